@@ -1,0 +1,1 @@
+"""Sparse multi-index regression, y = g(Wx) + noise."""

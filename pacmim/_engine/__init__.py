@@ -1,0 +1,1 @@
+"""From checked arrays to posterior draws: scaling, the search, and the chains."""

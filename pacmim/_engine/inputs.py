@@ -1,0 +1,75 @@
+"""What the engine is given. Everything here has been checked by the caller and is in the user's units."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+MAX_DIM = 32
+MAX_ORDER = 3  # indices that can meet in one term
+MAX_TERMS = 640  # basis functions in one link, with the intercept and the linear covariates
+MAX_LINEAR = 256
+MAX_ENTRIES = 4096  # non-zero weights in all indices together
+MAX_BLOCK = 256  # columns that enter an index together
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Settings of the default prior.
+
+    Parameters
+    ----------
+    base : each further index is `base` times less likely; above 1.
+    sparsity : an index has more than s columns with probability (s + 1) ** -sparsity; above 0.
+    straighten : whether an index may use skewed columns on a shifted logarithmic scale.
+    """
+
+    base: float = 2.0
+    sparsity: float = 1.0
+    straighten: bool = True
+
+    def __post_init__(self) -> None:
+        if not 1 < self.base < np.inf:
+            raise ValueError(f"base must be a number above 1, not {self.base!r}")
+        if not 0 < self.sparsity < np.inf:
+            raise ValueError(f"sparsity must be a number above 0, not {self.sparsity!r}")
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Complete, finite rows. The engine never writes to these arrays, and any memory order will do."""
+
+    y: np.ndarray  # (n,), not constant
+    X: np.ndarray  # (n, p) float64; constant columns are allowed and never selected
+    blocks: np.ndarray  # (p,) integers; columns with one value (a factor's dummies) enter an index together
+    linear: np.ndarray  # (n, q), q >= 0, without an intercept and of full rank beside one
+    weights: np.ndarray | None = None  # (n,) positive precisions; trials for a binomial proportion
+    offset: np.ndarray | None = None  # (n,)
+    groups: np.ndarray | None = None  # (n,) integer codes 0, 1, ...
+
+
+@dataclass(frozen=True)
+class Specification:
+    """The model, apart from the data."""
+
+    family: str = "auto"  # or "gaussian", "student", "binomial", "negbinomial", "quantile"
+    quantile: float = 0.5
+    dim: int | None = None
+    max_dim: int | None = None
+    basis: str = "auto"  # or "hermite", "fourier", "wavelet"
+    interactions: int = MAX_ORDER
+    prior: Prior = field(default_factory=Prior)
+    lam: float | None = None  # fixes Gaussian noise of variance n / (2 lam); for "auto" and "gaussian" only
+    indices: tuple[tuple[int, ...], ...] | None = None  # the columns of X open to each index; fixes dim
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long, and where, the chains run."""
+
+    chains: int = 4
+    draws: int | None = None
+    warmup: int | None = None
+    n_jobs: int = -1
+    progress: bool = False
+    checkpoint: Path | None = None  # written as the fit goes; a fit that finds its own there resumes from it

@@ -1,0 +1,46 @@
+"""Builds every Cython module under pacmim/_core. PACMIM_CHECKED=1 adds bounds checks and AddressSanitizer."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CORE = Path("pacmim/_core")
+CHECKED = os.environ.get("PACMIM_CHECKED") == "1"
+# No -ffast-math: moves reject on NaN. The two -fno flags only let loops with sqrt and comparisons vectorise.
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd"]
+SANITIZER = ["-fsanitize=address,bounds", "-fno-sanitize-recover=all", "-g", "-O1"] if CHECKED else []
+
+
+def extension(source: Path) -> Extension:
+    uses_generator = "numpy.random.c_distributions" in source.read_text()
+    return Extension(
+        ".".join(source.with_suffix("").parts),
+        [source.as_posix()],
+        include_dirs=[numpy.get_include(), CORE.as_posix()],
+        library_dirs=[str(Path(numpy.__file__).parent / "random" / "lib")],
+        libraries=["npyrandom"] if uses_generator else [],
+        define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
+        extra_compile_args=FLAGS + SANITIZER,
+        extra_link_args=SANITIZER,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(CORE.rglob("*.pyx"))],
+        build_dir="build/checked" if CHECKED else "build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
