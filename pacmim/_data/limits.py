@@ -1,0 +1,20 @@
+"""The sizes of data that are accepted."""
+
+from .._engine.inputs import MAX_BLOCK
+
+MIN_ROWS = 5
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 100_000
+MAX_CELLS = 2_000_000_000
+MAX_LEVELS = MAX_BLOCK
+
+
+def check_size(rows: int, columns: int, what: str) -> None:
+    """Refuse a matrix past the limits, before it is allocated."""
+    for count, limit, unit in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise ValueError(f"{what} has {count:,} {unit}; the limit is {limit:,}")

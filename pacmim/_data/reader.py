@@ -1,0 +1,137 @@
+"""The arguments of a model, read as variables."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._messages import listing, warn
+from . import checks
+from .dataset import Covariates
+from .encoder import Encoder
+from .formulas import Parser, Terms
+from .limits import check_size
+from .tables import as_array, as_column, as_frame, is_table, require_aligned, require_columns, row_labels
+from .variables import Variable, drop_unused_levels, read_variable
+
+# Results are computed when asked for, so a small X is copied against later changes. A large one is not worth it.
+_COPIED_CELLS = 250_000
+
+
+@dataclass
+class Source:
+    """Variables as read: every row, complete or not."""
+
+    terms: Terms
+    variables: list[Variable]
+    values: np.ndarray
+    matching: str = "names"
+
+    @property
+    def names(self) -> list[str]:
+        return [variable.name for variable in self.variables]
+
+    def covariates(self, keep: np.ndarray) -> Covariates:
+        values, variables = self.values if keep.all() else self.values[keep], list(self.variables)
+        for j, variable in enumerate(variables):
+            if variable.levels:
+                variables[j], values[:, j] = drop_unused_levels(variable, values[:, j])
+                self.variables[j] = variables[j] if values is self.values else variable
+            checks.check_variable(variables[j], values[:, j], variable.name in self.terms.unchosen)
+        encoder = Encoder.learn(self.terms, variables, values)
+        encoder.matching = self.matching
+        return Covariates(encoder, values)
+
+
+@dataclass
+class Reader:
+    """Reads arguments against one table, of which `subset` picks the rows."""
+
+    frame: pd.DataFrame
+    labels: pd.Index | None
+    what: str
+    subset: np.ndarray | None = None
+
+    def chosen(self, data: Any) -> Any:
+        return data if self.subset is None else data[self.subset]
+
+    def column(self, given: Any, what: str, by_name: bool = True) -> pd.Series:
+        if isinstance(given, str) and by_name:
+            require_columns(self.frame, [given], f"{what} names a column, but {self.what}")
+            return self.chosen(self.frame[given])
+        column = as_column(given, what)
+        require_aligned(column, len(self.frame), None if row_labels(given) is None else self.labels, what)
+        return self.chosen(column)
+
+    def source(self, terms: Terms) -> Source:
+        require_columns(self.frame, terms.names.values(), self.what)
+        check_size(len(self.frame), len(terms.names), self.what)
+        frame = self.frame[list(terms.names.values())] if len(terms.names) < self.frame.shape[1] else self.frame
+        if self.subset is None and list(frame.columns) == list(terms.names.values()) and _all_floats(frame, terms):
+            variables, values = [Variable(name) for name in frame.columns], _own(frame.to_numpy(dtype=float))
+        else:
+            variables, values = [], np.empty((len(self.chosen(frame.index)), len(terms.names)), order="F")
+            for j, name in enumerate(terms.names.values()):
+                variable, values[:, j] = read_variable(name, self.chosen(frame[name]), name in terms.as_factor)
+                variables.append(variable)
+        return _without_empty_columns(Source(terms, variables, values))
+
+    def linear(self, linear: Any, parser: Parser | None = None, taken: set[str] | None = None) -> Source:
+        if linear is None:
+            return Source(Terms([], {}), [], np.empty((len(self.chosen(self.frame.index)), 0)))
+        if isinstance(linear, str):
+            if linear in self.frame.columns:
+                return self.source(Terms.of_columns([linear]))
+            parser = parser or Parser(self.frame)
+            return self.source(parser.terms(parser.right_side(linear), taken or ()))
+        if _are_names(linear):
+            return self.source(Terms.of_columns(linear))
+        if isinstance(linear, pd.Series):
+            linear = linear.to_frame("linear1" if linear.name is None else linear.name)
+        if is_table(linear):
+            frame = as_frame(linear, "linear")
+            require_aligned(frame, len(self.frame), None if row_labels(linear) is None else self.labels, "linear")
+            return replace(self, frame=frame, what="linear").source(Terms.of_columns(frame.columns))
+        source = read_array(linear, "linear", "linear")
+        require_aligned(source.values, len(self.frame), None, "linear")
+        return replace(source, values=self.chosen(source.values))
+
+
+def _are_names(given: Any) -> bool:
+    return isinstance(given, list | tuple | pd.Index) and all(isinstance(name, str) for name in given)
+
+
+def _all_floats(frame: pd.DataFrame, terms: Terms) -> bool:
+    return not terms.as_factor and all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in frame.dtypes)
+
+
+def _own(values: np.ndarray) -> np.ndarray:
+    return values.copy() if values.size <= _COPIED_CELLS and not isinstance(values, np.memmap) else values
+
+
+def read_array(data: Any, prefix: str, what: str) -> Source:
+    array = as_array(data, what)
+    array = array[:, None] if array.ndim == 1 else array
+    if array.ndim != 2:
+        raise ValueError(f"{what} must have rows and columns, but has shape {array.shape}")
+    check_size(len(array), array.shape[1], what)
+    names = [f"{prefix}{j + 1}" for j in range(array.shape[1])]
+    terms = Terms.of_columns(names)
+    if array.dtype.kind in "biuf":
+        return Source(terms, [Variable(name) for name in names], _own(array.astype(float, copy=False)), "position")
+    return replace(Reader(pd.DataFrame(array, columns=names), None, what).source(terms), matching="position")
+
+
+def _without_empty_columns(source: Source) -> Source:
+    """Spreadsheets leave empty columns behind. One that the user did not ask for by name would only drop every row."""
+    suspects = np.flatnonzero(np.isnan(source.values[:1]).any(axis=0))
+    empty = {source.names[j] for j in suspects if np.isnan(source.values[:, j]).all()} & source.terms.unchosen
+    if not empty:
+        return source
+    warn(f"column {listing(sorted(empty))} is empty, and was left out")
+    names = {alias: name for alias, name in source.terms.names.items() if name not in empty}
+    gone = source.terms.names.keys() - names.keys()
+    terms = replace(source.terms, terms=[term for term in source.terms.terms if gone.isdisjoint(term)], names=names)
+    kept = [j for j, name in enumerate(source.names) if name not in empty]
+    return Source(terms, [source.variables[j] for j in kept], source.values[:, kept])

@@ -1,0 +1,111 @@
+"""The containers that users bring, as pandas or NumPy objects."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._messages import listing
+from .limits import check_size
+
+
+def is_table(data: Any) -> bool:
+    """Whether `data` has named columns."""
+    structured = isinstance(data, np.ndarray) and data.dtype.names is not None
+    return structured or isinstance(data, Mapping) or hasattr(data, "columns")
+
+
+def as_frame(data: Any, what: str) -> pd.DataFrame:
+    """A DataFrame with text for names, sharing memory with `data` where it can."""
+    if not is_table(data):
+        raise TypeError(f"{what} must be a table with named columns, such as a DataFrame, not {type(data).__name__}")
+    if isinstance(data, pd.DataFrame):
+        frame = data.copy(deep=False)
+    elif hasattr(data, "get_columns"):  # polars, whose own to_pandas needs pyarrow
+        frame = pd.DataFrame({column.name: as_column(column, what) for column in data.get_columns()})
+    elif hasattr(data, "to_pandas"):
+        frame = data.to_pandas()
+    elif isinstance(data, Mapping):
+        frame = pd.DataFrame([data] if all(np.ndim(value) == 0 for value in data.values()) else dict(data))
+    else:
+        frame = pd.DataFrame(data)
+    frame.columns = pd.Index([str(name) for name in frame.columns], dtype=object)
+    return frame
+
+
+def as_array(data: Any, what: str) -> np.ndarray:
+    """An array of any type, with masked entries as NaN."""
+    if hasattr(data, "toarray"):
+        check_size(data.shape[0], data.shape[-1], what)
+        return data.toarray()
+    if isinstance(data, np.ma.MaskedArray):
+        return np.ma.filled(data.astype(float), np.nan)
+    try:
+        return data if isinstance(data, np.memmap) else np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{what} has rows of different lengths") from error
+
+
+def as_column(data: Any, what: str) -> pd.Series:
+    """One value for each row."""
+    if isinstance(data, pd.Series):
+        return data
+    if is_table(data):
+        frame = as_frame(data, what)
+        if frame.shape[1] != 1:
+            raise ValueError(f"{what} must be one column, not {frame.shape[1]}")
+        return frame.iloc[:, 0]
+    if isinstance(data, pd.Categorical | pd.Index | pd.api.extensions.ExtensionArray):
+        return pd.Series(data)
+    name = getattr(data, "name", None) or None
+    if type(getattr(data, "dtype", None)).__name__ == "Enum":  # polars' factor with ordered levels
+        return pd.Series(pd.Categorical(data.to_list(), data.dtype.categories.to_list()), name=name)
+    if isinstance(data, list | tuple) and any(isinstance(value, str) for value in data):
+        return pd.Series(data, dtype=object)  # NumPy would turn a NaN among text into "nan"
+    array = as_array(data.to_numpy() if hasattr(data, "to_numpy") else data, what)
+    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{what} must be one column with a value for each row, but has shape {array.shape}")
+    return pd.Series(array.reshape(-1), name=name)
+
+
+def require_columns(frame: pd.DataFrame, names: Iterable[str], what: str) -> None:
+    """Each name must be that of exactly one column."""
+    names = list(names)
+    if absent := [name for name in names if name not in frame.columns]:
+        if close := get_close_matches(absent[0], list(frame.columns), n=1):
+            hint = f"did you mean {close[0]!r}?"
+        else:
+            hint = f"its columns are {listing(frame.columns)}"
+        raise ValueError(f"{what} has no column {listing(absent)}; {hint}")
+    if repeated := set(frame.columns[frame.columns.duplicated()]).intersection(names):
+        raise ValueError(f"{what} has more than one column named {listing(sorted(repeated))}")
+
+
+def require_aligned(data: Any, length: int, index: pd.Index | None, what: str) -> None:
+    """Rows are matched by position, so labels that say otherwise are an error."""
+    if len(data) != length:
+        raise ValueError(f"{what} has {len(data)} rows, but the predictors have {length}")
+    if index is not None and isinstance(data, pd.Series | pd.DataFrame) and not data.index.equals(index):
+        raise ValueError(
+            f"the row labels of {what} differ from the predictors'; align them, or pass {what} as an array"
+        )
+
+
+def row_labels(data: Any) -> pd.Index | None:
+    """The labels of a pandas object's rows; other containers have none."""
+    return data.index if isinstance(data, pd.Series | pd.DataFrame) else None
+
+
+def subset_rows(frame: pd.DataFrame, subset: Any) -> np.ndarray:
+    """A mask, from a mask or from row labels."""
+    chosen = as_column(subset, "subset")
+    if pd.api.types.infer_dtype(chosen) == "boolean":
+        require_aligned(subset, len(frame), frame.index, "subset")
+        return chosen.to_numpy(dtype=bool, na_value=False)
+    if absent := chosen[~chosen.isin(frame.index)].tolist():
+        raise ValueError(f"subset must be booleans or row labels, but data has no row {listing(absent)}")
+    if chosen.duplicated().any() and frame.index.is_unique:
+        raise ValueError("subset repeats a row label; it must be booleans, or labels that each stand once")
+    return frame.index.isin(chosen)

@@ -1,0 +1,175 @@
+"""One column of a user's table as float64: numbers as they are, a factor as codes, NaN where missing."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._messages import listing
+
+# A number as a spreadsheet shows it: 1,5 or 1 234.5 or $12 or (3.0) or 12% or <0.1, with any dash for a minus.
+_NUMBER = r"['(<>~≤≥+\-\u2212\u2013\s$€£¥]*[.,]?\d[\d.,'\u2019_\s]*(?:[eE][+-]?\d+)?[\s%$€£¥)*\-]*"
+_FORMATTED = re.compile(_NUMBER)
+_WITH_UNIT = re.compile(_NUMBER + r"([^\W\d]{1,5}|°\w?|\w{1,3}/\w{1,3})")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}:\d\d|(?:\d{{1,2}}[-. ]+)?{_MONTH}[-, ]+\d", re.IGNORECASE
+)
+_MISSING_MARKS = {"n/a", "na", "n.a.", "nan", "null", "<na>", "#n/a", "#value!", "#div/0!", "?", ".", "--", "\u2014"}
+_DASHES = {"-", "\u2013"}
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column as the fit met it."""
+
+    name: str
+    kind: str = "number"  # or "boolean", "factor", or "coded": numbers that a formula's C() makes a factor
+    levels: tuple[Any, ...] = ()
+
+    def code(self, value: Any) -> float:
+        """One value as it is held."""
+        return float(read_like(self, pd.Series([value]))[0])
+
+    def decode(self, values: np.ndarray) -> Any:
+        """Complete values as a formula's code expects to find them."""
+        if self.kind == "factor":
+            return pd.Categorical.from_codes(values.astype(int), pd.Index(self.levels))
+        if self.kind == "coded":
+            return np.array(self.levels)[values.astype(int)]
+        return values.astype(bool) if self.kind == "boolean" else values
+
+    def show(self, value: float) -> Any:
+        """The inverse of `code`."""
+        return self.levels[int(value)] if self.levels else float(value)
+
+
+def read_variable(name: str, column: pd.Series, as_factor: bool = False) -> tuple[Variable, np.ndarray]:
+    """Decide what a column is. Text that may be something other than a factor is refused."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, levels = read_labels(column)
+        return Variable(name, "factor", levels), codes
+    _refuse_other_types(name, column)
+    if pd.api.types.infer_dtype(column) == "boolean":
+        return Variable(name, "boolean"), column.to_numpy(dtype=float, na_value=np.nan)
+    numbers = _as_numbers(column)
+    if numbers is not None and not as_factor:
+        return Variable(name), numbers
+    codes, levels = read_labels(column)
+    if not any(isinstance(level, str) for level in levels):
+        return Variable(name, "coded", levels), codes
+    counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(levels))
+    text = [str(level) for level in levels]
+    if not as_factor:
+        _refuse_numbers_and_dates(name, text, counts)
+    _refuse_doubtful_levels(name, text)
+    return Variable(name, "factor", levels), codes
+
+
+def read_numbers(name: str, column: pd.Series) -> np.ndarray:
+    """A column that can only be numeric."""
+    _refuse_other_types(name, column)
+    numbers = _as_numbers(column)
+    if numbers is None:
+        stray = [value for value in column.dropna().unique() if _as_numbers(pd.Series([value], dtype=object)) is None]
+        raise ValueError(f"column {name!r} must hold numbers, but has {listing(map(str, stray))}")
+    return numbers
+
+
+def read_like(variable: Variable, column: pd.Series) -> np.ndarray:
+    """New values of a known variable."""
+    if not variable.levels:
+        return read_numbers(variable.name, column)
+    codes, levels = read_labels(column)
+    known = {level: code for code, level in enumerate(variable.levels)}
+    present = np.unique(codes[~np.isnan(codes)]).astype(int)
+    if unknown := [levels[code] for code in present if levels[code] not in known]:
+        raise ValueError(
+            f"column {variable.name!r} has the level {listing(unknown)}, which the fit did not meet; "
+            f"it knows {listing(variable.levels, 10)}"
+        )
+    lookup = np.array([*(known.get(level, np.nan) for level in levels), np.nan], dtype=float)
+    return lookup[np.nan_to_num(codes, nan=-1).astype(int)]
+
+
+def read_labels(column: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """Codes and levels. Padding is removed, blank text is missing, and a categorical keeps its order."""
+    ordered = isinstance(column.dtype, pd.CategoricalDtype)
+    codes, found = (column.cat.codes.to_numpy(), column.cat.categories) if ordered else pd.factorize(column)
+    labels = [_plain(label) for label in found]
+    levels = list(dict.fromkeys(label for label in labels if label != ""))
+    if not ordered:
+        levels.sort(key=lambda level: (isinstance(level, str), level))
+    position = {level: code for code, level in enumerate(levels)}
+    return np.array([*(position.get(label, np.nan) for label in labels), np.nan], dtype=float)[codes], tuple(levels)
+
+
+def drop_unused_levels(variable: Variable, codes: np.ndarray) -> tuple[Variable, np.ndarray]:
+    """For complete codes."""
+    used, recoded = np.unique(codes, return_inverse=True)
+    return replace(variable, levels=tuple(variable.levels[int(code)] for code in used)), recoded
+
+
+def _plain(label: Any) -> Any:
+    if isinstance(label, np.number | np.bool_):
+        label = label.item()
+    if isinstance(label, float) and label.is_integer():
+        return int(label)
+    return label if isinstance(label, int | float) else " ".join(str(label).split())
+
+
+def _as_numbers(column: pd.Series) -> np.ndarray | None:
+    if pd.api.types.is_numeric_dtype(column.dtype):
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    codes, found = pd.factorize(column)
+    try:
+        numbers = [float(value.strip() or "nan") if isinstance(value, str) else float(value) for value in found]
+    except (TypeError, ValueError):
+        return None
+    if any(isinstance(value, str) and "_" in value for value in found):  # Python reads "1_2" as 12
+        return None
+    return np.array([*numbers, np.nan])[codes]
+
+
+def _refuse_other_types(name: str, column: pd.Series) -> None:
+    found = pd.api.types.infer_dtype(column)
+    if found.startswith(("date", "time", "period")):
+        raise ValueError(f"column {name!r} holds dates or times; turn them into numbers, such as days since a start")
+    nested = found.startswith("mixed") and not all(map(pd.api.types.is_scalar, column))
+    if found == "complex" or nested:
+        raise ValueError(f"column {name!r} must hold real numbers or labels, one in each row")
+
+
+def _refuse_numbers_and_dates(name: str, levels: list[str], counts: np.ndarray) -> None:
+    remedy = "If it is a factor, give it the category dtype or write C() around it"
+    half = counts.sum() / 2
+    dates = np.array([bool(_DATE.match(level)) for level in levels])
+    numbers = np.array([bool(_FORMATTED.fullmatch(level)) for level in levels])
+    if counts[dates & ~numbers].sum() >= half:
+        example = levels[int(np.argmax(dates))]
+        raise ValueError(f"column {name!r} holds dates or times, such as {example!r}; turn them into numbers. {remedy}")
+    with_unit = [_WITH_UNIT.fullmatch(level) for level in levels]
+    if len({match[1] for match in with_unit if match}) == 1:  # one unit throughout, unlike "1st" and "2nd"
+        numbers |= [bool(match) for match in with_unit]
+    if counts[numbers].sum() >= half or numbers.sum() > len(levels) / 2:
+        stray = [level for level in levels if _as_numbers(pd.Series([level], dtype=object)) is None]
+        raise ValueError(
+            f"column {name!r} looks numeric but holds text, such as {listing(stray[:3])}. Correct those cells, or read "
+            f"the file with pandas' decimal=, thousands= or na_values=. {remedy}"
+        )
+
+
+def _refuse_doubtful_levels(name: str, levels: list[str]) -> None:
+    remedy = "To keep the levels as they are, give the column the category dtype"
+    marks = _MISSING_MARKS if "+" in levels else _MISSING_MARKS | _DASHES
+    if doubtful := [level for level in levels if level.casefold() in marks]:
+        raise ValueError(
+            f"column {name!r} has the level {listing(doubtful)}, which may mean a missing value; "
+            f"if so, read the file with na_values=. {remedy}"
+        )
+    spellings: dict[str, str] = {}
+    for level in levels:
+        if (other := spellings.setdefault(level.casefold(), level)) != level:
+            raise ValueError(f"column {name!r} has levels {other!r} and {level!r}, which differ only in case. {remedy}")

@@ -1,0 +1,41 @@
+"""What errors and warnings have in common."""
+
+import importlib
+import inspect
+import warnings
+from collections.abc import Iterable
+from types import FrameType, ModuleType
+
+
+class ConvergenceWarning(UserWarning):
+    """The chains have not converged, or press against `max_dim`."""
+
+
+def users_frame() -> tuple[FrameType, int]:
+    """The nearest calling frame outside pacmim, and how far above the caller it is."""
+    frame, depth = inspect.currentframe(), -1
+    assert frame is not None
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("pacmim", "functools"):
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the user's own line."""
+    warnings.warn(message, category, stacklevel=users_frame()[1] + 1)
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, quoted, and a count of the rest."""
+    items = list(items)
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(repr, items[:most])) + rest
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say what to install."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise ImportError(f'this needs {package}, which comes with: pip install "pacmim[{extra}]"') from error
