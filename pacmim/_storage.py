@@ -23,6 +23,7 @@ FORMAT_VERSION = 1
 KINDS = {
     "MultiIndexResults": "pacmim._results.results",
     "IndexPosterior": "pacmim._engine.index_posterior",
+    "Prior": "pacmim._engine.inputs",
 }
 
 

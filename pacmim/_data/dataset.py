@@ -208,7 +208,7 @@ class Dataset:
                 column = "" if name is None else f"give new a column {name!r}, or "
                 raise ValueError(f"the model has an offset; {column}pass offset= (0 for none)")
             return None
-        given = [given] * length if np.ndim(given) == 0 else given
+        given = np.full(length, given) if np.ndim(given) == 0 else given
         require_aligned(given, length, labels, what)
         return _refuse_infinite(read_numbers(name or what, as_column(given, what))[:, None], [name or what])[:, 0]
 
@@ -230,7 +230,8 @@ class Dataset:
             name: Covariates(Encoder.from_payload(payload[name]["encoder"]), payload[name]["values"])
             for name in ("exog", "linear")
         }
-        return cls(**payload | sides | {"response": Variable(**payload["response"])})
+        sides["response"] = Variable(**payload["response"])
+        return cls(**payload | sides)
 
 
 def _read_new(new: Any, encoder: Encoder, what: str) -> np.ndarray:

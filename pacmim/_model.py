@@ -1,0 +1,228 @@
+"""The model that users build: data and options in, results out."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from . import _data
+from ._arguments import between, one_of, seed_of, shows_progress, whole, workers
+from ._engine.inputs import MAX_DIM, MAX_ORDER, Prior, Schedule, Specification
+from ._estimators import ESTIMATORS, estimator
+from ._families import Quantile, read_family
+from ._results.concerns import warn_of_concerns
+from ._results.fit import MAX_DRAWS, Fit
+from ._results.monitor import Monitor
+from ._results.results import MultiIndexResults
+
+MAX_CHAINS = 256
+
+
+class MultiIndex:
+    """y = g(Wx) + linear terms + noise, where the number of indices, their columns and the link g are unknown.
+
+    Parameters
+    ----------
+    endog : the response, one value for each row.
+    exog : the columns that indices may use: an array, or a pandas or polars table, whose text columns are factors.
+        It needs no constant and no scaling.
+    linear : covariates that are always kept and enter linearly: an array or table, or, where `exog` is a table,
+        column names or a formula's right side.
+    weights : precisions, so that a row's variance is `scale / weight`; for a binomial proportion, its trials.
+    offset : a known part of the predictor.
+    groups : cluster labels, for random intercepts.
+        These three are arrays, or names of columns of `exog`, which then leave the predictors.
+    family : "auto" (continuous, with the noise's tails and changing variance learned), "gaussian", "student",
+        "binomial", "negbinomial" or `Quantile(q)`.
+    dim : the number of indices; None lets the posterior choose, 0 included.
+    max_dim : the most indices that the posterior may choose.
+    indices : for each index, the names of the columns or terms open to it, or None for all. It fixes `dim`.
+    basis : of the link: "auto" (the posterior chooses), "hermite", "fourier" or "wavelet".
+    interactions : how many indices may meet in one term of the link, or "auto". 1 is projection pursuit.
+    prior : `Prior(...)` for the default's settings, or `SteffenPrior(...)`.
+    missing : "raise", or "drop" to fit the complete rows.
+    """
+
+    def __init__(
+        self,
+        endog: Any,
+        exog: Any,
+        *,
+        linear: Any = None,
+        weights: Any = None,
+        offset: Any = None,
+        groups: Any = None,
+        family: str | Quantile = "auto",
+        dim: int | None = None,
+        max_dim: int | None = None,
+        indices: Any = None,
+        basis: str = "auto",
+        interactions: int | str = "auto",
+        prior: Any = None,
+        missing: str = "raise",
+    ) -> None:
+        self._data = _data.from_arrays(
+            endog, exog, linear=linear, weights=weights, offset=offset, groups=groups, missing=missing
+        )
+        self._specification = _specify(self._data, family, dim, max_dim, indices, basis, interactions, prior)
+
+    @classmethod
+    def from_formula(
+        cls, formula: str, data: Any, subset: Any = None, *, linear: Any = None, missing: str = "drop", **options: Any
+    ) -> Self:
+        """A model from a formula such as "y ~ ." or "np.log(y) ~ x1 + scale(x2) + C(g)", and a table.
+
+        `.` stands for the columns that are not in the response, `linear`, `weights`, `offset` or `groups`. `subset`
+        is a mask or row labels. The other options are the class's.
+        """
+        extras = {name: options.pop(name, None) for name in ("weights", "offset", "groups")}
+        if unknown := options.keys() - {"family", "dim", "max_dim", "indices", "basis", "interactions", "prior"}:
+            raise TypeError(f"from_formula() got an unexpected keyword argument {min(unknown)!r}")
+        dataset = _data.from_formula(formula, data, subset, linear=linear, missing=missing, **extras)
+        return cls._from_dataset(dataset, **options)
+
+    @classmethod
+    def _from_dataset(cls, data: _data.Dataset, specification: Specification | None = None, **options: Any) -> Self:
+        model = cls.__new__(cls)
+        model._data, model._specification = data, specification or _specify(data, **options)
+        return model
+
+    @property
+    def endog(self) -> np.ndarray:
+        """The response in the complete rows."""
+        return self._data.y
+
+    @property
+    def exog(self) -> np.ndarray:
+        """The design matrix of the indices in the complete rows."""
+        return self._data.X
+
+    @property
+    def endog_names(self) -> str:
+        return self._data.response.name
+
+    @property
+    def exog_names(self) -> list[str]:
+        return list(self._data.columns)
+
+    def fit(
+        self,
+        method: str = "mcmc",
+        *,
+        chains: int = 4,
+        draws: int | None = None,
+        warmup: int | None = None,
+        lam: float | None = None,
+        rng: Any = None,
+        n_jobs: int = -1,
+        progress: bool | str = "auto",
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> MultiIndexResults:
+        """Sample the posterior, or with method="map" find its best model alone.
+
+        Parameters
+        ----------
+        chains : each starts from its own search.
+        draws : kept from each chain. None samples until the diagnostics pass, or up to a cap.
+        warmup : sweeps that each chain discards first.
+        lam : the Gibbs posterior's inverse temperature, in units of 1 / y^2. None learns the noise.
+        rng : a seed or a NumPy generator. One seed gives the same draws on any number of workers.
+        n_jobs : workers, as joblib counts them.
+        progress : whether a long fit shows a bar; "auto" does at a terminal or in a notebook.
+        checkpoint : a file written as the chains run. The same call resumes from it.
+        """
+        one_of(method, "method", ("mcmc", "map"))
+        chains = whole(chains, "chains", 1, MAX_CHAINS)
+        schedule = Schedule(
+            chains=chains,
+            draws=None if draws is None else whole(draws, "draws", 1, MAX_DRAWS // chains),
+            warmup=None if warmup is None else whole(warmup, "warmup", 0),
+            n_jobs=workers(n_jobs),
+            progress=shows_progress(progress),
+            checkpoint=None if checkpoint is None else _checkpoint_path(checkpoint, method),
+        )
+        specification = self._specification
+        if lam is not None:
+            if specification.family not in ("auto", "gaussian"):
+                raise ValueError(
+                    f"lam sets Gaussian noise, so it cannot be used with the {specification.family} family"
+                )
+            specification = replace(specification, lam=between(lam, "lam", 0, np.inf))
+        seed, engine, observations = seed_of(rng), estimator(specification), self._data.observations()
+        monitor = Monitor(self._data, specification)
+        if method == "map":
+            posterior = engine.find_mode(observations, specification, seed)
+        else:
+            posterior = engine.sample(observations, specification, schedule, seed, monitor.is_converged)
+        fit = Fit(self._data, specification, posterior)
+        results = MultiIndexResults(fit)
+        warn_of_concerns(fit, None if method == "map" or monitor.is_converged(posterior) else results.diagnostics)
+        return results
+
+    def __repr__(self) -> str:
+        description = self._data.formula or f"{self.endog_names} on {len(self._data.columns)} columns"
+        return f"<MultiIndex: {description}, {len(self.endog)} rows>"
+
+
+def _specify(
+    data: _data.Dataset,
+    family: Any = "auto",
+    dim: Any = None,
+    max_dim: Any = None,
+    indices: Any = None,
+    basis: Any = "auto",
+    interactions: Any = "auto",
+    prior: Any = None,
+) -> Specification:
+    family, quantile = read_family(family, data)
+    dim = None if dim is None else whole(dim, "dim", 0, MAX_DIM)
+    max_dim = None if max_dim is None else whole(max_dim, "max_dim", 1, MAX_DIM)
+    if indices is not None:
+        indices = _open_columns(indices, data)
+        if dim not in (None, len(indices)):
+            raise ValueError(f"dim is {dim}, but indices describes {len(indices)}")
+        dim = len(indices)
+    if dim is not None and max_dim is not None and dim > max_dim:
+        raise ValueError(f"dim ({dim}) is above max_dim ({max_dim})")
+    if isinstance(interactions, str):
+        one_of(interactions, "interactions, if not a number,", ("auto",))
+        interactions = MAX_ORDER
+    if prior is not None and type(prior).__name__ not in ESTIMATORS:
+        raise TypeError(f"prior must be None or a pacmim.{' or '.join(ESTIMATORS)}, not {prior!r}")
+    return Specification(
+        family=family,
+        quantile=quantile,
+        dim=dim,
+        max_dim=max_dim,
+        basis=one_of(basis, "basis", ("auto", "hermite", "fourier", "wavelet")),
+        interactions=min(whole(interactions, "interactions", 1), MAX_ORDER),
+        prior=Prior() if prior is None else prior,
+        indices=indices,
+    )
+
+
+def _open_columns(indices: Any, data: _data.Dataset) -> tuple[tuple[int, ...], ...]:
+    if not isinstance(indices, list | tuple) or not 1 <= len(indices) <= MAX_DIM:
+        raise ValueError(f"indices must be a list of 1 to {MAX_DIM} entries, such as [['x1', 'x2'], None]")
+    blocks, varies = data.exog.encoder.blocks, np.not_equal(*data.exog.range)
+    open_columns = []
+    for number, names in enumerate(indices, 1):
+        named = slice(None) if names is None else data.exog.encoder.find_columns(names, "indices")
+        is_open = np.isin(blocks, blocks[named])
+        if not (is_open & varies).any():
+            raise ValueError(f"indices leaves index {number} no column that varies")
+        open_columns.append(tuple(np.flatnonzero(is_open).tolist()))
+    return tuple(open_columns)
+
+
+def _checkpoint_path(checkpoint: Any, method: str) -> Path:
+    if method == "map":
+        raise ValueError("checkpoint is for method='mcmc'")
+    if not isinstance(checkpoint, str | os.PathLike):
+        raise TypeError(f"checkpoint must be a path, not {checkpoint!r}")
+    path = Path(checkpoint)
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"checkpoint must be a file in a folder that exists, not {str(path)!r}")
+    return path
