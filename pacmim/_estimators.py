@@ -9,6 +9,7 @@ from ._engine.inputs import Specification
 #: The prior, a dataclass of scalars, and the module's Posterior are also listed in `_storage.KINDS`.
 ESTIMATORS = {
     "Prior": "pacmim._engine.fitting",
+    "SteffenPrior": "pacmim._steffen.fitting",
 }
 
 

@@ -16,6 +16,7 @@ from ._results.concerns import warn_of_concerns
 from ._results.fit import MAX_DRAWS, Fit
 from ._results.monitor import Monitor
 from ._results.results import MultiIndexResults
+from ._steffen.prior import SteffenPrior
 
 MAX_CHAINS = 256
 
@@ -191,6 +192,10 @@ def _specify(
         interactions = MAX_ORDER
     if prior is not None and type(prior).__name__ not in ESTIMATORS:
         raise TypeError(f"prior must be None or a pacmim.{' or '.join(ESTIMATORS)}, not {prior!r}")
+    if isinstance(prior, SteffenPrior):
+        family = "gaussian" if family == "auto" else family  # its loss is the square
+        if prior.link == "pursuit" and dim is None:  # Section 4's sampler keeps d fixed
+            dim = min(max_dim or 2, len(data.columns))
     return Specification(
         family=family,
         quantile=quantile,

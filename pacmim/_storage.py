@@ -24,6 +24,10 @@ KINDS = {
     "MultiIndexResults": "pacmim._results.results",
     "IndexPosterior": "pacmim._engine.index_posterior",
     "Prior": "pacmim._engine.inputs",
+    "SteffenPosterior": "pacmim._steffen.posterior",
+    "SteffenPrior": "pacmim._steffen.prior",
+    "HermiteIndexResults": "pacmim._hermite.results",
+    "RandomizedPredictor": "pacmim.bounds._pac_bayes",
 }
 
 

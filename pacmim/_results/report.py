@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from .._steffen.prior import SteffenPrior
 from .._summary import Summary, interval, number
 from . import effects, loo, selection
 from .concerns import concerns
@@ -62,7 +63,9 @@ def _heading(fit: Fit) -> list[str]:
         for what in ("weights", "offset")
         if getattr(data, what) is not None
     ]
-    if specification.lam is not None:
+    if isinstance(prior := specification.prior, SteffenPrior):
+        facts += [f"Steffen's {prior.link} prior", f"lam {number(fit.posterior.trace['lam'][0])}"]
+    elif specification.lam is not None:
         facts.append(f"lam {number(specification.lam)}")
     formula = data.formula or f"{data.response.name} on {len(data.columns)} columns"
     lines = [f"Multi-index regression: {_short(formula, 170)}", "   ".join(facts)]

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from .._model import MultiIndex
+    from ..bounds import Bound, Certificate
 
 
 class MultiIndexResults(Stored):
@@ -143,6 +144,16 @@ class MultiIndexResults(Stored):
         generator, count = np.random.default_rng(seed_of(rng)), whole(draws, "draws", 1)
         chosen = generator.choice(self._fit.size, count, replace=count > self._fit.size)
         return prediction.simulate(self._fit, self._rows(new, linear, offset, weights), chosen, generator)
+
+    def predict_draws(
+        self, new: Any = None, *, linear: Any = None, offset: Any = None, draws: int = 100, rng: Any = None
+    ) -> np.ndarray:
+        """The mean response under randomly chosen draws, as draws by rows. One is the estimator (4) of Steffen."""
+        generator, count = np.random.default_rng(seed_of(rng)), whole(draws, "draws", 1)
+        chosen = generator.choice(self._fit.size, count, replace=count > self._fit.size)
+        rows = self._rows(new, linear, offset, None if new is None else 1.0)
+        values = self._fit.responses(rows, chosen) if len(rows.X) else np.empty((count, 0))
+        return rows.spread(values.T).T
 
     def transform(self, new: Any = None) -> Any:
         """The index values, which have mean 0 and variance 1 in the training rows."""
@@ -270,6 +281,47 @@ class MultiIndexResults(Stored):
         """The link on a grid of two indices, with `lower` and `upper`; NaN where they jointly have no data."""
         pair = [links.position(self._indices, index) for index in (first, second)]
         return links.surface(self._indices, pair, alpha, whole(points, "points", 2, 200))
+
+    # Guarantees
+
+    def certify(
+        self,
+        held_out: Any = None,
+        *,
+        clip: float,
+        delta: float = 0.05,
+        linear: Any = None,
+        offset: Any = None,
+        rng: Any = None,
+    ) -> "Certificate":
+        """Bound E min((y - f(x))^2, clip) with probability 1 - delta, whether or not the chains have mixed.
+
+        `held_out` is rows that the fit has not seen: a table with the response among its columns, or a pair (y, X).
+        Then f is `predict`. Without it, the bound is a PAC-Bayes one from the training rows, which `rng` splits,
+        and f is the certificate's own randomised `predictor`. Fix `clip` before looking at the rows.
+        """
+        from ..bounds._fitted import certify
+
+        return certify(self._fit, held_out, clip, delta, linear, offset, rng)
+
+    def oracle_bound(
+        self,
+        *,
+        C: float | None = None,
+        sigma: float | None = None,
+        Gamma: float | None = None,
+        K: float | None = None,
+        oracle_risk: float = 0.0,
+        delta: float = 0.05,
+    ) -> "Bound":
+        """`bounds.oracle_inequality` at this fit's size and shape, with constants from its prior or its data.
+
+        `holds` is False unless the prior and lam are the theorem's. At ordinary sizes the bound is vacuous.
+        """
+        from ..bounds._fitted import oracle_bound
+
+        given = {"C": C, "sigma": sigma, "Gamma": Gamma, "K": K, "oracle_risk": oracle_risk, "delta": delta}
+        return oracle_bound(self._fit, self.converged, given)
 
     # The chains
 

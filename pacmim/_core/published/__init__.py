@@ -1,0 +1,1 @@
+"""Kernels of the estimators as their papers publish them."""

@@ -1,0 +1,3 @@
+from .walker import Walker
+
+class CoefficientWalker(Walker): ...

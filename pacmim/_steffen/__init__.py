@@ -1,0 +1,1 @@
+"""The estimators of Steffen (2025) as published."""

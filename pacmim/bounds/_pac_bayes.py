@@ -1,0 +1,157 @@
+"""A PAC-Bayes certificate from the training rows alone.
+
+The model is fitted again to a random half of the rows. With m the mean of S of that fit's draws and D their
+deviations from it over sqrt(S), the prior P is the law of m + D v for v ~ N(0, I). The predictor's law Q has
+v ~ N(mean, root root'), chosen on the other half. P and Q are explicit Gaussians, so KL(Q, P) and Q's empirical risk
+are exact whatever the chains did, and Maurer's bound holds for every Q at once:
+
+    kl(empirical risk / clip, risk / clip) <= (KL(Q, P) + log(2 sqrt(n) / delta)) / n.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtr
+
+from .._arguments import seed_of
+from .._data import Dataset, Rows
+from .._data.checks import check_dataset
+from .._engine.posterior import Posterior
+from .._storage import Stored, find_class
+from ._certificate import INDEPENDENT, Certificate, check_request, constant_risk, invert_kl
+
+_DRAWS = 100
+_BLOCK_ROWS = 10_000
+_LEAST_ROWS = 20  # Maurer's bound needs 8 in the half that it counts
+
+
+class RandomizedPredictor(Stored):
+    """A random regression function, Gaussian at each x. Its certificate bounds the risk averaged over its draws."""
+
+    def __init__(self, data: Dataset, posterior: Posterior, mean: np.ndarray, root: np.ndarray) -> None:
+        self._data, self._posterior, self._mean, self._root = data, posterior, mean, root
+
+    def predict(self, new: Any = None, *, linear: Any = None, offset: Any = None, rng: Any = None) -> Any:
+        """One random function at the new rows. The same seed gives the same function."""
+        rows = self._data.rows(new, linear, offset)
+        centre, deviations = _features(self._posterior, rows)
+        v = self._mean + self._root @ np.random.default_rng(seed_of(rng)).standard_normal(len(self._mean))
+        return rows.wrap(centre + deviations @ v)
+
+    def moments(self, new: Any = None, *, linear: Any = None, offset: Any = None) -> tuple[Any, Any]:
+        """The mean and the standard deviation of `predict` at each row."""
+        rows = self._data.rows(new, linear, offset)
+        centre, deviations = _features(self._posterior, rows)
+        return rows.wrap(centre + deviations @ self._mean), rows.wrap(np.linalg.norm(deviations @ self._root, axis=1))
+
+    def _to_payload(self) -> dict[str, Any]:
+        posterior = {"kind": type(self._posterior).__name__, "payload": self._posterior.to_payload()}
+        return {"data": self._data.to_payload(), "posterior": posterior, "mean": self._mean, "root": self._root}
+
+    @classmethod
+    def _from_payload(cls, payload: dict[str, Any]) -> Self:
+        posterior = find_class(payload["posterior"]["kind"]).from_payload(payload["posterior"]["payload"])
+        return cls(Dataset.from_payload(payload["data"]), posterior, payload["mean"], payload["root"])
+
+
+def _features(posterior: Posterior, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """m and D."""
+    draws = np.linspace(0, len(posterior.trace["dim"]) - 1, _DRAWS).round().astype(int)
+    values = np.empty((len(rows.X), _DRAWS))
+    for first in range(0, len(values), _BLOCK_ROWS):
+        block = rows.take(slice(first, first + _BLOCK_ROWS))
+        predictor = posterior.predictor(block.X, block.linear, draws)
+        values[first : first + _BLOCK_ROWS] = posterior.response(
+            predictor if block.offset is None else predictor + block.offset
+        ).T
+    centre = values.mean(axis=1)
+    return centre, (values - centre[:, None]) / np.sqrt(_DRAWS)
+
+
+def expected_clipped_square(mean: np.ndarray, sd: np.ndarray, clip: float) -> np.ndarray:
+    """E min(e^2, clip) for e ~ N(mean, sd^2)."""
+    edge = np.sqrt(clip)
+    sd = np.maximum(sd, 1e-12 * edge)
+    low, high = (-edge - np.abs(mean)) / sd, (edge - np.abs(mean)) / sd
+    inside = ndtr(high) - ndtr(low)
+    at_low, at_high = (np.exp(-(t**2) / 2) / np.sqrt(2 * np.pi) for t in (low, high))
+    square = (mean**2 + sd**2) * inside + sd * ((np.abs(mean) - edge) * at_low - (np.abs(mean) + edge) * at_high)
+    return np.clip(square + clip * (1 - inside), 0, clip)
+
+
+def _refuse_learned_transforms(data: Dataset) -> None:
+    from formulaic.transforms import TRANSFORMS
+
+    expressions = [side.encoder.expressions for side in (data.exog, data.linear)]
+    learned = any(any(code.transform_state.values()) for code in expressions if code)
+    stateful = [name for name, transform in TRANSFORMS.items() if hasattr(transform, "__is_stateful_transform__")]
+    if learned or any(f"{name}(" in data.response.name for name in stateful if name != "Q"):
+        raise ValueError(
+            "the formula has a transform, such as scale() or bs(), that learned from every row, so no row is left to "
+            "certify it. Write it with fixed constants, or pass held_out"
+        )
+
+
+def _has_every_level(part: Dataset) -> bool:
+    """If so, the columns are coded as these rows alone would code them."""
+    factors = {name: variable.levels for name, variable in part.variables.items() if variable.levels}
+    return all(len(np.unique(part.observed(name))) == len(levels) for name, levels in factors.items())
+
+
+def certify_by_split(
+    data: Dataset,
+    refit: Callable[[Dataset, np.random.Generator], Posterior],
+    clip: float,
+    delta: float,
+    generator: np.random.Generator,
+) -> Certificate:
+    """`refit` must see nothing but the rows that it is given."""
+    check_request(data, clip, delta)
+    _refuse_learned_transforms(data)
+    if len(data.y) < _LEAST_ROWS:
+        raise ValueError(f"a PAC-Bayes certificate needs at least {_LEAST_ROWS} rows, and there are {len(data.y)}")
+    halves = np.array_split(generator.permutation(len(data.y)), 2)
+    prior_part, counted = (data.take(np.sort(half)) for half in halves)
+    try:
+        check_dataset(prior_part)
+    except ValueError as error:
+        raise ValueError(f"in the half of the rows that fits the certificate's prior, {error}") from None
+    posterior = refit(prior_part, generator)
+    centre, deviations = _features(posterior, counted.rows())
+    bound, mean, root = _tightest(counted.y - centre, deviations, clip, delta)
+    baseline = constant_risk(counted.y, prior_part.y, clip)
+    return replace(
+        bound,
+        vacuous=bound.value >= baseline,
+        assumptions={"the prior's half of the rows has every factor level": _has_every_level(prior_part)},
+        terms=bound.terms | {"constant_risk": baseline},
+        predictor=RandomizedPredictor(data, posterior, mean, root),
+    )
+
+
+def _tightest(
+    residual: np.ndarray, deviations: np.ndarray, clip: float, delta: float
+) -> tuple[Certificate, np.ndarray, np.ndarray]:
+    """Among the Gaussian updates of P by the unclipped rows, at a range of temperatures."""
+    n, unclipped = len(residual), residual**2 < clip
+    curvatures, axes = np.linalg.eigh(deviations[unclipped].T @ deviations[unclipped])
+    along = deviations @ axes
+    pull = residual[unclipped] @ along[unclipped]
+    trials = []
+    for precision in np.geomspace(0.1, 1000, 25) / clip:
+        variance = 1 / (1 + precision * np.maximum(curvatures, 0))
+        mean = precision * variance * pull
+        divergence = float(np.sum(variance + mean**2 - 1 - np.log(variance)) / 2)
+        risk = float(expected_clipped_square(residual - along @ mean, np.sqrt(along**2 @ variance), clip).mean())
+        certificate = Certificate(
+            "PAC-Bayes certificate",
+            "clipped risk of the randomised predictor at most",
+            clip * invert_kl(risk / clip, (divergence + np.log(2 * np.sqrt(n) / delta)) / n),
+            1 - delta,
+            terms={"clip": clip, "rows": n, "empirical_risk": risk, "divergence": divergence},
+            notes=(INDEPENDENT, "The model's terms and settings must not have been chosen from these data."),
+        )
+        trials.append((certificate, axes @ mean, axes * np.sqrt(variance)))
+    return min(trials, key=lambda trial: trial[0].value)
