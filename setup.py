@@ -16,13 +16,14 @@ SANITIZER = ["-fsanitize=address,bounds", "-fno-sanitize-recover=all", "-g", "-O
 
 
 def extension(source: Path) -> Extension:
-    uses_generator = "numpy.random.c_distributions" in source.read_text()
+    text = source.read_text()
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
+        depends=[header.as_posix() for header in CORE.glob("*.h") if header.name in text],
         include_dirs=[numpy.get_include(), CORE.as_posix()],
         library_dirs=[str(Path(numpy.__file__).parent / "random" / "lib")],
-        libraries=["npyrandom"] if uses_generator else [],
+        libraries=["npyrandom"] if "numpy.random.c_distributions" in text else [],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=FLAGS + SANITIZER,
         extra_link_args=SANITIZER,
@@ -32,6 +33,7 @@ def extension(source: Path) -> Extension:
 setup(
     ext_modules=cythonize(
         [extension(source) for source in sorted(CORE.rglob("*.pyx"))],
+        nthreads=os.cpu_count() if sys.platform == "linux" else 0,
         build_dir="build/checked" if CHECKED else "build/cython",
         compiler_directives={
             "language_level": 3,
@@ -39,6 +41,7 @@ setup(
             "initializedcheck": CHECKED,
             "wraparound": False,
             "cdivision": True,
+            "cpow": True,
             "auto_pickle": False,
         },
     ),

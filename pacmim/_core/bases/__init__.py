@@ -1,0 +1,1 @@
+"""One-dimensional bases for the link."""

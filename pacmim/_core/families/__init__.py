@@ -1,0 +1,1 @@
+"""Likelihoods, each reduced to a weighted Gaussian regression given its latent variables."""

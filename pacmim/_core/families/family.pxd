@@ -1,0 +1,33 @@
+from ..design cimport Design
+from ..memory cimport Owner
+from ..rng cimport Rng
+from ..rows cimport Rows
+from ..sizes cimport MAX_NOISE
+
+
+cdef class Family(Owner):
+    cdef readonly object parameters
+    cdef double* value  # the same, for compiled code
+    cdef int width
+    cdef readonly bint has_free_scale  # parameter 0 is the square root of the rows' variance
+    cdef public double shape, rate  # of that variance's inverse gamma prior
+    cdef Rows rows
+    cdef Design design
+    cdef Rng rng
+    cdef bint climbs  # in the search: take improvements only, and the expected working regression
+    cdef double trial[MAX_NOISE]
+    cdef double log_posterior
+
+    cdef double log_likelihood(self, const double* value) noexcept nogil
+    cdef double log_prior(self, const double* value) noexcept nogil
+    cdef void update(self) noexcept nogil
+    cdef void weigh(self) noexcept nogil
+    cdef bint is_gaussian(self) noexcept nogil
+    cdef double noise_sd(self) noexcept nogil
+    cdef double mean(self, double predictor) noexcept nogil
+    cdef double squared_error(self) noexcept nogil
+
+    cdef void begin(self) noexcept nogil
+    cdef double jitter(self, double stride) noexcept nogil
+    cdef bint decide(self, double log_proposal_ratio) noexcept nogil
+    cdef double draw_sd(self, double squares) noexcept nogil

@@ -1,0 +1,98 @@
+"""What a family must provide, and a random walk on its parameters with the latent variables summed out.
+
+The compiled methods serve the sampler. `log_density`, `simulate`, `response` and `traces` serve results: they take
+draws-by-rows arrays, and `parameters` with a row for each draw.
+"""
+
+from libc.math cimport exp, log, sqrt
+
+import numpy as np
+
+
+cdef class Family(Owner):
+    def __init__(self, parameters, bint has_free_scale=False):
+        self.parameters, self.has_free_scale = np.array(parameters, float), has_free_scale
+        self.value, self.width = <double*> self.hold(self.parameters, float), len(parameters)
+
+    def bind(self, Rows rows, Design design, Rng rng):
+        self.rows, self.design, self.rng = rows, design, rng
+        if not self.shape:  # nearly 1 / variance, down to a floor that keeps a noise-free fit well conditioned
+            self.shape, self.rate = 0.05, 1e-8 * rows.n
+
+    def settle(self, int turns):
+        """The search's counterpart of `update` and `weigh`."""
+        cdef int _
+        with nogil:
+            self.climbs = True
+            for _ in range(turns):
+                self.update()
+            self.weigh()
+            self.climbs = False
+
+    def response(self, predictor):
+        return predictor
+
+    def traces(self, parameters):
+        return {}
+
+    def variance_probs(self, parameters, p):
+        return np.zeros(p)
+
+    cdef double log_likelihood(self, const double* value) noexcept nogil:
+        return 0
+
+    cdef double log_prior(self, const double* value) noexcept nogil:
+        """Of the logarithm of the scale."""
+        return -2 * self.shape * log(value[0]) - self.rate / (value[0] * value[0])
+
+    cdef void update(self) noexcept nogil:
+        """Moves the parameters, given the fitted values."""
+
+    cdef void weigh(self) noexcept nogil:
+        """Draws the latent variables, and sets the rows' targets, precisions and variance."""
+
+    cdef bint is_gaussian(self) noexcept nogil:
+        """Whether the working regression is the likelihood itself."""
+        return False
+
+    cdef double noise_sd(self) noexcept nogil:
+        return 1
+
+    cdef double mean(self, double predictor) noexcept nogil:
+        return predictor
+
+    cdef double squared_error(self) noexcept nogil:
+        cdef double result = 0
+        cdef Py_ssize_t i
+        for i in range(self.rows.n):
+            result += (self.rows.y[i] - self.mean(self.rows.fitted[i])) ** 2
+        return result
+
+    cdef void begin(self) noexcept nogil:
+        """Before a run of decisions. Between them, `trial` is a copy of `value` to edit."""
+        cdef int i
+        for i in range(self.width):
+            self.trial[i] = self.value[i]
+        self.log_posterior = self.log_likelihood(self.value) + self.log_prior(self.value)
+
+    cdef double jitter(self, double stride) noexcept nogil:
+        """A symmetric step. The search may start far away, so its steps are of all sizes up to 1."""
+        if self.climbs and stride < 1:
+            stride *= exp(-log(stride) * self.rng.uniform())
+        return stride * self.rng.normal()
+
+    cdef bint decide(self, double log_proposal_ratio) noexcept nogil:
+        cdef double proposed = self.log_likelihood(self.trial) + self.log_prior(self.trial)
+        cdef double log_ratio = proposed - self.log_posterior + log_proposal_ratio
+        cdef bint is_accepted = log_ratio > 0 if self.climbs else self.rng.accepts(log_ratio)
+        cdef int i
+        for i in range(self.width):
+            self.value[i] = self.trial[i] = self.trial[i] if is_accepted else self.value[i]
+        if is_accepted:
+            self.log_posterior = proposed
+        return is_accepted
+
+    cdef double draw_sd(self, double squares) noexcept nogil:
+        """Of Gaussian noise, from the weighted sum of squared residuals."""
+        cdef double shape = self.shape + 0.5 * self.rows.n
+        return sqrt((self.rate + 0.5 * squares) / (shape if self.climbs else self.rng.gamma(shape)))

@@ -1,0 +1,162 @@
+"""The prior of learned noise, and the moves on its scale, tails, skew, outliers and variance features."""
+
+from libc.math cimport M_PI, exp, fabs, log, sqrt
+
+import numpy as np
+
+from . import mixture
+
+from ..sizes cimport BLOCK
+from ..vectors cimport affine, clip, dot, product, total
+from .family cimport Family
+from .noise_law cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseLaw
+from .variance cimport MAX_FEATURES, fill_feature, log_variance_prior
+
+
+# The Gaussian from which a feature's slope is proposed, and the feature's mean.
+cdef struct Guess:
+    double slope, sd, mean
+
+cdef class Learned(NoiseLaw):
+    cdef public bint is_symmetric  # the search learns the skew last, since an unfinished fit looks like skew
+    cdef int features
+    cdef int sizes[VARIANCE]
+    cdef const double* log_laws[VARIANCE]
+    cdef const double* centres
+
+    def __init__(self, double outlier_sd, int columns):
+        super().__init__(outlier_sd)
+        self.features, self.centres = 2 * columns, <double*> self.hold(mixture.CENTRES, float)
+        for slot, law in ((TAIL, mixture.TAIL_LAW), (SKEW, mixture.SKEW_LAW), (OUTLIER, mixture.OUTLIER_LAW)):
+            self.sizes[slot], self.log_laws[slot] = len(law), <double*> self.hold(np.log(law), float)
+
+    def settle(self, int turns):
+        """Offers the variance model its most promising features, then climbs."""
+        cdef int _
+        super().settle(turns // 2)
+        with nogil:
+            self.climbs = True
+            self.begin()
+            for _ in range(MAX_FEATURES):
+                if not self.add_feature(self.best_feature()):
+                    break
+        super().settle(turns - turns // 2)
+
+    cdef double log_prior(self, const double* value) noexcept nogil:
+        cdef double result = Family.log_prior(self, value) + log_variance_prior(value + VARIANCE, self.features)
+        cdef int slot
+        for slot in range(TAIL, VARIANCE):
+            result += self.log_laws[slot][<int> value[slot]]
+        return result - 0.5 * (self.rows.intercept[0] + self.shift) ** 2 / self.rows.intercept_variance
+
+    cdef bint decide(self, double log_proposal_ratio) noexcept nogil:
+        """The intercept moves too, so that the mixture's centre stays where it is. That shear has Jacobian 1."""
+        self.shift = (
+            self.value[SCALE] * self.centres[self.cell(self.value)]
+            - self.trial[SCALE] * self.centres[self.cell(self.trial)]
+        )
+        cdef bint is_accepted = Family.decide(self, log_proposal_ratio)
+        if is_accepted and self.shift:
+            self.rows.intercept[0] += self.shift
+            affine(self.rows.fitted, 1, self.rows.fitted, self.shift, self.rows.n)
+        self.shift = 0
+        return is_accepted
+
+    cdef void update(self) noexcept nogil:
+        cdef double stride = 1 / sqrt(self.rows.n)
+        cdef int slot, _
+        if self.is_gaussian():
+            self.value[SCALE] = self.draw_sd(self.weighted_squares())
+        self.begin()
+        for _ in range(0 if self.is_gaussian() else 2):
+            self.trial[SCALE] *= exp(self.jitter(2 * stride))
+            self.decide(0)
+        for slot in range(TAIL, VARIANCE):
+            if not (slot == SKEW and self.is_symmetric):
+                self.step_on_grid(slot, stride)
+        for slot in range(1, 1 + <int> self.value[VARIANCE]):
+            self.trial[VARIANCE + MAX_FEATURES + slot] += self.jitter(2 * stride)
+            self.decide(0)
+        if self.rng.uniform() < 0.5:
+            self.add_feature(self.rng.below(self.features))
+        elif self.value[VARIANCE]:
+            self.drop_feature(1 + self.rng.below(<int> self.value[VARIANCE]))
+
+    cdef double weighted_squares(self) noexcept nogil:
+        cdef double squares = 0
+        cdef Py_ssize_t start
+        for start from 0 <= start < self.rows.n by BLOCK:
+            squares += dot(self.standard, self.standard, self.load(self.value, start))
+        return squares * self.value[SCALE] ** 2
+
+    cdef void step_on_grid(self, int slot, double stride) noexcept nogil:
+        cdef int distance = 1 + (self.rng.uniform() < 0.3)
+        cdef int position = <int> self.value[slot] + (distance if self.rng.uniform() < 0.5 else -distance)
+        if 0 <= position < self.sizes[slot]:
+            self.trial[slot] = position
+            self.trial[SCALE] *= exp(self.jitter(0.5 * stride))
+            self.decide(0)
+
+    cdef Guess guess(self, const double* value, int feature) noexcept nogil:
+        """From a regression of the squared residuals, bounded, on the feature."""
+        cdef double values[BLOCK]
+        cdef double n = self.rows.n, squares = 0, mean = 0, spread = 0, cross = 0
+        cdef Py_ssize_t start
+        cdef int rows
+        for start from 0 <= start < self.rows.n by BLOCK:
+            rows = self.load(value, start)
+            product(self.standard, 1, self.standard, self.standard, rows)
+            clip(self.standard, self.standard, 0, 9, rows)
+            fill_feature(self.design, feature, start, rows, values)
+            squares, mean = squares + total(self.standard, rows), mean + total(values, rows) / n
+            spread, cross = spread + dot(values, values, rows), cross + dot(values, self.standard, rows)
+        spread = 2 * (spread - n * mean * mean) + 6
+        return Guess(n * (cross / squares - mean) / spread, 1.3 / sqrt(spread), mean)
+
+    cdef int best_feature(self) noexcept nogil:
+        cdef double strongest = 0
+        cdef int feature, best = 0
+        cdef Guess guess
+        for feature in range(self.features):
+            guess = self.guess(self.value, feature)
+            if fabs(guess.slope) / guess.sd > strongest and not self.is_active(feature):
+                strongest, best = fabs(guess.slope) / guess.sd, feature
+        return best
+
+    cdef bint is_active(self, int feature) noexcept nogil:
+        cdef int slot
+        for slot in range(1, 1 + <int> self.value[VARIANCE]):
+            if self.value[VARIANCE + slot] == feature:
+                return True
+        return False
+
+    cdef bint add_feature(self, int feature) noexcept nogil:
+        cdef int count = <int> self.value[VARIANCE] + 1
+        if count > MAX_FEATURES or self.is_active(feature):
+            return False
+        cdef Guess guess = self.guess(self.value, feature)
+        cdef double slope = guess.slope + (0 if self.climbs else guess.sd * self.rng.normal())
+        cdef double* model = self.trial + VARIANCE
+        model[0], model[count], model[count + MAX_FEATURES] = count, feature, slope
+        self.trial[SCALE] *= exp(-slope * guess.mean)  # keeps the mean log scale
+        return self.decide(self.log_choice_ratio(count) - log_guess_density(guess, slope))
+
+    cdef void drop_feature(self, int slot) noexcept nogil:
+        cdef double* model = self.trial + VARIANCE
+        cdef int count = <int> model[0], feature = <int> model[slot]
+        cdef double slope = model[slot + MAX_FEATURES]
+        model[slot], model[slot + MAX_FEATURES] = model[count], model[count + MAX_FEATURES]
+        model[0], model[count], model[count + MAX_FEATURES] = count - 1, 0, 0
+        self.trial[SCALE] *= exp(slope * self.guess(self.value, feature).mean)
+        # The reverse move would guess from the residuals about the shifted intercept.
+        self.shift = (self.value[SCALE] - self.trial[SCALE]) * self.centres[self.cell(self.value)]
+        cdef Guess guess = self.guess(self.trial, feature)
+        self.decide(log_guess_density(guess, guess.slope if self.climbs else slope) - self.log_choice_ratio(count))
+
+    cdef double log_choice_ratio(self, int count) noexcept nogil:
+        """Of dropping one of `count` features to adding it; the search compares the models themselves."""
+        return 0 if self.climbs else log(self.features / <double> count)
+
+
+cdef double log_guess_density(Guess guess, double slope) noexcept nogil:
+    return -0.5 * ((slope - guess.slope) / guess.sd) ** 2 - log(guess.sd * sqrt(2 * M_PI))

@@ -1,0 +1,154 @@
+"""The likelihood of learned noise. A row's noise is its standard deviation (see `variance`) times a draw from a
+mixture with mean 0 (see `mixture`); or, if the row is an outlier, a very wide Gaussian."""
+
+from libc.math cimport M_PI, log, sqrt
+
+import numpy as np
+from scipy.special import logsumexp
+
+from . import mixture, variance
+
+from ..vectors cimport add, affine, dot, exponential, product, sum_of_logs, total
+from .variance cimport VARIANCE_WIDTH, fill_log_sd
+
+cdef double LEAST_DENSITY = 1e-290
+
+
+cdef class NoiseLaw(Family):
+    def __init__(self, double outlier_sd):
+        self.outlier_sd, self.skews = outlier_sd, len(mixture.SKEWS)
+        super().__init__([1, 0, self.skews // 2, 0] + [0] * VARIANCE_WIDTH, True)
+        self.shares = <double*> self.hold(mixture.SHARES, float)
+        self.means, self.sds = <double*> self.hold(mixture.MEANS, float), <double*> self.hold(mixture.SDS, float)
+        self.variances = <double*> self.hold(mixture.VARIANCES, float)
+        self.outlier_shares = <double*> self.hold(mixture.OUTLIERS, float)
+
+    def traces(self, parameters):
+        tail, skew, outlier = parameters[:, TAIL:VARIANCE].astype(int).T
+        return {
+            "tail": mixture.TAILS[tail], "skew": mixture.SKEWS[skew] * (tail > 0), "outliers": mixture.OUTLIERS[outlier]
+        }
+
+    def variance_probs(self, parameters, p):
+        columns = np.sort(variance.active_columns(parameters[:, VARIANCE:]), axis=1)
+        return np.bincount(columns[np.diff(columns, prepend=-1) > 0], minlength=p) / len(parameters)
+
+    def _law(self, weight, parameters, features):
+        tail, skew, outlier = parameters[:, TAIL:VARIANCE].astype(int).T
+        sd = parameters[:, :1] * np.exp(variance.log_sd(parameters[:, VARIANCE:], features)) / np.sqrt(weight)
+        return sd, mixture.MEANS[tail, skew], mixture.SDS[tail, skew], mixture.OUTLIERS[outlier, None]
+
+    def log_density(self, y, predictor, weight, parameters, features):
+        sd, means, sds, outliers = self._law(weight, parameters, features)
+        residual = y - predictor
+        result = -0.5 * (residual / sd) ** 2 - np.log(sd)
+        mixed = np.flatnonzero(parameters[:, TAIL])
+        means, sds = means[mixed].T[..., None], sds[mixed].T[..., None]
+        bells = np.log(mixture.SHARES[:, None, None] / sds) - 0.5 * ((residual[mixed] / sd[mixed] - means) / sds) ** 2
+        result[mixed] = logsumexp(bells, axis=0) - np.log(sd[mixed])
+        mixed = np.flatnonzero(outliers)
+        wide = np.log(outliers[mixed] / self.outlier_sd) - 0.5 * (residual[mixed] / self.outlier_sd) ** 2
+        result[mixed] = np.logaddexp(result[mixed] + np.log1p(-outliers[mixed]), wide)
+        return result - 0.5 * np.log(2 * np.pi)
+
+    def simulate(self, predictor, weight, parameters, features, generator):
+        sd, means, sds, outliers = self._law(weight, parameters, features)
+        component = np.searchsorted(mixture.SHARES.cumsum()[:COMPONENTS - 1], generator.random(predictor.shape))
+        normal = generator.standard_normal(predictor.shape)
+        usual = sd * (np.take_along_axis(means, component, 1) + np.take_along_axis(sds, component, 1) * normal)
+        return predictor + np.where(generator.random(predictor.shape) < outliers, self.outlier_sd * normal, usual)
+
+    cdef int cell(self, const double* value) noexcept nogil:
+        return <int> value[TAIL] * self.skews + <int> value[SKEW]
+
+    cdef int load(self, const double* value, Py_ssize_t start) noexcept nogil:
+        """The residuals of a block of rows, their inverse scales, and the product. Returns how many rows."""
+        cdef int rows = min(BLOCK, self.rows.n - start)
+        affine(self.residual, 1, self.rows.y + start, -self.shift, rows)
+        add(self.residual, -1, self.rows.fitted + start, rows)
+        affine(self.inverse_sd, 1 / value[SCALE], self.rows.root_weight + start, 0, rows)
+        if value[VARIANCE]:
+            fill_log_sd(self.design, value + VARIANCE, start, rows, self.standard)
+            affine(self.standard, -1, self.standard, 0, rows)
+            exponential(self.standard, self.standard, rows)
+            product(self.inverse_sd, 1, self.inverse_sd, self.standard, rows)
+        product(self.standard, 1, self.residual, self.inverse_sd, rows)
+        return rows
+
+    cdef int fill_densities(self, const double* value, int rows) noexcept nogil:
+        """Each component's share of sqrt(2 pi) times the density, then the outliers'. Returns how many components."""
+        cdef int components = COMPONENTS if value[TAIL] else 1, first = COMPONENTS * self.cell(value), k
+        cdef double outliers = self.outlier_shares[<int> value[OUTLIER]], sd
+        cdef double* out = self.density
+        for k in range(components):
+            sd = self.sds[first + k]
+            affine(out, 1 / sd, self.standard, -self.means[first + k] / sd, rows)
+            product(out, -0.5, out, out, rows)
+            exponential(out, out, rows)
+            product(out, (1 - outliers) * (self.shares[k] if value[TAIL] else 1) / sd, out, self.inverse_sd, rows)
+            out += BLOCK
+        if outliers:
+            product(out, -0.5 / self.outlier_sd**2, self.residual, self.residual, rows)
+            exponential(out, out, rows)
+        affine(out, outliers / self.outlier_sd, out if outliers else self.residual, 0, rows)
+        return components
+
+    cdef double log_likelihood(self, const double* value) noexcept nogil:
+        cdef double result = -0.5 * self.rows.n * log(2 * M_PI)
+        cdef Py_ssize_t start
+        cdef int rows, k
+        for start from 0 <= start < self.rows.n by BLOCK:
+            rows = self.load(value, start)
+            if value[TAIL] or value[OUTLIER]:
+                for k in range(self.fill_densities(value, rows)):
+                    add(self.density, 1, self.density + (k + 1) * BLOCK, rows)
+                affine(self.density, 1, self.density, LEAST_DENSITY, rows)
+                result += sum_of_logs(self.density, rows)
+            else:
+                result += sum_of_logs(self.inverse_sd, rows) - 0.5 * dot(self.standard, self.standard, rows)
+        return result
+
+    cdef void weigh(self) noexcept nogil:
+        cdef double chances[COMPONENTS + 1]
+        cdef double precision, pull, each, mass
+        cdef int first = COMPONENTS * self.cell(self.value), rows, components, i, k, chosen
+        cdef Py_ssize_t start
+        self.rows.variance = self.value[SCALE] ** 2
+        for start from 0 <= start < self.rows.n by BLOCK:
+            rows = self.load(self.value, start)
+            affine(self.rows.target + start, 1, self.rows.y + start, 0, rows)
+            if self.is_gaussian():
+                product(self.rows.precision + start, self.rows.variance, self.inverse_sd, self.inverse_sd, rows)
+                if not self.value[VARIANCE]:  # exactly, so that unweighted rows are seen to be so
+                    affine(self.rows.precision + start, 1, self.rows.weight + start, 0, rows)
+                continue
+            components = self.fill_densities(self.value, rows)
+            for i in range(rows):
+                for k in range(components + 1):
+                    chances[k] = self.density[k * BLOCK + i]
+                chosen = 0 if self.climbs else self.rng.choose(chances, components + 1)
+                precision = pull = mass = 0
+                for k in range(chosen, components + 1 if self.climbs else chosen + 1):
+                    each = (self.inverse_sd[i] / self.sds[first + k]) ** 2 if k < components else self.outlier_sd**-2
+                    chances[k] += LEAST_DENSITY
+                    precision, mass = precision + chances[k] * each, mass + chances[k]
+                    if k < components:
+                        pull += chances[k] * each * self.means[first + k] / self.inverse_sd[i]
+                self.rows.target[start + i] -= pull / precision
+                self.rows.precision[start + i] = self.rows.variance * precision / mass
+
+    cdef bint is_gaussian(self) noexcept nogil:
+        return not (self.value[TAIL] or self.value[OUTLIER])
+
+    cdef double noise_sd(self) noexcept nogil:
+        """Of a row of weight 1 that is no outlier."""
+        cdef double squares = 0 if self.value[VARIANCE] else self.rows.n
+        cdef Py_ssize_t start
+        cdef int rows
+        for start from 0 <= start < (self.rows.n if self.value[VARIANCE] else 0) by BLOCK:
+            rows = min(BLOCK, self.rows.n - start)
+            fill_log_sd(self.design, self.value + VARIANCE, start, rows, self.standard)
+            affine(self.standard, 2, self.standard, 0, rows)
+            exponential(self.standard, self.standard, rows)
+            squares += total(self.standard, rows)
+        return self.value[SCALE] * sqrt(self.variances[self.cell(self.value)] * squares / self.rows.n)

@@ -1,0 +1,66 @@
+"""The Gibbs posterior exp(-pinball loss / scale), as a normal mixture (Kozumi and Kobayashi, 2011).
+
+The one parameter is the scale. The search sets it to q (1 - q) / f, where f is the noise's density at its q-th
+quantile, for then the posterior's variance is the estimator's. The sampler leaves it alone.
+"""
+
+from libc.math cimport erfc, fabs, log, sqrt
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..vectors cimport sum_of_logs
+from .family cimport Family
+
+
+cdef class Quantile(Family):
+    cdef readonly double q
+    cdef double bandwidth
+
+    def __init__(self, double q):
+        self.q = q
+        super().__init__([1])
+
+    def settle(self, int turns):
+        """Siddiqui's difference quotient for 1 / f, with the bandwidth of Hall and Sheather (1988)."""
+        residuals = (self.rows.y_array - self.rows.fitted_array) * np.sqrt(self.rows.weight_array)
+        z = ndtri(self.q)
+        width = (1.96**2 * 1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1) / len(residuals)) ** (1 / 3)
+        levels = max(self.q - width, 0), min(self.q + width, 1)
+        gap = max(np.ptp(np.quantile(residuals, levels)), 1e-2 * residuals.std(), 1e-4)
+        self.value[0], self.bandwidth = self.q * (1 - self.q) * gap / (levels[1] - levels[0]), gap / 4
+        super().settle(turns)
+
+    def log_density(self, y, predictor, weight, parameters, features):
+        scale = parameters / np.sqrt(weight)
+        return np.log(self.q * (1 - self.q) / scale) - (y - predictor) * (self.q - (y < predictor)) / scale
+
+    def simulate(self, predictor, weight, parameters, features, generator):
+        up, down = generator.exponential(size=(2, *predictor.shape))
+        return predictor + parameters / np.sqrt(weight) * (up / self.q - down / (1 - self.q))
+
+    cdef double log_likelihood(self, const double* value) noexcept nogil:
+        cdef double loss = 0, residual
+        cdef Py_ssize_t i, n = self.rows.n
+        for i in range(n):
+            residual = self.rows.y[i] - self.rows.fitted[i]
+            loss += sqrt(self.rows.weight[i]) * residual * (self.q - (residual < 0))
+        return n * log(self.q * (1 - self.q) / value[0]) + 0.5 * sum_of_logs(self.rows.weight, n) - loss / value[0]
+
+    cdef void weigh(self) noexcept nogil:
+        cdef double odds = self.q * (1 - self.q), scale, residual, inverse
+        cdef Py_ssize_t i
+        self.rows.variance = 1
+        for i in range(self.rows.n):
+            scale, residual = self.value[0] / sqrt(self.rows.weight[i]), self.rows.y[i] - self.rows.fitted[i]
+            if self.climbs:  # Fisher scoring on a smoothed loss
+                residual = self.q - 0.5 * erfc(residual * sqrt(self.rows.weight[i] / 2) / self.bandwidth)
+                self.rows.target[i] = self.rows.fitted[i] + scale * residual / odds
+                self.rows.precision[i] = odds / (scale * scale)
+            else:
+                inverse = self.rng.wald(1 / (odds * max(fabs(residual), 1e-7 * scale)), 0.5 / (odds * scale))
+                self.rows.target[i] = self.rows.y[i] - (1 - 2 * self.q) / (odds * inverse)
+                self.rows.precision[i] = 0.5 * odds * inverse / scale
+
+    cdef double noise_sd(self) noexcept nogil:
+        return sqrt(self.squared_error() / self.rows.n)

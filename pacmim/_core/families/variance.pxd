@@ -1,0 +1,11 @@
+from ..design cimport Design
+
+# In a family's parameters, from `start`: how many features are active, which, and their coefficients.
+cdef enum:
+    MAX_FEATURES = 10
+    VARIANCE_WIDTH = 21
+
+cdef void fill_feature(Design design, int feature, Py_ssize_t start, int rows, double* out) noexcept nogil
+cdef void fill_log_sd(Design design, const double* model, Py_ssize_t start, int rows, double* out) noexcept nogil
+cdef double log_variance_prior(const double* model, int features) noexcept nogil
+cdef double log_slope_density(double slope) noexcept nogil

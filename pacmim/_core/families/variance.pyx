@@ -1,0 +1,63 @@
+"""Noise whose log standard deviation is a sparse sum of bounded features of the columns.
+
+With t = x / sqrt(4 + x^2) for column j, on its log scale if it is skewed, feature 2j is 2.4 t and feature 2j + 1 is
+5.5 t^2 - 0.87. On a Gaussian column both have about mean 0 and variance 1.
+"""
+
+from libc.math cimport M_PI, log
+
+import numpy as np
+
+from ..sizes cimport BLOCK
+from ..vectors cimport add, affine, inverse_hypot, product
+
+cdef double SLOPE_SD = 0.4
+cdef double FURTHER = 0.3  # the prior probability of one more feature, against one fewer
+
+
+cdef void fill_feature(Design design, int feature, Py_ssize_t start, int rows, double* out) noexcept nogil:
+    cdef const double* x = design.column(feature // 2, True) + start
+    inverse_hypot(out, x, 2, rows)
+    product(out, 2.4, out, x, rows)
+    if feature % 2:
+        product(out, 5.5 / 2.4**2, out, out, rows)
+        affine(out, 1, out, -0.87, rows)
+
+
+cdef void fill_log_sd(Design design, const double* model, Py_ssize_t start, int rows, double* out) noexcept nogil:
+    cdef double feature[BLOCK]
+    cdef int slot
+    affine(out, 0, design.fixed_values + start, 0, rows)
+    for slot in range(1, 1 + <int> model[0]):
+        fill_feature(design, <int> model[slot], start, rows, feature)
+        add(out, model[slot + MAX_FEATURES], feature, rows)
+
+
+cdef double log_slope_density(double slope) noexcept nogil:
+    return -0.5 * ((slope / SLOPE_SD) ** 2 + log(2 * M_PI * SLOPE_SD**2))
+
+
+cdef double log_variance_prior(const double* model, int features) noexcept nogil:
+    """A geometric number of features, a uniform set of them, and Gaussian slopes."""
+    cdef double result = 0
+    cdef int slot
+    for slot in range(1, 1 + <int> model[0]):
+        result += log(FURTHER * slot / (features + 1 - slot)) + log_slope_density(model[slot + MAX_FEATURES])
+    return result
+
+
+def active_columns(models):
+    """Draws by slots: the column of each active feature, and -1 in the unused slots."""
+    is_active = np.arange(MAX_FEATURES) < models[:, :1]
+    return np.where(is_active, models[:, 1:1 + MAX_FEATURES] // 2, -1).astype(int)
+
+
+def log_sd(models, columns):
+    """Draws by rows, from the straightened columns (p, rows)."""
+    result = np.zeros((len(models), columns.shape[1]))
+    for slot, column in enumerate(active_columns(models).T, 1):
+        draws = np.flatnonzero(column >= 0)
+        t = columns[column[draws]] / np.hypot(2, columns[column[draws]])
+        feature = np.where(models[draws, slot, None] % 2, 5.5 * t * t - 0.87, 2.4 * t)
+        result[draws] += models[draws, slot + MAX_FEATURES, None] * feature
+    return result

@@ -1,0 +1,8 @@
+cdef void add_products(const double* block, int first, int count, int rows, double* out) noexcept nogil
+cdef bint cholesky(double* matrix, int size) noexcept nogil
+cdef double log_diagonal(const double* factor, int size, int count) noexcept nogil
+cdef void solve(const double* factor, int size, double* vector) noexcept nogil
+cdef void solve_transposed(const double* factor, int size, double* vector) noexcept nogil
+cdef void solve_rows(const double* factor, int size, double* rows, int count, int stride) noexcept nogil
+cdef void subtract_products(const double* rows, int count, int length, int stride, double* out) noexcept nogil
+cdef void tridiagonalise(double* matrix, int size, double* diagonal, double* beside, double* scratch) noexcept nogil

@@ -1,0 +1,1 @@
+"""Metropolis-Hastings moves on the model, with its coefficients integrated out."""

@@ -1,0 +1,122 @@
+"""The birth or death of an index that interacts with no other.
+
+A newborn is one block, or a copy, turned a little, of a whole index that some chain met in its warm-up. Indices are
+exchangeable, so the newborn's place among them cancels the choice of which one dies.
+"""
+
+from libc.math cimport INFINITY, M_PI, exp, fabs, log, log1p, sqrt
+from libc.string cimport memcmp
+
+import numpy as np
+
+from ..model cimport Model, Part, add_index, add_part, count_parts_with, find_part, remove_index, set_weights
+from ..sizes cimport MAX_ENTRIES
+from ..vectors cimport add, affine, dot
+from ..workspace cimport Workspace
+from .move cimport Move
+
+cdef enum:
+    SPREADS = 3
+
+cdef double[SPREADS] SPREAD = [0.04, 0.12, 0.35]
+cdef double SAME_SCALE = 0.8  # the chance that a copy reads skewed columns as its original did
+
+
+cdef class Birth(Move):
+    cdef const double* interest
+    cdef const double* shape_law
+    cdef int known
+    cdef double copy_share
+    cdef const int* known_start
+    cdef const int* known_straight
+    cdef const int* known_column
+    cdef const double* known_weight
+    cdef int columns[MAX_ENTRIES]
+    cdef double weights[MAX_ENTRIES]
+
+    def __init__(self, interest, shape_law, indices, entries):
+        """`interest` is the law of a newborn's block. The known indices are rows of the tables in `Draws`."""
+        self.interest, self.shape_law = <double*> self.hold(interest, float), <double*> self.hold(shape_law, float)
+        self.known, self.copy_share = len(indices), 0.5 if len(indices) else 0
+        self.known_start = <int*> self.hold(np.append(0, indices[:, 0].cumsum()), np.intc)
+        self.known_straight = <int*> self.hold(indices[:, 1], np.intc)
+        self.known_column = <int*> self.hold(entries[:, 0], np.intc)
+        self.known_weight = <double*> self.hold(entries[:, 1], float)
+
+    cdef void step(self, Workspace space) noexcept nogil:
+        if space.rng.uniform() < 0.5:
+            if space.current.dim < space.prior.max_dim:
+                self.give_birth(space)
+        elif space.current.dim > space.prior.min_dim:
+            self.kill(space)
+
+    cdef void give_birth(self, Workspace space) noexcept nogil:
+        cdef Model* model = space.propose()
+        cdef int k = model.dim, size
+        add_index(model, space.prior.can_straighten and space.rng.uniform() < 0.5)
+        size = self.draw_copy(space) if space.rng.uniform() < self.copy_share else self.draw_block(space)
+        cdef Part* part = add_part(model, &k, 1)
+        if part != NULL and set_weights(model, k, self.columns, self.weights, size):
+            part.shape[0] = space.rng.choose(self.shape_law, space.prior.shapes)
+            if space.design.standardise(model, k):
+                self.decide_on_birth(space, -self.log_density(space, model, k))
+
+    cdef void kill(self, Workspace space) noexcept nogil:
+        cdef int k = space.rng.below(space.current.dim)
+        cdef double density = self.log_density(space, space.current, k)
+        if count_parts_with(space.current, k) == 1 and density > -INFINITY:
+            remove_index(space.propose(), k)
+            self.decide_on_death(space, find_part(space.current, &k, 1), density)
+
+    cdef int draw_block(self, Workspace space) noexcept nogil:
+        cdef int block = space.rng.choose(self.interest, space.prior.blocks), a
+        for a in range(space.prior.width(block)):
+            self.columns[a], self.weights[a] = space.prior.block_start[block] + a, space.rng.normal()
+        return space.prior.width(block)
+
+    cdef int draw_copy(self, Workspace space) noexcept nogil:
+        """A Gaussian step in the plane that touches the sphere at the original, or at its opposite."""
+        cdef int which = space.rng.below(self.known), first = self.known_start[which], a
+        cdef int size = self.known_start[which + 1] - first
+        cdef double spread = SPREAD[space.rng.below(SPREADS)] / sqrt(size)
+        for a in range(size):
+            self.columns[a], self.weights[a] = self.known_column[first + a], spread * space.rng.normal()
+        add(self.weights, 1 - dot(self.weights, self.known_weight + first, size), self.known_weight + first, size)
+        affine(self.weights, 1 if space.rng.uniform() < 0.5 else -1, self.weights, 0, size)
+        if space.prior.can_straighten:
+            space.proposal.index[space.current.dim].straight = (
+                self.known_straight[which] == (space.rng.uniform() < SAME_SCALE)
+            )
+        return size
+
+    cdef double log_density(self, Workspace space, const Model* model, int k) noexcept nogil:
+        """Of a birth giving index k and the shape of its part."""
+        cdef int size = model.index[k].size, which, first, s
+        cdef const int* columns = model.column + model.index[k].first
+        cdef int block = space.prior.block_of[columns[0]]
+        cdef double coin = 0.5 if space.prior.can_straighten else 1, total = -INFINITY, cosine, variance
+        if size == space.prior.width(block):
+            total = log((1 - self.copy_share) * self.interest[block] * coin) - space.prior.log_areas[size]
+        for which in range(self.known):
+            first = self.known_start[which]
+            if self.known_start[which + 1] - first != size:
+                continue
+            if memcmp(self.known_column + first, columns, size * sizeof(int)):
+                continue
+            if space.prior.can_straighten:
+                coin = SAME_SCALE if self.known_straight[which] == model.index[k].straight else 1 - SAME_SCALE
+            cosine = fabs(dot(model.weight + model.index[k].first, self.known_weight + first, size))
+            for s in range(SPREADS):
+                variance = SPREAD[s] ** 2 / size
+                total = log_add(
+                    total,
+                    log(self.copy_share * coin / (2 * SPREADS * self.known))
+                    - 0.5 * (size - 1) * log(2 * M_PI * variance)
+                    - 0.5 * (1 / cosine**2 - 1) / variance
+                    - size * log(cosine),
+                )
+        return total + log(self.shape_law[model.part[find_part(model, &k, 1)].shape[0]])
+
+
+cdef inline double log_add(double a, double b) noexcept nogil:
+    return max(a, b) + log1p(exp(-fabs(a - b)))

@@ -1,0 +1,16 @@
+"""Switches one index between the raw and the log scale of its skewed columns."""
+
+from ..model cimport touch
+from ..workspace cimport Workspace
+from .move cimport Move
+
+
+cdef class View(Move):
+    cdef void step(self, Workspace space) noexcept nogil:
+        if not (space.current.dim and space.prior.can_straighten):
+            return
+        cdef int k = space.rng.below(space.current.dim)
+        space.propose().index[k].straight = not space.current.index[k].straight
+        touch(space.proposal, k)
+        if space.design.standardise(space.proposal, k):
+            self.decide(space, self.gain(space), 0)

@@ -1,0 +1,49 @@
+"""All that the core is told: standardised arrays, and the prior as tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Stored one to a row. In training, each has mean 0."""
+
+    values: np.ndarray  # (p + skewed, n): the p columns, then the log forms of the skewed ones
+    straight_form: np.ndarray  # (p,): the row of `values` that a straightened index reads for each column
+    fixed: np.ndarray  # (1 + q, n): ones, then the linear covariates
+
+
+@dataclass(frozen=True)
+class Laws:
+    """The prior. A block is a run of columns that enter an index together; a role is a set of blocks open to it."""
+
+    block_start: np.ndarray  # (blocks + 1,)
+    allowed: np.ndarray  # (roles, blocks): one role for all indices, or one for each
+    log_support: np.ndarray  # (roles, blocks + 1): of one set of that many blocks
+    min_dim: int
+    max_dim: int
+    max_order: int
+    log_base: float
+    can_straighten: bool
+    shape_law: np.ndarray  # (2, shapes): for a part of one index, and for a member of an interaction
+    scales: np.ndarray  # (STEPS,): the ladder
+    scale_law: np.ndarray  # (STEPS,)
+    fixed_variance: float  # of the intercept and of each linear coefficient
+
+
+@dataclass(frozen=True)
+class Response:
+    """Rows of one group are adjacent."""
+
+    y: np.ndarray
+    weight: np.ndarray
+    offset: np.ndarray
+    group: np.ndarray | None = None  # codes 0, 1, ... in rising order
+
+
+@dataclass(frozen=True)
+class Problem:
+    columns: Columns
+    laws: Laws
+    response: Response

@@ -1,0 +1,22 @@
+from .memory cimport Owner
+from .model cimport Model
+
+
+# The floating-point SCALARS of a draw.
+cdef struct Measures:
+    double noise, log_evidence, log_risk, group_sd, link_low, link_high
+
+cdef class Tape(Owner):
+    cdef readonly Py_ssize_t length
+    cdef int family_width
+    cdef list tables
+    cdef double* scalars
+    cdef double* family
+    cdef double* ragged[4]
+    cdef long long* starts
+
+    cdef void point_at(self, list tables, starts) except *
+    cdef void write(
+        self, const Model* model, const double* coefficients, const double* family, const Measures* measures
+    ) noexcept nogil
+    cdef const double* read(self, Py_ssize_t draw, Model* model, Measures* measures) noexcept nogil

@@ -1,0 +1,37 @@
+from .design cimport Design
+from .evidence cimport Evidence
+from .families.family cimport Family
+from .linearise cimport Linearisation
+from .memory cimport Owner
+from .model cimport Model
+from .prior cimport Prior
+from .rng cimport Rng
+from .rows cimport Rows
+from .switchboard cimport Switchboard
+from .tangent cimport Tangent
+from .tape cimport Measures, Tape
+
+
+cdef class Workspace(Owner):
+    cdef Design design
+    cdef Prior prior
+    cdef readonly Rows rows
+    cdef readonly Evidence evidence
+    cdef Linearisation linear
+    cdef Switchboard switchboard
+    cdef Tangent tangent
+    cdef readonly Rng rng
+    cdef readonly Family family
+    cdef Model* current
+    cdef Model* proposal
+    cdef double* coefficients
+    cdef Measures measures
+
+    cdef Model* new_model(self, int terms) except NULL
+    cdef Model* propose(self) noexcept nogil
+    cdef bint update_proposal(self) noexcept nogil
+    cdef void accept(self) noexcept nogil
+    cdef void reweigh(self) noexcept nogil
+    cdef void fit(self) noexcept nogil
+    cdef void complete(self, Rng rng) noexcept nogil
+    cdef void record(self, Tape tape) noexcept nogil
