@@ -33,7 +33,7 @@ cdef class BallWalker(CoefficientWalker):
             for _ in range(sweeps):
                 if moves & COEFFICIENTS:
                     self.update_coefficients()
-                self.try_jump(moves & (JUMP_ROTATION << self.below(4)))
+                self.try_jump(moves & (JUMP_ROTATION << self.rng.below(4)))
                 for _ in range(6):
                     if moves & ROTATION:
                         self.decide(self.propose_rotation())
@@ -48,22 +48,22 @@ cdef class BallWalker(CoefficientWalker):
         elif move == JUMP_LEVEL:
             self.jump(self.propose_level())
         elif move == JUMP_DIM:
-            self.jump(self.propose_birth() if self.below(2) else self.propose_death())
+            self.jump(self.propose_birth() if self.rng.below(2) else self.propose_death())
 
     cdef void decide(self, double log_ratio) noexcept nogil:
         if log_ratio != log_ratio:
             return
         self.proposal.measure()
         log_ratio += self.proposal.log_mass() - self.current.log_mass()
-        if self.accepts(log_ratio - self.lam * (self.proposal.risk - self.current.risk)):
+        if self.rng.accepts(log_ratio - self.lam * (self.proposal.risk - self.current.risk)):
             self.current.adopt(self.proposal)
 
     # Each proposal returns its log ratio without the prior masses of (d, I, M), or NaN if it is impossible.
 
     cdef double propose_rotation(self) noexcept nogil:
         self.proposal.branch(self.current)
-        cdef int row = self.below(self.current.dim)
-        return self.rotate(row, 2 * exp(-LOG_STEP_RANGE * self.uniform()))
+        cdef int row = self.rng.below(self.current.dim)
+        return self.rotate(row, 2 * exp(-LOG_STEP_RANGE * self.rng.uniform()))
 
     cdef int vacancies(self, int row) noexcept nogil:
         cdef int column, count = 0
@@ -82,19 +82,19 @@ cdef class BallWalker(CoefficientWalker):
 
     cdef double propose_entry(self) noexcept nogil:
         self.proposal.branch(self.current)
-        cdef int column, row = self.below(self.current.dim)
+        cdef int column, row = self.rng.below(self.current.dim)
         cdef int used = self.entries(row), vacant = self.vacancies(row)
         cdef double t
-        if self.below(2):
+        if self.rng.below(2):
             if vacant == 0 or self.current.size == self.target.max_size:
                 return NAN
-            column = self.nth_column(row, self.below(vacant), False)
-            t = SMALL_ENTRY * expm1((1 - self.uniform()) * log1p(1 / SMALL_ENTRY))
-            t = copysign(t, self.uniform() - 0.5)
+            column = self.nth_column(row, self.rng.below(vacant), False)
+            t = SMALL_ENTRY * expm1((1 - self.rng.uniform()) * log1p(1 / SMALL_ENTRY))
+            t = copysign(t, self.rng.uniform() - 0.5)
             return self.add_entry(row, column, t) - log_entry_proposal(t) + log(vacant / (used + 1.0))
         if used == 1:
             return NAN
-        column = self.nth_column(row, self.below(used), True)
+        column = self.nth_column(row, self.rng.below(used), True)
         t = self.proposal.W[row, column]
         return self.drop_entry(row, column) + log_entry_proposal(t) + log(used / (vacant + 1.0))
 
@@ -106,8 +106,9 @@ cdef class BallWalker(CoefficientWalker):
         return True
 
     cdef double propose_level(self) noexcept nogil:
-        cdef int change = 1 + (self.below(3) == 0)  # two levels step over an unused sine or cosine
-        return 0 if self.change_shape(self.current.dim, self.current.level + change * (2 * self.below(2) - 1)) else NAN
+        cdef int change = 1 + (self.rng.below(3) == 0)  # two levels step over an unused sine or cosine
+        change *= 2 * self.rng.below(2) - 1
+        return 0 if self.change_shape(self.current.dim, self.current.level + change) else NAN
 
     cdef void copy_row(self, int row, int source) noexcept nogil:
         memcpy(&self.proposal.W[row, 0], &self.current.W[source, 0], self.target.p * sizeof(double))
@@ -118,20 +119,20 @@ cdef class BallWalker(CoefficientWalker):
         cdef int later, dim = self.current.dim
         if self.current.size == self.target.max_size:
             return NAN
-        if not self.change_shape(dim + 1, self.current.level + self.below(3) - 1):
+        if not self.change_shape(dim + 1, self.current.level + self.rng.below(3) - 1):
             return NAN
-        cdef int row = self.below(dim + 1), column = self.below(self.target.p)
+        cdef int row = self.rng.below(dim + 1), column = self.rng.below(self.target.p)
         for later in range(row, dim):
             self.copy_row(later + 1, later)
         memset(&self.proposal.W[row, 0], 0, self.target.p * sizeof(double))
-        self.proposal.W[row, column] = 2 * self.below(2) - 1
+        self.proposal.W[row, column] = 2 * self.rng.below(2) - 1
         self.proposal.size += 1
         self.proposal.project(row)
         return log(self.target.p)
 
     cdef double propose_death(self) noexcept nogil:
-        cdef int later, dim = self.current.dim, row = self.below(self.current.dim)
-        if not self.change_shape(dim - 1, self.current.level + self.below(3) - 1) or self.entries(row) > 1:
+        cdef int later, dim = self.current.dim, row = self.rng.below(self.current.dim)
+        if not self.change_shape(dim - 1, self.current.level + self.rng.below(3) - 1) or self.entries(row) > 1:
             return NAN
         for later in range(row + 1, dim):
             self.copy_row(later - 1, later)

@@ -33,18 +33,19 @@ cdef class CoefficientWalker(Walker):
     cdef void refill(self) noexcept nogil:
         """Draw the idle coefficients, uniformly on what the others leave of the ball."""
         cdef int k, slot = 0
-        cdef double total = self.exponential()
+        cdef double total = self.rng.exponential()
         for k in range(self.current.terms):
             if slot < self.current.touched and self.current.touching[slot] == k:
                 self.latent[k] = 0
                 slot += 1
             else:
-                self.latent[k] = self.exponential()
+                self.latent[k] = self.rng.exponential()
                 total += self.latent[k]
-        cdef double unit = (self.target.radius - self.used_norm(self.current)) / total
+        cdef double size, unit = (self.target.radius - self.used_norm(self.current)) / total
         for k in range(self.current.terms):
             if self.latent[k]:
-                self.current.beta[k] = copysign(unit * self.latent[k] / self.current.weights[k], self.uniform() - 0.5)
+                size = unit * self.latent[k] / self.current.weights[k]
+                self.current.beta[k] = copysign(size, self.rng.uniform() - 0.5)
 
     cdef double slice_line(
         self, double curvature, double slope, double low, double high, double start, int idle
@@ -53,9 +54,9 @@ cdef class CoefficientWalker(Walker):
 
         The prior is (high - |x|)^idle. Returns t.
         """
-        cdef double x, t, log_ratio, edge = high, floor = -self.exponential()
+        cdef double x, t, log_ratio, edge = high, floor = -self.rng.exponential()
         for _ in range(200):  # by then the interval has shrunk to the start
-            x = low + (high - low) * self.uniform()
+            x = low + (high - low) * self.rng.uniform()
             t = x - start
             log_ratio = self.lam / self.target.n * t * (2 * slope - curvature * t)
             if idle:
@@ -89,7 +90,7 @@ cdef class CoefficientWalker(Walker):
         cdef int a, b, count = self.current.touched
         cdef double beta_a, beta_b, unit_a, unit_b, curvature, slope, t
         for a in range(count):
-            b = self.below(count)
+            b = self.rng.below(count)
             if a == b:
                 continue
             beta_a, beta_b = self.current.beta[self.current.touching[a]], self.current.beta[self.current.touching[b]]
@@ -123,14 +124,14 @@ cdef class CoefficientWalker(Walker):
         cdef int slot, k
         cdef double half, chi, root
         for slot in range(self.proposal.touched):
-            self.latent[self.proposal.touching[slot]] = self.exponential()
+            self.latent[self.proposal.touching[slot]] = self.rng.exponential()
         for slot in range(self.current.touched):
             k = self.current.touching[slot]
             half = self.current.terms * self.current.weights[k] * fabs(self.current.beta[k]) / self.target.radius / 2
-            chi = self.normal()
+            chi = self.rng.normal()
             chi *= chi / 4
             root = half + chi + sqrt(chi * (chi + 2 * half))
-            self.latent[k] = root if self.uniform() * (root + half) < root else half * half / root
+            self.latent[k] = root if self.rng.uniform() * (root + half) < root else half * half / root
 
     cdef double log_evidence(self, Point point) noexcept nogil:
         """Of the Gaussian part, up to a constant. Leaves beta = scale factor'^-1 (shift + N(0, I)) as its posterior."""
@@ -174,12 +175,12 @@ cdef class CoefficientWalker(Walker):
         log_ratio += self.log_evidence(self.proposal)
         cdef int slot, one = 1, count = self.proposal.touched
         for slot in range(count):
-            self.shift[slot] += self.normal()
+            self.shift[slot] += self.rng.normal()
         if count:
             dtrsv("L", "T", "N", &count, &self.factor[0], &count, &self.shift[0], &one)
         for slot in range(count):
             self.proposal.beta[self.proposal.touching[slot]] = self.scale[slot] * self.shift[slot]
-        if self.accepts(log_ratio + self.log_correction(self.proposal) + self.proposal.log_mass()):
+        if self.rng.accepts(log_ratio + self.log_correction(self.proposal) + self.proposal.log_mass()):
             self.current.adopt(self.proposal)
             self.refill()
             self.current.measure()

@@ -78,7 +78,7 @@ cdef class PursuitWalker(Walker):
         cdef double norm = 0
         self.least_squares(self.proposal)
         for k in range(self.proposal.terms):
-            self.proposal.beta[k] = self.centre[k] + self.spread * self.normal()
+            self.proposal.beta[k] = self.centre[k] + self.spread * self.rng.normal()
             norm += self.proposal.weights[k] * fabs(self.proposal.beta[k])
         if not norm <= self.target.radius:
             return
@@ -88,7 +88,7 @@ cdef class PursuitWalker(Walker):
             # The reverse birth is guided by residuals that exist only now.
             log_ratio += self.score_births(self.proposal)[self.changed_entry()]
         log_ratio += self.log_target(self.proposal) - self.log_target(self.current) + self.log_rho - log_rho
-        if self.accepts(log_ratio):
+        if self.rng.accepts(log_ratio):
             self.current.adopt(self.proposal)
             self.log_rho = log_rho
 
@@ -137,7 +137,7 @@ cdef class PursuitWalker(Walker):
     cdef int choose(self, const double* log_chances) noexcept nogil:
         """An entry with these log probabilities, or -1 if there is none."""
         cdef int entry
-        cdef double left = self.uniform()
+        cdef double left = self.rng.uniform()
         for entry in range(self.scores.shape[0]):
             left -= exp(log_chances[entry])
             if left < 0:
@@ -152,13 +152,13 @@ cdef class PursuitWalker(Walker):
 
     cdef double propose_rows(self) noexcept nogil:
         cdef int row, entry, p = self.target.p, size = self.current.size
-        cdef double log_ratio = 0, pick = self.uniform()
+        cdef double log_ratio = 0, pick = self.rng.uniform()
         if pick < self.chance_of_birth(size):
             entry = self.choose(self.score_births(self.current))
             if entry < 0:
                 return NAN
             log_ratio = log(self.chance_of_death(size + 1) / self.chance_of_birth(size)) - self.scores[entry]
-            log_ratio += self.add_entry(entry // p, entry % p, self.step * (2 * self.uniform() - 1))
+            log_ratio += self.add_entry(entry // p, entry % p, self.step * (2 * self.rng.uniform() - 1))
             return log_ratio + log(2 * self.step) + self.score_deaths(self.proposal)[entry]
         if 1 - pick < self.chance_of_death(size):
             entry = self.choose(self.score_deaths(self.current))
@@ -177,7 +177,7 @@ cdef class PursuitWalker(Walker):
 
     cdef double propose_level(self) noexcept nogil:
         cdef int level = self.current.level
-        cdef double pick = self.uniform()
+        cdef double pick = self.rng.uniform()
         cdef int change = (pick < self.chance_of_level(level, 1)) - (1 - pick < self.chance_of_level(level, -1))
         if change == 0:
             return 0

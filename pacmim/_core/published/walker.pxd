@@ -1,5 +1,4 @@
-from numpy.random cimport bitgen_t
-
+from ..rng cimport Rng
 from .point cimport Point, Target
 
 
@@ -8,14 +7,8 @@ cdef class Walker:
     cdef readonly Point current
     cdef Point proposal
     cdef public double lam
-    cdef object generator
-    cdef bitgen_t* bits
+    cdef Rng rng
 
-    cdef double uniform(self) noexcept nogil
-    cdef double normal(self) noexcept nogil
-    cdef double exponential(self) noexcept nogil
-    cdef int below(self, int count) noexcept nogil
-    cdef bint accepts(self, double log_ratio) noexcept nogil
     cdef double rotate(self, int row, double step) noexcept nogil
     cdef double add_entry(self, int row, int column, double t) noexcept nogil
     cdef double drop_entry(self, int row, int column) noexcept nogil

@@ -3,34 +3,16 @@
 A row is uniform on the unit sphere of its support, in the l1 or the l2 norm.
 """
 
-from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport fabs, log, log1p, pow, sqrt
-from numpy.random.c_distributions cimport random_standard_exponential, random_standard_normal
 
 
 cdef class Walker:
     def __init__(self, Target target, double lam, generator):
-        self.target, self.lam, self.generator = target, lam, generator
+        self.target, self.lam, self.rng = target, lam, Rng(generator)
         self.current, self.proposal = Point(target), Point(target)
-        self.bits = <bitgen_t*> PyCapsule_GetPointer(generator.bit_generator.capsule, "BitGenerator")
 
     def load(self, W, int level, beta):
         self.current.load(W, level, beta)
-
-    cdef double uniform(self) noexcept nogil:
-        return self.bits.next_double(self.bits.state)
-
-    cdef double normal(self) noexcept nogil:
-        return random_standard_normal(self.bits)
-
-    cdef double exponential(self) noexcept nogil:
-        return random_standard_exponential(self.bits)
-
-    cdef int below(self, int count) noexcept nogil:
-        return <int> (count * self.uniform())
-
-    cdef bint accepts(self, double log_ratio) noexcept nogil:
-        return -self.exponential() < log_ratio  # false for NaN
 
     cdef int entries(self, int row) noexcept nogil:
         cdef int column, count = 0
@@ -59,7 +41,7 @@ cdef class Walker:
         cdef double before = self.normalise(row, 1)
         for column in range(self.target.p):
             if self.proposal.W[row, column]:
-                self.proposal.W[row, column] += step * before * self.normal()
+                self.proposal.W[row, column] += step * before * self.rng.normal()
         cdef double after = self.normalise(row, 1)
         self.proposal.project(row)
         return self.entries(row) * log(after / before)
