@@ -18,6 +18,9 @@ cdef class Evidence(Owner):
         self.products, self.factor = self.doubles((MAX_TERMS + 4) ** 2), self.doubles(MAX_TERMS**2)
         self.projection, self.deviation = self.doubles(MAX_TERMS), self.doubles(MAX_TERMS)
 
+    def is_stopped(self):
+        return bool(self.stop[0])
+
     cdef bint update_gram(self, Model* model, const Model* source) noexcept nogil:
         """Copies the entries of unchanged parts from `source` (if not NULL), and computes the rest."""
         if not self.design.lay_out(model):

@@ -3,7 +3,7 @@ from .model cimport Model, Part
 
 
 cdef class Prior(Owner):
-    cdef int blocks, roles, shapes, min_dim, max_dim, max_order
+    cdef int blocks, roles, shapes, min_dim, max_dim, max_order, usual_step
     cdef bint can_straighten
     cdef double log_base, fixed_variance
     cdef const int* block_start

@@ -28,6 +28,7 @@ cdef class Prior(Owner):
         self.scales = <double*> self.hold(laws.scales, float)
         self.scale_law = <double*> self.hold(laws.scale_law, float)
         self.log_areas = <double*> self.hold(_LOG_AREAS, float)
+        self.usual_step = np.argmax(laws.scale_law)
 
     cdef bint is_allowed(self, int k, int block) noexcept nogil:
         return self.allowed_table[k % self.roles * self.blocks + block]

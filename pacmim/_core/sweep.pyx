@@ -18,7 +18,7 @@ cdef void draw_scales(Workspace space) noexcept nogil:
     cdef double variances[MAX_TERMS]
     cdef double ladder[STEPS]
     cdef const double* scales = space.prior.scales
-    cdef double squares, best
+    cdef double squares, best = 0
     cdef Part* part
     cdef int position, term, step
     for position in range(space.current.parts):

@@ -78,7 +78,7 @@ cdef class Tape(Owner):
     cdef const double* read(self, Py_ssize_t draw, Model* model, Measures* measures) noexcept nogil:
         """Returns the coefficients. The model is not yet laid out."""
         cdef const long long* start = self.starts + draw * COUNTS
-        cdef const double* row = self.scalars + draw * SCALAR_WIDTH
+        cdef double* row = self.scalars + draw * SCALAR_WIDTH
         cdef Part* part
         cdef int i, place, first = 0
         model.dim, model.entries, model.parts = <int> row[0], <int> row[1], <int> row[2]

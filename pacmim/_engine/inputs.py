@@ -73,3 +73,4 @@ class Schedule:
     n_jobs: int = -1
     progress: bool = False
     checkpoint: Path | None = None  # written as the fit goes; a fit that finds its own there resumes from it
+    is_seeded: bool = True  # if not, a checkpoint made from any seed will do

@@ -75,8 +75,12 @@ class Posterior(ABC):
         weights: np.ndarray | None,
         draws: np.ndarray,
         rng: np.random.Generator,
+        common: bool = False,
     ) -> np.ndarray:
-        """A new y for each entry of the predictor with its offset added; each row as if from a new group."""
+        """A new y for each entry of the predictor with its offset added; each row as if from a new group.
+
+        With `common`, all rows of a draw share their random numbers.
+        """
 
     @abstractmethod
     def to_payload(self) -> dict[str, Any]:

@@ -38,6 +38,14 @@ def run_tasks(task: Callable[..., Result], arguments: Iterable[tuple[Any, ...]],
         return running.result()
 
 
+def share(data: Any) -> Any:
+    """What to pass to tasks in place of `data`: on a Dask cluster, a handle to copies that are sent only once."""
+    from joblib.parallel import get_active_backend
+
+    client = getattr(get_active_backend()[0], "client", None)
+    return data if client is None else client.scatter(data, broadcast=True, hash=False)
+
+
 def _limited(task: Callable[..., Result], *arguments: Any) -> Result:
     with one_blas_thread():  # again, for a task in another process
         return task(*arguments)

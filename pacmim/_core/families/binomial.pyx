@@ -20,8 +20,10 @@ cdef class Binomial(Family):
         ways = gammaln(weight + 1) - gammaln(y * weight + 1) - gammaln((1 - y) * weight + 1)
         return ways + weight * (y * predictor - np.logaddexp(0, predictor))
 
-    def simulate(self, predictor, weight, parameters, features, generator):
-        return generator.binomial(np.round(weight).astype(int), expit(predictor)) / weight
+    def simulate(self, predictor, weight, parameters, features, generator, size):
+        from scipy.stats import binom  # slow to import
+
+        return binom.ppf(1 - generator.random(size), np.round(weight), expit(predictor)) / weight
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:
         cdef double result = 0, logit

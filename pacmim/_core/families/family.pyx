@@ -1,7 +1,7 @@
 """What a family must provide, and a random walk on its parameters with the latent variables summed out.
 
 The compiled methods serve the sampler. `log_density`, `simulate`, `response` and `traces` serve results: they take
-draws-by-rows arrays, and `parameters` with a row for each draw.
+draws-by-rows arrays, and `parameters` with a row for each draw. `simulate` uses random numbers of shape `size`.
 """
 
 from libc.math cimport exp, log, sqrt

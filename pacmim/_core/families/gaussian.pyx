@@ -15,8 +15,8 @@ cdef class Gaussian(Family):
         variance = parameters**2 / weight
         return -0.5 * (np.log(2 * np.pi * variance) + (y - predictor) ** 2 / variance)
 
-    def simulate(self, predictor, weight, parameters, features, generator):
-        return generator.normal(predictor, parameters / np.sqrt(weight))
+    def simulate(self, predictor, weight, parameters, features, generator, size):
+        return predictor + parameters / np.sqrt(weight) * generator.standard_normal(size)
 
     cdef void update(self) noexcept nogil:
         cdef double squares = 0

@@ -57,7 +57,7 @@ cdef class Learned(NoiseLaw):
         )
         cdef bint is_accepted = Family.decide(self, log_proposal_ratio)
         if is_accepted and self.shift:
-            self.rows.intercept[0] += self.shift
+            self.rows.intercept[0] = self.rows.intercept[0] + self.shift
             affine(self.rows.fitted, 1, self.rows.fitted, self.shift, self.rows.n)
         self.shift = 0
         return is_accepted

@@ -9,7 +9,7 @@ from .family cimport Family
 from .polya_gamma cimport polya_gamma
 
 cdef double LOG_SIZE_MEAN = 1.5, LOG_SIZE_SD = 1.5
-cdef double LARGEST_LOG_MEAN = 40
+cdef double LARGEST_LOG_MEAN = 30
 
 
 cdef class NegativeBinomial(Family):
@@ -27,9 +27,10 @@ cdef class NegativeBinomial(Family):
         ways = gammaln(y + parameters) - gammaln(parameters) - gammaln(y + 1)
         return weight * (ways + y * logit - (y + parameters) * np.logaddexp(0, logit))
 
-    def simulate(self, predictor, weight, parameters, features, generator):
-        rate = generator.gamma(parameters, self.response(predictor) / parameters)
-        return generator.poisson(np.minimum(rate, 1e18)).astype(float)
+    def simulate(self, predictor, weight, parameters, features, generator, size):
+        from scipy.stats import nbinom  # slow to import
+
+        return nbinom.ppf(1 - generator.random(size), parameters, parameters / (parameters + self.response(predictor)))
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:
         cdef double size = value[0], constant = size * log(size) - lgamma(size), result = 0, count

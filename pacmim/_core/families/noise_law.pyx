@@ -51,12 +51,12 @@ cdef class NoiseLaw(Family):
         result[mixed] = np.logaddexp(result[mixed] + np.log1p(-outliers[mixed]), wide)
         return result - 0.5 * np.log(2 * np.pi)
 
-    def simulate(self, predictor, weight, parameters, features, generator):
+    def simulate(self, predictor, weight, parameters, features, generator, size):
         sd, means, sds, outliers = self._law(weight, parameters, features)
-        component = np.searchsorted(mixture.SHARES.cumsum()[:COMPONENTS - 1], generator.random(predictor.shape))
-        normal = generator.standard_normal(predictor.shape)
+        component = np.searchsorted(mixture.SHARES.cumsum()[:COMPONENTS - 1], generator.random(size))
+        normal = generator.standard_normal(size)
         usual = sd * (np.take_along_axis(means, component, 1) + np.take_along_axis(sds, component, 1) * normal)
-        return predictor + np.where(generator.random(predictor.shape) < outliers, self.outlier_sd * normal, usual)
+        return predictor + np.where(generator.random(size) < outliers, self.outlier_sd * normal, usual)
 
     cdef int cell(self, const double* value) noexcept nogil:
         return <int> value[TAIL] * self.skews + <int> value[SKEW]
@@ -134,7 +134,7 @@ cdef class NoiseLaw(Family):
                     precision, mass = precision + chances[k] * each, mass + chances[k]
                     if k < components:
                         pull += chances[k] * each * self.means[first + k] / self.inverse_sd[i]
-                self.rows.target[start + i] -= pull / precision
+                self.rows.target[start + i] = self.rows.y[start + i] - pull / precision
                 self.rows.precision[start + i] = self.rows.variance * precision / mass
 
     cdef bint is_gaussian(self) noexcept nogil:

@@ -35,8 +35,8 @@ cdef class Quantile(Family):
         scale = parameters / np.sqrt(weight)
         return np.log(self.q * (1 - self.q) / scale) - (y - predictor) * (self.q - (y < predictor)) / scale
 
-    def simulate(self, predictor, weight, parameters, features, generator):
-        up, down = generator.exponential(size=(2, *predictor.shape))
+    def simulate(self, predictor, weight, parameters, features, generator, size):
+        up, down = generator.exponential(size=(2, *size))
         return predictor + parameters / np.sqrt(weight) * (up / self.q - down / (1 - self.q))
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:

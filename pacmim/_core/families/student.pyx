@@ -25,8 +25,8 @@ cdef class Student(Family):
         constant = gammaln((df + 1) / 2) - gammaln(df / 2) - 0.5 * np.log(np.pi * spread)
         return constant - (df + 1) / 2 * np.log1p((y - predictor) ** 2 / spread)
 
-    def simulate(self, predictor, weight, parameters, features, generator):
-        noise = generator.standard_t(parameters[:, 1:], predictor.shape)
+    def simulate(self, predictor, weight, parameters, features, generator, size):
+        noise = generator.standard_t(parameters[:, 1:], size)
         return predictor + parameters[:, :1] / np.sqrt(weight) * noise
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:

@@ -1,0 +1,1 @@
+"""The compiled steps of the search for the best model."""

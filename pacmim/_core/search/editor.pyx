@@ -1,0 +1,169 @@
+"""The search's hold on a workspace: it reads the current model, edits it, and keeps copies to go back to."""
+
+from libc.math cimport INFINITY, sqrt
+from libc.string cimport memcpy
+
+import numpy as np
+
+from ..memory cimport Owner
+from ..model cimport Model, Part, add_index, add_part, copy, find_part, remove_index, remove_part, set_weights
+from ..sizes cimport MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS
+from ..tape cimport Tape
+from ..workspace cimport Workspace
+from .score cimport fit_scale, fit_variance, score
+
+
+cdef class Snapshot(Owner):
+    """Good until the rows are next reweighed."""
+
+    cdef Model* model
+    cdef double variance, group_sd
+    cdef readonly double score
+
+
+cdef class Editor:
+    """Edits come between `begin` and `weigh_edits`, and change nothing until `accept`."""
+
+    cdef readonly Workspace space
+    cdef bint is_valid
+    cdef list reshaped
+
+    def __init__(self, Workspace space):
+        self.space = space
+
+    @property
+    def score(self):
+        return score(self.space, self.space.current)
+
+    @property
+    def dim(self):
+        return self.space.current.dim
+
+    def index(self, int k):
+        """Its columns, the weights that give it variance 1, and whether it is straightened."""
+        cdef const Model* model = self.space.current
+        entries = range(model.index[k].first, model.index[k].first + model.index[k].size)
+        weights = np.array([model.weight[entry] for entry in entries]) * model.index[k].inverse_sd
+        return np.array([model.column[entry] for entry in entries]), weights, model.index[k].straight
+
+    def parts(self):
+        """The shapes of each part, by its members."""
+        cdef const Part* part
+        result = {}
+        for position in range(self.space.current.parts):
+            part = &self.space.current.part[position]
+            members = tuple([part.member[place] for place in range(part.order)])
+            result[members] = tuple([part.shape[place] for place in range(part.order)])
+        return result
+
+    def begin(self):
+        self.space.propose()
+        self.is_valid, self.reshaped = True, []
+
+    def set_index(self, int k, columns, weights, bint straight):
+        """Replaces index k, or adds it if it is one past the last. Columns rise, and fill their blocks."""
+        cdef Model* model = self.space.proposal
+        cdef int size = len(columns), a
+        cdef int positions[MAX_ENTRIES]
+        cdef double values[MAX_ENTRIES]
+        self.is_valid &= k < MAX_DIM and size <= MAX_ENTRIES
+        if not self.is_valid:
+            return
+        for a, (column, weight) in enumerate(zip(columns.tolist(), weights.tolist())):
+            positions[a], values[a] = column, weight
+        if k == model.dim:
+            add_index(model, straight)
+        # Until it is refined, each further weight is taken to cost this much.
+        model.index[k].straight, model.index[k].ridge, model.index[k].volume = straight, size, 1 - size
+        with nogil:
+            self.is_valid = set_weights(model, k, positions, values, size) and self.space.design.standardise(model, k)
+
+    def drop_index(self, int k):
+        remove_index(self.space.proposal, k)
+
+    def set_part(self, members, shapes):
+        """Adds the part or changes its shapes; drops it if `shapes` is None. After all edits to indices."""
+        cdef int member[MAX_ORDER]
+        cdef int position = self.find(members, member)
+        if shapes is None:
+            remove_part(self.space.proposal, position)
+            return
+        cdef Model* model = self.space.proposal
+        cdef Part* part = &model.part[position] if position >= 0 else add_part(model, member, len(members))
+        self.is_valid &= part != NULL
+        if self.is_valid:
+            for place, shape in enumerate(shapes):
+                part.shape[place] = shape
+            part.origin, part.step = -1, part.step if position >= 0 else self.space.prior.usual_step
+            self.reshaped.append(members)
+
+    cdef int find(self, members, int* member) except -2:
+        for place, k in enumerate(members):
+            member[place] = k
+        return find_part(self.space.proposal, member, len(members))
+
+    def weigh_edits(self):
+        """The edited model's score, with the best scales for its changed parts."""
+        cdef int member[MAX_ORDER]
+        cdef int positions[MAX_PARTS]
+        cdef int count = len(self.reshaped), i
+        if not self.is_valid:
+            return -INFINITY
+        for i in range(count):
+            positions[i] = self.find(self.reshaped[i], member)
+        with nogil:
+            self.is_valid = self.space.update_proposal()
+            for i in range(count * self.is_valid):
+                fit_scale(self.space, self.space.proposal, positions[i])
+            if self.is_valid and not count:
+                self.space.evidence.evaluate(self.space.proposal)
+        return score(self.space, self.space.proposal) if self.is_valid else -INFINITY
+
+    def accept(self):
+        """After `weigh_edits` has given a finite score."""
+        self.space.accept()
+
+    def rescale(self, bint parts=False):
+        """Fits the noise's variance, and if asked each part's scale."""
+        cdef int position
+        with nogil:
+            for position in range(self.space.current.parts * parts):
+                fit_scale(self.space, self.space.current, position)
+            self.space.evidence.evaluate(self.space.current)
+            fit_variance(self.space)
+
+    def snapshot(self):
+        cdef Snapshot saved = Snapshot()
+        saved.model = <Model*> saved.allocate(sizeof(Model) + (self.space.current.terms + 1) ** 2 * sizeof(double))
+        saved.model.gram = <double*> (saved.model + 1)
+        copy_with_gram(saved.model, self.space.current)
+        saved.variance, saved.group_sd, saved.score = self.space.rows.variance, self.space.rows.group_sd, self.score
+        return saved
+
+    def restore(self, Snapshot saved):
+        copy_with_gram(self.space.current, saved.model)
+        self.space.rows.variance, self.space.rows.group_sd = saved.variance, saved.group_sd
+
+    def fit(self):
+        """Sets the rows' fitted values, and the family's scale, to the current model's."""
+        with nogil:
+            self.space.complete(None)
+        if self.space.family.has_free_scale:
+            self.space.family.value[0] = sqrt(self.space.rows.variance)
+
+    def reweigh(self):
+        """After the rows' targets or precisions have changed."""
+        with nogil:
+            self.space.reweigh()
+
+    def draw(self):
+        """The current model with its best coefficients, as `Draws`."""
+        cdef Tape tape = Tape.blank(1, len(self.space.family.parameters))
+        self.fit()
+        self.space.record(tape)
+        return tape.draws()
+
+
+cdef void copy_with_gram(Model* model, const Model* source) noexcept:
+    copy(model, source)
+    memcpy(model.gram, source.gram, (source.terms + 1) ** 2 * sizeof(double))

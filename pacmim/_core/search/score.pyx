@@ -1,0 +1,41 @@
+"""What the search maximises: Laplace's approximation to the posterior probability of a structure."""
+
+from libc.math cimport INFINITY, lgamma, sqrt
+
+from ..sizes cimport STEPS
+from ..vectors cimport dot
+
+
+cdef double score(Workspace space, const Model* model) noexcept nogil:
+    """Of a model that has been evaluated. Every order of its indices is the same structure."""
+    cdef double result = model.log_evidence + model.log_prior + (space.prior.roles == 1) * lgamma(model.dim + 1)
+    cdef int k
+    for k in range(model.dim):
+        result += space.prior.log_areas[model.index[k].size] + model.index[k].volume
+    return result if result > -INFINITY else -INFINITY
+
+
+cdef void fit_scale(Workspace space, Model* model, int position) noexcept nogil:
+    """Gives one part its most probable scale, and evaluates the model."""
+    cdef int step, best = 0
+    if not space.evidence.sum_out_scale(model, position) > -INFINITY:
+        model.log_evidence = -INFINITY
+        return
+    for step in range(STEPS):
+        if space.evidence.ladder[step] > space.evidence.ladder[best]:
+            best = step
+    space.evidence.set_step(model, position, best)
+
+
+cdef void fit_variance(Workspace space) noexcept nogil:
+    """One fixed-point step for the rows' variance, just after the current model was evaluated."""
+    cdef int terms = space.current.terms
+    cdef double before = space.rows.variance, after
+    if not (space.family.has_free_scale and space.current.log_evidence > -INFINITY):
+        return
+    after = space.current.gram[terms * (terms + 2)] - before * dot(
+        space.evidence.projection, space.evidence.projection, terms
+    )
+    after = (max(after, 0) + 2 * space.family.rate) / (space.rows.n + 2 * space.family.shape)
+    space.rows.variance, space.rows.group_sd = after, space.rows.group_sd * sqrt(after / before)
+    space.evidence.evaluate(space.current)

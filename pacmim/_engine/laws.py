@@ -1,0 +1,57 @@
+"""The default prior, as the tables that the core reads. docs/model.md states it in words."""
+
+import numpy as np
+from scipy.special import gammaln
+
+from .._core.bases.shapes import catalogue
+from .._core.problem import Laws
+from .inputs import MAX_DIM, Specification
+from .scaling import Scaling
+
+SCALES = np.geomspace(1e-5, 3e2, 20)  # a part's prior variance, as a share of the response's
+_USUAL_SCALE, _LOG_SCALE_SD = 0.2, 3.0
+_SIZE_PENALTY = (1.0, 2.0)  # a shape's probability falls as this power of its size: alone, and in an interaction
+_LARGEST_MEMBER = 20  # functions that one index brings to an interaction
+_FIXED_VARIANCE = 100.0
+
+
+def default_laws(specification: Specification, scaling: Scaling) -> Laws:
+    blocks = len(scaling.block_start) - 1
+    roles = specification.indices
+    allowed = np.ones((1, blocks), bool) if roles is None else np.array([scaling.blocks_among(role) for role in roles])
+    most = specification.max_dim or min(MAX_DIM, blocks**2)
+    scale_law = np.exp(-0.5 * (np.log(SCALES / _USUAL_SCALE) / _LOG_SCALE_SD) ** 2)
+    return Laws(
+        block_start=scaling.block_start,
+        allowed=allowed,
+        log_support=np.array([log_support(count, blocks, specification.prior.sparsity) for count in allowed.sum(1)]),
+        min_dim=specification.dim or 0,
+        max_dim=most if specification.dim is None else specification.dim,
+        max_order=specification.interactions,
+        log_base=np.log(specification.prior.base),
+        can_straighten=bool(len(scaling.skewed)),
+        shape_law=shape_law(specification.basis),
+        scales=SCALES,
+        scale_law=scale_law / scale_law.sum(),
+        fixed_variance=_FIXED_VARIANCE,
+    )
+
+
+def log_support(allowed: int, blocks: int, sparsity: float) -> np.ndarray:
+    """Of one support of each size. P(size >= s) = s^-sparsity, so the full support keeps the whole tail."""
+    sizes = np.arange(1.0, allowed + 1)
+    log_sizes = -sparsity * np.log(sizes)
+    log_sizes[:-1] += np.log(-np.expm1(np.diff(log_sizes)))
+    table = np.full(blocks + 1, -np.inf)
+    table[1 : allowed + 1] = log_sizes - gammaln(allowed + 1) + gammaln(sizes + 1) + gammaln(allowed - sizes + 1)
+    return table
+
+
+def shape_law(basis: str) -> np.ndarray:
+    """A straight line belongs to every basis."""
+    shapes = catalogue()
+    terms = np.array([shape.basis.terms for shape in shapes])
+    weights = np.array([shape.weight * (basis == "auto" or shape.kind in (basis, "linear")) for shape in shapes])
+    law = weights / terms ** np.array(_SIZE_PENALTY)[:, None]
+    law[1, terms > _LARGEST_MEMBER] = 0
+    return law / law.sum(axis=1, keepdims=True)

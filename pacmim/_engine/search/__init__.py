@@ -1,0 +1,1 @@
+"""The search for the best model: all of method="map", and each chain's start."""

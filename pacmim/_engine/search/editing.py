@@ -1,0 +1,79 @@
+"""The search's vocabulary: whole edits to the current model, tried and kept or not."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ..._core.bases.shapes import catalogue
+from ..._core.problem import Laws
+from ..._core.search.editor import Editor
+from ..._core.search.refine import Refiner
+from ..._core.workspace import Workspace
+
+Members = tuple[int, ...]
+
+
+class Draft(Editor):
+    def __init__(self, space: Workspace, laws: Laws) -> None:
+        super().__init__(space)
+        self.laws, self._refiner = laws, Refiner(space)
+        self._block_of = np.repeat(np.arange(len(laws.block_start) - 1), np.diff(laws.block_start))
+        self._log_resolution = np.log([shape.resolution for shape in catalogue()])
+        self._cost = np.where(laws.shape_law > 0, 0, np.inf) + [0.5 * (s.kind == "wavelet") for s in catalogue()]
+
+    def indices(self) -> list[tuple[np.ndarray, np.ndarray, bool]]:
+        return [self.index(k) for k in range(self.dim)]
+
+    def directions(self) -> np.ndarray:
+        """Indices by columns."""
+        W = np.zeros((self.dim, len(self._block_of)))
+        for row, (columns, weights, _) in zip(W, self.indices(), strict=True):
+            row[columns] = weights
+        return W
+
+    def open_columns(self, k: int) -> np.ndarray:
+        return self.laws.allowed[k % len(self.laws.allowed)][self._block_of]
+
+    def set_direction(self, k: int, direction: np.ndarray, straight: bool) -> None:
+        columns = np.flatnonzero(direction)
+        if len(self._block_of) >= len(self.laws.block_start):  # blocks enter whole
+            columns = np.flatnonzero(np.isin(self._block_of, self._block_of[columns]))
+        self.set_index(k, columns, direction[columns] + 1e-9 * np.abs(direction).max(), straight)
+
+    def shapes_near(self, resolution: float, order: int, count: int) -> list[int]:
+        distance = np.abs(self._log_resolution - np.log(resolution)) + self._cost[int(order > 1)]
+        return [shape for shape in np.argsort(distance, kind="stable")[:count].tolist() if distance[shape] < np.inf]
+
+    def shape(self, resolution: float, order: int = 1) -> int:
+        return self.shapes_near(resolution, order, 1)[0]
+
+    def refine(self, indices: Iterable[int], steps: int, extra: int = 4) -> None:
+        self._refiner.refine(list(indices), steps, extra)
+
+    def weigh_part(self, members: Members, shapes: Members | None) -> float:
+        self.begin()
+        self.set_part(members, shapes)
+        return self.weigh_edits()
+
+    def try_part(self, members: Members, shapes: Members | None, margin: float = 0) -> bool:
+        is_better = self.weigh_part(members, shapes) > self.score + margin
+        if is_better:
+            self.accept()
+        return is_better
+
+    def attempt(self, change: Callable[[], object]) -> bool:
+        """Keeps what `change` does if that raises the score."""
+        before = self.snapshot()
+        change()
+        is_better = self.score > before.score + 0.1
+        if not is_better:
+            self.restore(before)
+        return is_better
+
+    def commit(self, worst_loss: float = np.inf) -> bool:
+        """Accepts the edits unless they cost more than this."""
+        is_bearable = self.weigh_edits() > self.score - worst_loss
+        if is_bearable:
+            self.accept()
+            self.rescale()
+        return is_bearable

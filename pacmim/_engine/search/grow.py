@@ -1,0 +1,140 @@
+"""Grows a model one index at a time, for the working regression that the rows hold."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+
+import numpy as np
+
+from ..._core.search.editor import Snapshot
+from . import links, simplify
+from .candidates import Candidate, Scout
+from .editing import Draft
+from .moments import standardise
+
+_FINALISTS = 2
+_HOPELESS = 12  # a finalist that loses more than this is not worth polishing
+
+
+class Grower:
+    def __init__(self, draft: Draft, scout: Scout, reweigh: Callable[[], None], budget: float) -> None:
+        """`reweigh` renews the working regression; growth ends when the evidence's work passes `budget`."""
+        self.draft, self.scout, self.reweigh, self.budget = draft, scout, reweigh, budget
+        self._straight = draft.laws.can_straighten
+
+    def grow(self, most_effort: int) -> None:
+        """Until no candidate at any effort raises the score, and there are as many indices as there must be."""
+        draft, effort = self.draft, 0
+        while draft.dim < draft.laws.max_dim and not draft.space.evidence.is_stopped():
+            is_forced = draft.dim < draft.laws.min_dim
+            if not is_forced and (effort > most_effort or draft.space.evidence.work > self.budget):
+                return
+            efforts = range(most_effort + 1) if is_forced else (0, 1) if effort == 0 else (effort,)
+            if self._add_index(efforts, is_forced):
+                self.reweigh()
+                effort = 0
+            elif is_forced:
+                raise ValueError(f"the columns leave no room for {draft.laws.min_dim} indices")
+            else:
+                effort = efforts[-1] + 1
+                if effort == 2 and self._explained() > 0.6:
+                    return
+
+    def _explained(self) -> float:
+        rows = self.draft.space.rows
+        self.draft.fit()
+        target = rows.target_array - np.average(rows.target_array, weights=rows.precision_array)
+        return 1 - rows.precision_array @ (rows.target_array - rows.fitted_array) ** 2 / (
+            rows.precision_array @ target**2
+        )
+
+    def _look(self) -> tuple[np.ndarray, np.ndarray]:
+        """The residuals, weighted, bounded and standardised, and the indices' values, in the scout's rows."""
+        rows, where = self.draft.space.rows, self.scout.rows
+        self.draft.fit()
+        r = (rows.target_array[where] - rows.fitted_array[where]) * rows.precision_array[where]
+        r = standardise(np.clip(standardise(r / (np.abs(r).max() or 1)), -3, 3))
+        return r.astype(np.float32), self.scout.index_values(self.draft.indices())
+
+    def _add_index(self, efforts: Collection[int], is_forced: bool) -> bool:
+        draft, (r, Z) = self.draft, self._look()
+        before, is_open = draft.snapshot(), draft.open_columns(draft.dim)
+        candidates = [each for effort in efforts for each in self.scout.candidates(effort, r, Z, is_open)]
+        scores = np.array([self._weigh(candidate) for candidate in candidates])
+        best: Snapshot | None = None
+        for position in np.argsort(-scores, kind="stable")[:_FINALISTS]:
+            if self._weigh(candidates[position]) > -np.inf:
+                draft.accept()
+                draft.rescale()
+                self._develop(range(len(Z), draft.dim))
+                if best is None or draft.score > best.score:
+                    best = draft.snapshot()
+                draft.restore(before)
+        if best is None or (best.score < before.score - _HOPELESS and not is_forced):
+            return False
+        draft.restore(best)
+        self.polish(range(len(Z), draft.dim), best.score > before.score)
+        if draft.score > before.score + 1 or is_forced:
+            return True
+        draft.restore(before)
+        return False
+
+    def _weigh(self, candidate: Candidate) -> float:
+        draft = self.draft
+        new = range(draft.dim, draft.dim + len(candidate.directions))
+        members = (*new,) if candidate.partner is None else (candidate.partner, *new)
+        is_open = all(
+            draft.open_columns(k)[w != 0].all() for k, w in zip(new[1:], candidate.directions[1:], strict=True)
+        )
+        if new.stop > draft.laws.max_dim or len(members) > draft.laws.max_order or not is_open:
+            return -np.inf
+        draft.begin()
+        for k, direction in zip(new, candidate.directions, strict=True):
+            draft.set_direction(k, direction, self._straight)
+        for k in new:
+            draft.set_part((k,), (draft.shape(candidate.resolution),))
+        if len(members) > 1:
+            draft.set_part(members, (draft.shape(candidate.resolution, 2),) * len(members))
+        return draft.weigh_edits()
+
+    def _develop(self, new: range) -> None:
+        self.draft.refine(new, 4, 6)
+        if len(new) == 1:
+            links.choose_shapes(self.draft, new, 0)
+
+    def polish(self, changed: Collection[int], is_promising: bool = True) -> None:
+        """Lets the rest of the model adjust to some indices that are new or in doubt."""
+        draft = self.draft
+        draft.refine(range(draft.dim), 3)
+        changed = set(changed) | links.add_interactions(draft, *self._look(), 2 + draft.dim // 3)
+        links.choose_shapes(draft, changed, 2 * is_promising)
+        if is_promising:
+            for k in sorted(changed):
+                self._try_other_forms(k)
+            draft.refine(range(draft.dim), 4, 6)
+            links.drop_interactions(draft)
+            simplify.unmix(draft)
+
+    def _try_other_forms(self, k: int) -> None:
+        """The index on the other scale, and with all its columns."""
+        draft = self.draft
+        direction, straight = draft.directions()[k], draft.index(k)[2]
+        if self._straight:
+            draft.attempt(partial(self._restart, k, direction, not straight, 4))
+        is_open = draft.open_columns(k)
+        if 0.4 * is_open.sum() < np.count_nonzero(direction) < is_open.sum():
+            draft.attempt(partial(self._restart, k, draft.directions()[k] + 1e-6 * is_open, draft.index(k)[2], -1))
+
+    def _restart(self, k: int, direction: np.ndarray, straight: bool, extra: int) -> None:
+        self.draft.begin()
+        self.draft.set_direction(k, direction, straight)
+        if self.draft.commit():
+            self.draft.refine([k], 3, extra)
+            self.draft.refine([k], 1, -1)
+
+    def finish(self) -> None:
+        draft = self.draft
+        draft.rescale(True)
+        draft.refine(range(draft.dim), 3, 8)
+        simplify.drop_indices(draft)
+        self.polish(range(draft.dim))
+        draft.rescale(True)

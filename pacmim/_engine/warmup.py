@@ -1,0 +1,60 @@
+"""Starts the chains from their searches, and decides when they are warm."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._core.draws import Draws
+from .chain import State
+from .job import Job
+from .run import Run
+from .search.stages import Found
+from .tuning import Tuning
+
+_FIRST_STAGE = 20
+_LEAST, _MOST = 60, 1500  # sweeps
+_WORK_SHARE = 0.2  # of the budget, after which no further stage begins
+
+
+def start(job: Job, searches: list[Found], seeds: list[np.random.SeedSequence], sweeps: int | None) -> Run:
+    if job.noise.name == "quantile":  # the search calibrates the temperature, which all chains must share
+        scale = np.median([found.model.family for found in searches], axis=0)
+        searches = [found._replace(model=replace(found.model, family=scale)) for found in searches]
+    states = [
+        State(found.model, found.effects, dict(np.random.PCG64(seed).state))
+        for found, seed in zip(searches, seeds, strict=True)
+    ]
+    models = Draws.join([found.model for found in searches])
+    tuning = Tuning.first(job.problem.laws, models, np.max([found.promise for found in searches], axis=0))
+    goal = _FIRST_STAGE if sweeps is None else min(_FIRST_STAGE, sweeps)
+    return Run(states, tuning, goal, is_warm=sweeps == 0)
+
+
+def end_stage(job: Job, run: Run, sweeps: int | None, budget: float) -> None:
+    """Adapts the proposals, then sets a stage twice as long or ends the warm-up."""
+    evidence = np.array([draws.scalar("log_evidence") for draws in run.draws])
+    attempts, acceptances = np.transpose(run.tallies)
+    acceptance = dict(zip(run.tuning.rates, (acceptances + 0.3) / (attempts + 1), strict=True))
+    run.tuning = run.tuning.adapted(job.problem.laws, Draws.join(run.draws), acceptance)
+    run.warmed += run.length
+    if sweeps is None:
+        is_spent = run.warmed >= _MOST or run.work > _WORK_SHARE * budget
+        run.is_warm, run.goal = run.warmed >= _LEAST and (is_spent or _has_settled(evidence)), 2 * run.length
+    else:
+        run.is_warm, run.goal = run.warmed >= sweeps, min(2 * run.length, sweeps - run.warmed)
+    if not run.is_warm:
+        _rescue(run, evidence[:, evidence.shape[1] // 2 :].mean(axis=1), len(job.problem.response.y))
+    run.discard()
+
+
+def _has_settled(evidence: np.ndarray) -> bool:
+    """Whether the halves of all chains are at about one level."""
+    halves = evidence.reshape(2 * len(evidence), -1)
+    return bool(halves.mean(axis=1).std() <= halves.std(axis=1).mean())
+
+
+def _rescue(run: Run, levels: np.ndarray, rows: int) -> None:
+    """A chain whose search missed a large part of the signal carries on from the best chain's model."""
+    best = run.states[int(levels.argmax())]
+    for chain in np.flatnonzero(levels < levels.max() - 25 - 0.1 * rows):
+        run.states[chain] = replace(best, bits=run.states[chain].bits)
