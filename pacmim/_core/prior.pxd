@@ -4,8 +4,9 @@ from .model cimport Model, Part
 
 cdef class Prior(Owner):
     cdef int blocks, roles, shapes, min_dim, max_dim, max_order, usual_step
-    cdef bint can_straighten
-    cdef double log_base, fixed_variance
+    cdef bint can_straighten, bars_twins
+    cdef double fixed_variance
+    cdef const double* log_dim
     cdef const int* block_start
     cdef const int* block_of
     cdef const int* allowed_table

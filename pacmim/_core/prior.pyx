@@ -18,7 +18,8 @@ cdef class Prior(Owner):
             raise ValueError(f"the ladder has {STEPS} steps")
         self.roles, self.blocks = laws.allowed.shape
         self.min_dim, self.max_dim, self.max_order = laws.min_dim, laws.max_dim, laws.max_order
-        self.log_base, self.fixed_variance = laws.log_base, laws.fixed_variance
+        self.bars_twins, self.fixed_variance = laws.bars_twins, laws.fixed_variance
+        self.log_dim = <double*> self.hold(laws.log_dim, float)
         self.can_straighten, self.shapes = laws.can_straighten, laws.shape_law.shape[1]
         self.block_start = <int*> self.hold(laws.block_start, np.intc)
         self.block_of = <int*> self.hold(np.repeat(np.arange(self.blocks), np.diff(laws.block_start)), np.intc)
@@ -65,10 +66,11 @@ cdef class Prior(Owner):
         )
 
     cdef double log_density(self, const Model* model) noexcept nogil:
-        cdef double result = -model.dim * self.log_base, subsets = model.dim, chance = 1
+        cdef double result, subsets = model.dim, chance = 1
         cdef int k, order, present
-        if model.dim > self.max_dim:
+        if model.dim > self.max_dim or (self.bars_twins and has_twins(model)):
             return -INFINITY
+        result = self.log_dim[model.dim]
         for k in range(model.dim):
             result += self.log_index(model, k)
         for k in range(model.parts):
@@ -80,3 +82,13 @@ cdef class Prior(Owner):
             present = count_parts(model, order)
             result += present * log(chance) + (subsets - present) * log1p(-chance)
         return result
+
+
+cdef bint has_twins(const Model* model) noexcept nogil:
+    cdef int k, other
+    for k in range(model.dim):
+        for other in range(k if model.index[k].size == 1 else 0):
+            if model.index[other].size == 1:
+                if model.column[model.index[other].first] == model.column[model.index[k].first]:
+                    return True
+    return False

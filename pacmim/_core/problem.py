@@ -23,8 +23,9 @@ class Laws:
     log_support: np.ndarray  # (roles, blocks + 1): of one set of that many blocks
     min_dim: int
     max_dim: int
+    log_dim: np.ndarray  # (max_dim + 1,)
+    bars_twins: bool  # two indices that are the same single column
     max_order: int
-    log_base: float
     can_straighten: bool
     shape_law: np.ndarray  # (2, shapes): for a part of one index, and for a member of an interaction
     scales: np.ndarray  # (STEPS,): the ladder

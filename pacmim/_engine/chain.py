@@ -38,6 +38,7 @@ def advance(job: Job, tuning: Tuning, state: State, draws: int, thin: int, stop:
     bits.state = state.bits
     space, moves = job.workspace(np.random.Generator(bits), stop), list(tuning.moves(job).values())
     space.restore(state.model, state.effects)
+    space.family.follow(tuning.advice)
     space.evidence.work = 0
     kept, effect_sums = sweep.run(space, moves, draws, thin)
     if stop[0]:

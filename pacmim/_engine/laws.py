@@ -16,25 +16,40 @@ _FIXED_VARIANCE = 100.0
 
 
 def default_laws(specification: Specification, scaling: Scaling) -> Laws:
-    blocks = len(scaling.block_start) - 1
+    widths = np.diff(scaling.block_start)
+    blocks = len(widths)
     roles = specification.indices
     allowed = np.ones((1, blocks), bool) if roles is None else np.array([scaling.blocks_among(role) for role in roles])
-    most = specification.max_dim or min(MAX_DIM, blocks**2)
+    most = min(specification.max_dim or min(MAX_DIM, blocks**2), MAX_DIM if len(widths) > 1 or widths[0] > 1 else 1)
+    most = most if specification.dim is None else specification.dim
+    bars_twins = roles is None and (blocks > 1 or specification.dim is None)
     scale_law = np.exp(-0.5 * (np.log(SCALES / _USUAL_SCALE) / _LOG_SCALE_SD) ** 2)
+    supports = np.array([log_support(count, blocks, specification.prior.sparsity) for count in allowed.sum(axis=1)])
     return Laws(
         block_start=scaling.block_start,
         allowed=allowed,
-        log_support=np.array([log_support(count, blocks, specification.prior.sparsity) for count in allowed.sum(1)]),
+        log_support=supports,
         min_dim=specification.dim or 0,
-        max_dim=most if specification.dim is None else specification.dim,
+        max_dim=most,
+        log_dim=log_dim(most, specification.prior.base, np.exp(supports[0, 1]), np.sum(widths == 1) * bars_twins),
+        bars_twins=bars_twins,
         max_order=specification.interactions,
-        log_base=np.log(specification.prior.base),
         can_straighten=bool(len(scaling.skewed)),
         shape_law=shape_law(specification.basis),
         scales=SCALES,
         scale_law=scale_law / scale_law.sum(),
         fixed_variance=_FIXED_VARIANCE,
     )
+
+
+def log_dim(most: int, base: float, chance: float, columns: int) -> np.ndarray:
+    """Makes P(d) fall as base^-d, although twins are barred. An index is any one of so many columns by this chance."""
+    # lone[m]: the probability that the indices so far have no twins, and that m of them are single columns.
+    lone, taken, no_twins = np.eye(most + 1)[0], np.arange(most + 1), []
+    for _ in range(most + 1):
+        no_twins.append(lone.sum())
+        lone = lone * (1 - columns * chance) + np.roll(lone * np.maximum(columns - taken, 0) * chance, 1)
+    return -taken * np.log(base) - np.log(no_twins)
 
 
 def log_support(allowed: int, blocks: int, sparsity: float) -> np.ndarray:

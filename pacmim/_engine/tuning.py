@@ -1,6 +1,6 @@
 """The proposals that the chains use. Warm-up adapts them, from all chains together; sampling leaves them alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -29,9 +29,9 @@ _RATES = {
     "turn": (0, 0.2, 0),
     "swap": (0, 0.3, 0),
     "view": (0, 0.3, 0),
-    "birth": (2, 0.3, 0),
-    "pair": (0, 0.7, 0),
-    "triple": (0, 0.2, 0),
+    "birth": (6, 3, 0),
+    "pair": (0, 1.5, 0),
+    "triple": (0, 0.4, 0),
     "shape": (0, 0, 1.5),
 }
 
@@ -42,6 +42,8 @@ class Tuning:
     openness: np.ndarray  # by block: the chance that a move on weights considers it
     known_indices: np.ndarray  # that a birth may copy: rows of the tables in `Draws`
     known_entries: np.ndarray
+    shape_use: np.ndarray  # as `Laws.shape_law`: how often the chains have held each shape
+    advice: np.ndarray  # for the family
 
     def moves(self, job: Job) -> dict[str, Move]:
         laws = job.problem.laws
@@ -54,22 +56,20 @@ class Tuning:
             "turn": Turn(),
             "swap": Swap(job.sketch),
             "view": View(),
-            "birth": Birth(
-                self.openness / self.openness.sum(), laws.shape_law[0], self.known_indices, self.known_entries
-            ),
-            "pair": Interaction(2, laws.shape_law[1]),
-            "triple": Interaction(3, laws.shape_law[1]),
-            "shape": Shape(neighbours(laws.shape_law)),
+            "birth": Birth(0.2, self.openness / self.openness.sum(), laws, self.known_indices, self.known_entries),
+            "pair": Interaction(2, 0.3, laws.shape_law[1]),
+            "triple": Interaction(3, 0.3, laws.shape_law[1]),
+            "shape": Shape(neighbours(laws.shape_law, self.shape_use)),
         }
         for name, move in moves.items():
             move.rate = self.rates[name]
         return moves
 
     @classmethod
-    def first(cls, laws: Laws, models: Draws, promise: np.ndarray) -> Self:
+    def first(cls, laws: Laws, models: Draws, promise: np.ndarray, advice: np.ndarray) -> Self:
         """From the searches' models, and each block's rough probability of joining one of their indices."""
         openness = np.clip(3 * promise + 2 / len(promise), 0, 0.5)
-        return cls({}, openness, models.indices, models.entries).adapted(laws, models, {})
+        return cls({}, openness, models.indices, models.entries, laws.shape_law, advice).adapted(laws, models, {})
 
     def adapted(self, laws: Laws, draws: Draws, acceptance: dict[str, float]) -> Self:
         sizes = np.array([1, draws.scalar("dim").mean(), draws.scalar("parts").mean()])
@@ -80,7 +80,13 @@ class Tuning:
         seen = np.bincount(columns, minlength=laws.block_start[-1])[laws.block_start[:-1]] / len(draws)
         openness = np.maximum(self.openness, np.minimum(2 * seen, 0.5))
         known = draws.take(np.unique(np.linspace(0, len(draws) - 1, int(_KNOWN / (sizes[1] + 1)) + 1).astype(int)))
-        return replace(self, rates=rates, openness=openness, known_indices=known.indices, known_entries=known.entries)
+        use = np.zeros(laws.shape_law.shape)
+        for row, parts in zip(
+            use, (draws.parts[draws.parts[:, 0] == 1], draws.parts[draws.parts[:, 0] > 1]), strict=True
+        ):
+            shapes = parts[:, 5:][parts[:, 5:] >= 0].astype(int)
+            row += np.bincount(shapes, minlength=len(row)) / max(len(shapes), 1)
+        return type(self)(rates, openness, known.indices, known.entries, 0.8 * use + 0.2 * self.shape_use, self.advice)
 
 
 def _favour_what_works(rates: dict[str, float], acceptance: dict[str, float], dim: float) -> None:
@@ -95,9 +101,11 @@ def _favour_what_works(rates: dict[str, float], acceptance: dict[str, float], di
         rates[name] *= np.clip(acceptance[name] / 0.05, 0.1, 1)
 
 
-def neighbours(shape_law: np.ndarray) -> np.ndarray:
-    """The law of a proposed shape given the present one: a similar resolution, and likelier shapes more often."""
+def neighbours(shape_law: np.ndarray, shape_use: np.ndarray) -> np.ndarray:
+    """The law of a proposed shape given the present one: mostly of its series or one in use, at a like resolution."""
     log_resolution = np.log([shape.resolution for shape in catalogue()])
+    series = np.array([shape.series for shape in catalogue()])
     gap = np.abs(log_resolution[:, None] - log_resolution)
-    weights = np.exp(-gap / 0.3) * (1 - np.eye(len(gap))) * np.sqrt(shape_law[:, None, :])
+    appeal = np.sqrt(shape_use + 0.05 * shape_law)
+    weights = np.exp(-gap / 0.45) * (1 + (series[:, None] == series)) * (1 - np.eye(len(gap))) * appeal[:, None]
     return weights / weights.sum(axis=2, keepdims=True)

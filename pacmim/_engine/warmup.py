@@ -25,7 +25,8 @@ def start(job: Job, searches: list[Found], seeds: list[np.random.SeedSequence], 
         for found, seed in zip(searches, seeds, strict=True)
     ]
     models = Draws.join([found.model for found in searches])
-    tuning = Tuning.first(job.problem.laws, models, np.max([found.promise for found in searches], axis=0))
+    promise, advice = (np.max([getattr(found, name) for found in searches], axis=0) for name in ("promise", "advice"))
+    tuning = Tuning.first(job.problem.laws, models, promise, advice)
     goal = _FIRST_STAGE if sweeps is None else min(_FIRST_STAGE, sweeps)
     return Run(states, tuning, goal, is_warm=sweeps == 0)
 

@@ -29,6 +29,13 @@ cdef class Family(Owner):
             self.weigh()
             self.climbs = False
 
+    def advice(self):
+        """After a search: an array that `follow` can use to tune the chains' proposals."""
+        return np.zeros(0)
+
+    def follow(self, advice):
+        pass
+
     def response(self, predictor):
         return predictor
 

@@ -1,6 +1,6 @@
 """The prior of learned noise, and the moves on its scale, tails, skew, outliers and variance features."""
 
-from libc.math cimport M_PI, exp, fabs, log, sqrt
+from libc.math cimport INFINITY, M_PI, exp, fabs, log, sqrt
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from .family cimport Family
 from .noise_law cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseLaw
 from .variance cimport MAX_FEATURES, fill_feature, log_variance_prior
 
+cdef double ADD_SHARE = 0.3
+cdef double WIDER = 1.2  # than Gaussian noise would make a slope's posterior
 
 # The Gaussian from which a feature's slope is proposed, and the feature's mean.
 cdef struct Guess:
@@ -23,12 +25,29 @@ cdef class Learned(NoiseLaw):
     cdef int sizes[VARIANCE]
     cdef const double* log_laws[VARIANCE]
     cdef const double* centres
+    cdef const double* interest  # the law of the feature that is offered
 
     def __init__(self, double outlier_sd, int columns):
         super().__init__(outlier_sd)
         self.features, self.centres = 2 * columns, <double*> self.hold(mixture.CENTRES, float)
         for slot, law in ((TAIL, mixture.TAIL_LAW), (SKEW, mixture.SKEW_LAW), (OUTLIER, mixture.OUTLIER_LAW)):
             self.sizes[slot], self.log_laws[slot] = len(law), <double*> self.hold(np.log(law), float)
+        self.follow(np.ones(self.features))
+
+    def advice(self):
+        """A rough Bayes factor for each feature, bounded so that none takes all the attempts."""
+        cdef Guess guess
+        cdef int feature
+        log_factors = np.empty(self.features)
+        cdef double* out = <double*> self.hold(log_factors, float)
+        with nogil:
+            for feature in range(self.features):
+                guess = self.guess(self.value, feature)
+                out[feature] = INFINITY if self.is_active(feature) else 0.5 * (WIDER * guess.slope / guess.sd) ** 2
+        return np.exp(np.minimum(log_factors, log(5 * self.features)))
+
+    def follow(self, advice):
+        self.interest = <double*> self.hold(0.7 * advice / advice.sum() + 0.3 / self.features, float)
 
     def settle(self, int turns):
         """Offers the variance model its most promising features, then climbs."""
@@ -77,10 +96,11 @@ cdef class Learned(NoiseLaw):
         for slot in range(1, 1 + <int> self.value[VARIANCE]):
             self.trial[VARIANCE + MAX_FEATURES + slot] += self.jitter(2 * stride)
             self.decide(0)
-        if self.rng.uniform() < 0.5:
-            self.add_feature(self.rng.below(self.features))
-        elif self.value[VARIANCE]:
-            self.drop_feature(1 + self.rng.below(<int> self.value[VARIANCE]))
+        for _ in range(3):
+            if self.rng.uniform() < ADD_SHARE:
+                self.add_feature(self.rng.choose(self.interest, self.features))
+            elif self.value[VARIANCE]:
+                self.drop_feature(1 + self.rng.below(<int> self.value[VARIANCE]))
 
     cdef double weighted_squares(self) noexcept nogil:
         cdef double squares = 0
@@ -111,7 +131,7 @@ cdef class Learned(NoiseLaw):
             squares, mean = squares + total(self.standard, rows), mean + total(values, rows) / n
             spread, cross = spread + dot(values, values, rows), cross + dot(values, self.standard, rows)
         spread = 2 * (spread - n * mean * mean) + 6
-        return Guess(n * (cross / squares - mean) / spread, 1.3 / sqrt(spread), mean)
+        return Guess(n * (cross / squares - mean) / spread, WIDER / sqrt(spread), mean)
 
     cdef int best_feature(self) noexcept nogil:
         cdef double strongest = 0
@@ -139,7 +159,7 @@ cdef class Learned(NoiseLaw):
         cdef double* model = self.trial + VARIANCE
         model[0], model[count], model[count + MAX_FEATURES] = count, feature, slope
         self.trial[SCALE] *= exp(-slope * guess.mean)  # keeps the mean log scale
-        return self.decide(self.log_choice_ratio(count) - log_guess_density(guess, slope))
+        return self.decide(self.log_choice_ratio(feature, count) - log_guess_density(guess, slope))
 
     cdef void drop_feature(self, int slot) noexcept nogil:
         cdef double* model = self.trial + VARIANCE
@@ -151,11 +171,11 @@ cdef class Learned(NoiseLaw):
         # The reverse move would guess from the residuals about the shifted intercept.
         self.shift = (self.value[SCALE] - self.trial[SCALE]) * self.centres[self.cell(self.value)]
         cdef Guess guess = self.guess(self.trial, feature)
-        self.decide(log_guess_density(guess, guess.slope if self.climbs else slope) - self.log_choice_ratio(count))
+        self.decide(log_guess_density(guess, guess.slope if self.climbs else slope) - self.log_choice_ratio(feature, count))
 
-    cdef double log_choice_ratio(self, int count) noexcept nogil:
+    cdef double log_choice_ratio(self, int feature, int count) noexcept nogil:
         """Of dropping one of `count` features to adding it; the search compares the models themselves."""
-        return 0 if self.climbs else log(self.features / <double> count)
+        return 0 if self.climbs else log((1 - ADD_SHARE) / (ADD_SHARE * self.interest[feature] * count))
 
 
 cdef double log_guess_density(Guess guess, double slope) noexcept nogil:

@@ -1,13 +1,14 @@
 """The birth or death of an index that interacts with no other.
 
-A newborn is one block, or a copy, turned a little, of a whole index that some chain met in its warm-up. Indices are
-exchangeable, so the newborn's place among them cancels the choice of which one dies.
+A newborn is one promising block, a draw from the prior, or a copy, turned a little, of a whole index that some chain
+met in its warm-up. Indices are exchangeable, so the newborn's place among them cancels the choice of which one dies.
 """
 
-from libc.math cimport INFINITY, M_PI, exp, fabs, log, log1p, sqrt
+from libc.math cimport M_PI, exp, fabs, log, log1p, sqrt
 from libc.string cimport memcmp
 
 import numpy as np
+from scipy.special import gammaln
 
 from ..model cimport Model, Part, add_index, add_part, count_parts_with, find_part, remove_index, set_weights
 from ..sizes cimport MAX_ENTRIES
@@ -19,14 +20,16 @@ cdef enum:
     SPREADS = 3
 
 cdef double[SPREADS] SPREAD = [0.04, 0.12, 0.35]
+cdef double PRIOR_SHARE = 0.35
 cdef double SAME_SCALE = 0.8  # the chance that a copy reads skewed columns as its original did
 
 
 cdef class Birth(Move):
     cdef const double* interest
+    cdef const double* size_law
     cdef const double* shape_law
     cdef int known
-    cdef double copy_share
+    cdef double copy_share, birth_share
     cdef const int* known_start
     cdef const int* known_straight
     cdef const int* known_column
@@ -34,17 +37,24 @@ cdef class Birth(Move):
     cdef int columns[MAX_ENTRIES]
     cdef double weights[MAX_ENTRIES]
 
-    def __init__(self, interest, shape_law, indices, entries):
-        """`interest` is the law of a newborn's block. The known indices are rows of the tables in `Draws`."""
-        self.interest, self.shape_law = <double*> self.hold(interest, float), <double*> self.hold(shape_law, float)
-        self.known, self.copy_share = len(indices), 0.5 if len(indices) else 0
+    def __init__(self, double birth_share, interest, laws, indices, entries):
+        """`interest` is the law of a promising block. The known indices are rows of the tables in `Draws`.
+
+        A death needs no pass over the rows, so births are the smaller share of the attempts.
+        """
+        blocks, sizes = len(interest), np.arange(len(interest) + 1)
+        log_ways = gammaln(blocks + 1) - gammaln(sizes + 1) - gammaln(blocks + 1 - sizes)
+        self.size_law = <double*> self.hold(np.exp(laws.log_support[0] + log_ways), float)
+        self.birth_share, self.interest = birth_share, <double*> self.hold(interest, float)
+        self.shape_law = <double*> self.hold(laws.shape_law[0], float)
+        self.known, self.copy_share = len(indices), 0.3 if len(indices) else 0
         self.known_start = <int*> self.hold(np.append(0, indices[:, 0].cumsum()), np.intc)
         self.known_straight = <int*> self.hold(indices[:, 1], np.intc)
         self.known_column = <int*> self.hold(entries[:, 0], np.intc)
         self.known_weight = <double*> self.hold(entries[:, 1], float)
 
     cdef void step(self, Workspace space) noexcept nogil:
-        if space.rng.uniform() < 0.5:
+        if space.rng.uniform() < self.birth_share:
             if space.current.dim < space.prior.max_dim:
                 self.give_birth(space)
         elif space.current.dim > space.prior.min_dim:
@@ -54,25 +64,37 @@ cdef class Birth(Move):
         cdef Model* model = space.propose()
         cdef int k = model.dim, size
         add_index(model, space.prior.can_straighten and space.rng.uniform() < 0.5)
-        size = self.draw_copy(space) if space.rng.uniform() < self.copy_share else self.draw_block(space)
+        cdef double source = space.rng.uniform()
+        if source < self.copy_share:
+            size = self.draw_copy(space)
+        elif source < self.copy_share + PRIOR_SHARE:
+            size = self.draw_from_prior(space)
+        else:
+            size = self.append_block(space, space.rng.choose(self.interest, space.prior.blocks), 0)
         cdef Part* part = add_part(model, &k, 1)
-        if part != NULL and set_weights(model, k, self.columns, self.weights, size):
+        if part != NULL and size <= MAX_ENTRIES and set_weights(model, k, self.columns, self.weights, size):
             part.shape[0] = space.rng.choose(self.shape_law, space.prior.shapes)
             if space.design.standardise(model, k):
                 self.decide_on_birth(space, -self.log_density(space, model, k))
 
     cdef void kill(self, Workspace space) noexcept nogil:
         cdef int k = space.rng.below(space.current.dim)
-        cdef double density = self.log_density(space, space.current, k)
-        if count_parts_with(space.current, k) == 1 and density > -INFINITY:
+        if count_parts_with(space.current, k) == 1:
             remove_index(space.propose(), k)
-            self.decide_on_death(space, find_part(space.current, &k, 1), density)
+            self.decide_on_death(space, find_part(space.current, &k, 1), self.log_density(space, space.current, k))
 
-    cdef int draw_block(self, Workspace space) noexcept nogil:
-        cdef int block = space.rng.choose(self.interest, space.prior.blocks), a
-        for a in range(space.prior.width(block)):
-            self.columns[a], self.weights[a] = space.prior.block_start[block] + a, space.rng.normal()
-        return space.prior.width(block)
+    cdef int append_block(self, Workspace space, int block, int size) noexcept nogil:
+        cdef int a
+        for a in range(min(space.prior.width(block), MAX_ENTRIES - size)):
+            self.columns[size + a], self.weights[size + a] = space.prior.block_start[block] + a, space.rng.normal()
+        return size + space.prior.width(block)
+
+    cdef int draw_from_prior(self, Workspace space) noexcept nogil:
+        cdef int blocks = space.prior.blocks, left = space.rng.choose(self.size_law, blocks + 1), size = 0, block
+        for block in range(blocks):
+            if left and space.rng.below(blocks - block) < left:
+                size, left = self.append_block(space, block, size), left - 1
+        return size
 
     cdef int draw_copy(self, Workspace space) noexcept nogil:
         """A Gaussian step in the plane that touches the sphere at the original, or at its opposite."""
@@ -90,13 +112,14 @@ cdef class Birth(Move):
         return size
 
     cdef double log_density(self, Workspace space, const Model* model, int k) noexcept nogil:
-        """Of a birth giving index k and the shape of its part."""
+        """Of a birth giving index k and the shape of its part, against that of attempting a death."""
         cdef int size = model.index[k].size, which, first, s
         cdef const int* columns = model.column + model.index[k].first
         cdef int block = space.prior.block_of[columns[0]]
-        cdef double coin = 0.5 if space.prior.can_straighten else 1, total = -INFINITY, cosine, variance
+        cdef double coin = 0.5 if space.prior.can_straighten else 1, cosine, variance
+        cdef double total = log(PRIOR_SHARE) + space.prior.log_index(model, k), share = 1 - self.copy_share - PRIOR_SHARE
         if size == space.prior.width(block):
-            total = log((1 - self.copy_share) * self.interest[block] * coin) - space.prior.log_areas[size]
+            total = log_add(total, log(share * self.interest[block] * coin) - space.prior.log_areas[size])
         for which in range(self.known):
             first = self.known_start[which]
             if self.known_start[which + 1] - first != size:
@@ -115,6 +138,7 @@ cdef class Birth(Move):
                     - 0.5 * (1 / cosine**2 - 1) / variance
                     - size * log(cosine),
                 )
+        total += log(self.birth_share / (1 - self.birth_share))
         return total + log(self.shape_law[model.part[find_part(model, &k, 1)].shape[0]])
 
 

@@ -10,15 +10,17 @@ from .move cimport Move
 
 cdef class Interaction(Move):
     cdef int order
+    cdef double add_share
     cdef const double* shape_law
 
-    def __init__(self, int order, shape_law):
-        self.order, self.shape_law = order, <double*> self.hold(shape_law, float)
+    def __init__(self, int order, double add_share, shape_law):
+        self.order, self.add_share = order, add_share
+        self.shape_law = <double*> self.hold(shape_law, float)
 
     cdef void step(self, Workspace space) noexcept nogil:
         if self.order > min(space.current.dim, space.prior.max_order):
             return
-        if space.rng.uniform() < 0.5:
+        if space.rng.uniform() < self.add_share:
             self.add(space)
         else:
             self.drop(space)
@@ -52,8 +54,8 @@ cdef class Interaction(Move):
         )
 
     cdef double chance(self, const Part* part, int dim) noexcept nogil:
-        """That `add` proposes these members and shapes."""
-        cdef double result = 1
+        """That `add` proposes these members and shapes, against that of attempting a drop."""
+        cdef double result = self.add_share / (1 - self.add_share)
         cdef int place
         for place in range(self.order):
             result *= self.shape_law[part.shape[place]] * (place + 1) / (dim - place)

@@ -44,6 +44,11 @@ class Draft(Editor):
         distance = np.abs(self._log_resolution - np.log(resolution)) + self._cost[int(order > 1)]
         return [shape for shape in np.argsort(distance, kind="stable")[:count].tolist() if distance[shape] < np.inf]
 
+    def next_in_series(self, shape: int, order: int) -> list[int]:
+        law, series = self.laws.shape_law[int(order > 1)], catalogue()[shape].series
+        near = range(max(shape - 2, 0), min(shape + 2, len(law)))
+        return [other for other in near if law[other] and catalogue()[other].series == series]
+
     def shape(self, resolution: float, order: int = 1) -> int:
         return self.shapes_near(resolution, order, 1)[0]
 

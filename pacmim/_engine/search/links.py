@@ -20,13 +20,14 @@ def choose_shapes(draft: Draft, among: Collection[int], breadth: int = 3) -> Non
 
 
 def _climb(draft: Draft, members: Members, place: int, breadth: int) -> None:
-    """Among shapes of about the same resolution, of twice it and of half it, until none is better."""
+    """Among its series and shapes of about the same resolution, twice it and half it, until none is better."""
     shapes = draft.parts()[members]
     tried = {shapes[place]}
     while True:
         start, resolution = shapes, catalogue()[shapes[place]].resolution
         wanted = ((2 * resolution, 1), (resolution / 2, 1), (resolution, breadth + 1))
-        for shape in [shape for target, count in wanted for shape in draft.shapes_near(target, len(members), count)]:
+        nearby = [shape for target, count in wanted for shape in draft.shapes_near(target, len(members), count)]
+        for shape in draft.next_in_series(shapes[place], len(members)) + nearby:
             other = (*shapes[:place], shape, *shapes[place + 1 :])
             if shape not in tried and draft.try_part(members, other):
                 shapes = other

@@ -29,6 +29,7 @@ class Found(NamedTuple):
     effects: np.ndarray
     score: float
     promise: np.ndarray  # by block: a rough probability that it belongs in an index that lacks it
+    advice: np.ndarray  # the family's
     around: Draws  # from Laplace's approximation
 
 
@@ -54,7 +55,8 @@ def search(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray)
         grower.reweigh()
         draft.refine(range(draft.dim), 2, -1)
     model = draft.draw()
-    return Found(model, space.rows.effects_array, draft.score, _promise(draft), draws_around_mode(space, draws))
+    tuning = (np.zeros(0),) * 2 if draws else (_promise(draft), family.advice())
+    return Found(model, space.rows.effects_array, draft.score, *tuning, draws_around_mode(space, draws))
 
 
 def _grow(grower: Grower, first_weights: Callable[[], None]) -> None:
