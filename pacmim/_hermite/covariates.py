@@ -51,7 +51,8 @@ class ColumnMoments:
         return np.abs(departure) > max(size, _CHANCE * np.sqrt(variance / len(self.X)))
 
     def shape_warnings(self, names: list[str]) -> list[str]:
-        far = self._exceeds(self.skewness, 0.5, 6) | self._exceeds(self.kurtosis, 0.8, 24)
+        # On a log scale the sample kurtosis is much closer to normal.
+        far = self._exceeds(self.skewness, 0.5, 6) | self._exceeds(np.log1p(self.kurtosis / 3), 0.25, 24 / 9)
         if not far.any():
             return []
         return [

@@ -36,14 +36,14 @@ class RandomizedPredictor(Stored):
     def predict(self, new: Any = None, *, linear: Any = None, offset: Any = None, rng: Any = None) -> Any:
         """One random function at the new rows. The same seed gives the same function."""
         rows = self._data.rows(new, linear, offset)
-        centre, deviations = _features(self._posterior, rows)
+        centre, deviations = _features(self._posterior, rows, len(self._mean))
         v = self._mean + self._root @ np.random.default_rng(seed_of(rng)).standard_normal(len(self._mean))
         return rows.wrap(centre + deviations @ v)
 
     def moments(self, new: Any = None, *, linear: Any = None, offset: Any = None) -> tuple[Any, Any]:
         """The mean and the standard deviation of `predict` at each row."""
         rows = self._data.rows(new, linear, offset)
-        centre, deviations = _features(self._posterior, rows)
+        centre, deviations = _features(self._posterior, rows, len(self._mean))
         return rows.wrap(centre + deviations @ self._mean), rows.wrap(np.linalg.norm(deviations @ self._root, axis=1))
 
     def _to_payload(self) -> dict[str, Any]:
@@ -56,10 +56,10 @@ class RandomizedPredictor(Stored):
         return cls(Dataset.from_payload(payload["data"]), posterior, payload["mean"], payload["root"])
 
 
-def _features(posterior: Posterior, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """m and D."""
-    draws = np.linspace(0, len(posterior.trace["dim"]) - 1, _DRAWS).round().astype(int)
-    values = np.empty((len(rows.X), _DRAWS))
+def _features(posterior: Posterior, rows: Rows, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """m and D, from `count` evenly spaced draws."""
+    draws = np.linspace(0, len(posterior.trace["dim"]) - 1, count).round().astype(int)
+    values = np.empty((len(rows.X), count))
     for first in range(0, len(values), _BLOCK_ROWS):
         block = rows.take(slice(first, first + _BLOCK_ROWS))
         predictor = posterior.predictor(block.X, block.linear, draws)
@@ -67,7 +67,7 @@ def _features(posterior: Posterior, rows: Rows) -> tuple[np.ndarray, np.ndarray]
             predictor if block.offset is None else predictor + block.offset
         ).T
     centre = values.mean(axis=1)
-    return centre, (values - centre[:, None]) / np.sqrt(_DRAWS)
+    return centre, (values - centre[:, None]) / np.sqrt(count)
 
 
 def expected_clipped_square(mean: np.ndarray, sd: np.ndarray, clip: float) -> np.ndarray:
@@ -119,7 +119,7 @@ def certify_by_split(
     except ValueError as error:
         raise ValueError(f"in the half of the rows that fits the certificate's prior, {error}") from None
     posterior = refit(prior_part, generator)
-    centre, deviations = _features(posterior, counted.rows())
+    centre, deviations = _features(posterior, counted.rows(), _DRAWS)
     bound, mean, root = _tightest(counted.y - centre, deviations, clip, delta)
     baseline = constant_risk(counted.y, prior_part.y, clip)
     return replace(

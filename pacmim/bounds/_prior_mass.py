@@ -1,19 +1,28 @@
 """Sizes, weights and divergences of the prior of Steffen (2025), Sections 2 and 6.3."""
 
 import math
+from functools import cache
 
 import numpy as np
 
 from .._arguments import between, whole
-from .._core.daubechies import daubechies
+from .._core.daubechies import STEPS_PER_UNIT, daubechies
 from ._bound import Bound, counted, require_at_least, require_positive
 
 LOG2 = math.log(2)
+_FINE_LEVEL = 15
 
 
+@cache
 def wavelet_constant(order: int) -> float:
-    """L of (7) for db`order`."""
-    return max(1.0, *(float(np.abs(values).max()) for values in daubechies(order)))
+    """L of (7) for db`order`. It is sup |psi'|, whose peak is too sharp for the table's own grid."""
+    import pywt
+
+    table = daubechies(order)
+    # psi(x) = 2^(J/2) sum_k c_k phi(2^J x - k), so its slope at the points m / 2^J needs phi' at the integers alone.
+    c = pywt.upcoef("d", [1.0], f"db{order}", level=_FINE_LEVEL)
+    slopes = 2 ** (1.5 * _FINE_LEVEL) * np.convolve(c, table.phi_slope[::STEPS_PER_UNIT])
+    return max(1.0, *(float(np.abs(values).max()) for values in (*table, slopes)))
 
 
 def terms_by_level(dim: int, level: int, shifts: int) -> list[int]:

@@ -8,6 +8,7 @@ printed gradient the mean that the proofs give it.
 import math
 from dataclasses import replace
 
+from .._arguments import between
 from ._bound import (
     Bound,
     counted,
@@ -62,7 +63,7 @@ def harmonic_bound(
     `terms` has the n from which the theorem applies, and its probability without 2 exp(-p / 32), which is not needed.
     """
     _check(n, p, sup, sigma, delta)
-    require_positive(coefficient=abs(coefficient))
+    require_positive(coefficient=abs(between(coefficient, "coefficient", -math.inf, math.inf)))
     degree = counted("degree", degree)
     log_ratio = math.log((sup + 4 * sigma) / (degree * abs(coefficient)))
     log_factor, log_threshold = math.log(200 * math.sqrt(2)) + log_ratio, math.log(32e4) + 2 * log_ratio
@@ -85,7 +86,7 @@ def corrected_bound(
 ) -> Bound:
     """Algorithm 1 with the corrected gradient, for any bounded link: Markov's inequality on each of its two steps."""
     _check(n, p, sup, sigma, delta)
-    require_positive(coefficient=abs(coefficient))
+    require_positive(coefficient=abs(between(coefficient, "coefficient", -math.inf, math.inf)))
     degree = counted("degree", degree)
     deviation = math.sqrt(2 * (sup**2 + sigma**2) * degree * (p + degree - 1) / (n * delta))
     log_ratio = math.log(deviation / (degree * abs(coefficient)))

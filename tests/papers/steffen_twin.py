@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from pacmim import bounds
 from pacmim._core.daubechies import STEPS_PER_UNIT, daubechies
 
 
@@ -30,7 +31,7 @@ def members(prior, dim, level):
 def weights(prior, dim, level):
     if prior.link != "wavelet":
         return np.prod(members(prior, dim, level), axis=1).astype(float)
-    L = np.abs(daubechies(prior.wavelet)).max()
+    L = bounds.wavelet_ball(1, 0, radius=1, wavelet=prior.wavelet).terms["L"]
     return np.array([L**dim * 2 ** (j * (dim / 2 + 1)) for j, _, _ in members(prior, dim, level)])
 
 

@@ -20,7 +20,7 @@ from pacmim._steffen.tables import PriorTables, make_links
 N, P, LAM, REPLICATES = 7, 3, 3.0, 2500
 X = np.random.default_rng(0).uniform(-1, 1, (N, P)) * [1, 0.8, 0.5]
 PRIORS = {
-    "wavelet": pacmim.SteffenPrior("wavelet", radius=250, base=1.4, shifts=1, max_terms=36),
+    "wavelet": pacmim.SteffenPrior("wavelet", radius=90, base=1.4, shifts=1, max_terms=36),
     "fourier": pacmim.SteffenPrior("fourier", radius=12, base=1.4, max_terms=9),
     "pursuit": pacmim.SteffenPrior("pursuit", radius=4, base=1.4, max_terms=5, step=0.8, spread=0.6),
 }
@@ -83,7 +83,7 @@ BALL_MOVES = {
     "JUMP_ROTATION": (20, {"lam": 1.5 * LAM}),
     "JUMP_ENTRY": (60, {"spoil": without_jacobian}),
     "JUMP_LEVEL": (40, {"spoil": tilted("log_level", 1)}),
-    "JUMP_DIM": (200, {"spoil": tilted("log_support", 0)}),
+    "JUMP_DIM": (100, {"spoil": tilted("log_support", 0), "replicates": REPLICATES}),
     "ALL_MOVES": (6, {"spoil": tilted("log_level", 1)}),
 }
 CASES = [
@@ -101,7 +101,7 @@ def test_a_move_is_invariant_and_a_planted_error_is_not(link, moves, steps, erro
     drift, moved = largest_drift(link, moves, steps)
     assert drift < 4
     assert moved > 0.25
-    assert largest_drift(link, moves, steps, replicates=1000, **error)[0] > 5
+    assert largest_drift(link, moves, steps, **{"replicates": 1000} | error)[0] > 5
 
 
 @pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")
