@@ -1,4 +1,4 @@
-"""Both certificates on the scenario `pursuit`: python benchmarks/papers_certificates.py [REPLICATIONS] [METHOD]
+"""Both certificates on the scenario `pursuit`: python benchmarks/papers_certificates.py [REPLICATIONS]
 
 The true clipped risk integrates the noise exactly, over 3,600 rows that nothing else has seen.
 """
@@ -15,12 +15,12 @@ CLIP, DELTA, HELD_OUT = 0.25, 0.05, 400
 SIGMA = datasets.SCENARIOS["pursuit"].sigma
 
 
-def replicate(seed, method):
+def replicate(seed):
     """Each certificate's value, and the risk that it bounds."""
     sample = datasets.draw("pursuit", seed)
     (X_held, X_true), (f_held, f_true) = np.split(sample.X_test, [HELD_OUT]), np.split(sample.f_test, [HELD_OUT])
     y_held = f_held + SIGMA * np.random.default_rng([seed, 1]).standard_normal(HELD_OUT)
-    res = MultiIndex(sample.y, sample.X).fit(method, rng=seed, n_jobs=1)
+    res = MultiIndex(sample.y, sample.X).fit(chains=2, draws=100, rng=seed, n_jobs=1)
     held_out = res.certify((y_held, X_held), clip=CLIP, delta=DELTA)
     pac_bayes = res.certify(clip=CLIP, delta=DELTA, rng=seed)
     return [
@@ -32,9 +32,9 @@ def replicate(seed, method):
     ]
 
 
-def main(replications=200, method="mcmc"):
+def main(replications=200):
     warnings.simplefilter("ignore", UserWarning)
-    results = np.array([replicate(seed, method) for seed in range(int(replications))])
+    results = np.array([replicate(seed) for seed in range(int(replications))])
     for name, (bound, risk) in zip(["held-out", "PAC-Bayes"], results.transpose(1, 2, 0), strict=True):
         ratio = bound / risk
         print(

@@ -15,7 +15,7 @@ from scipy.stats import iqr, trim_mean
 from pacmim import MultiIndex, SteffenPrior, datasets
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
-RUNS = 25
+RUNS, SLOW_RUNS = 25, 10
 STEPS_PER_DRAW = 10
 MODELS = {name: datasets.SCENARIOS[name] for name in ("additive", "single", "pursuit")}
 # The paper's sampler has one row on x1..x5 and one on x6..x10, so its second index may have been meant there.
@@ -34,7 +34,7 @@ ESTIMATORS = {
     "alquier-biau": one_draw(SteffenPrior("fourier", base=10), 200, dim=1),
     "fourier": one_draw(SteffenPrior("fourier"), 200),
     "wavelet": one_draw(SteffenPrior(), 200),
-    "default": lambda sample, seed: MultiIndex(sample.y, sample.X).fit(rng=seed, n_jobs=1),
+    "default": lambda sample, seed: MultiIndex(sample.y, sample.X).fit(draws=100, rng=seed, n_jobs=1),
 }
 
 
@@ -43,7 +43,7 @@ def table(estimator):
         if "disjoint" in name and estimator not in ("pursuit", "alquier-biau"):
             continue
         risks, start = [], time.process_time()
-        for seed in range(RUNS):
+        for seed in range(SLOW_RUNS if estimator == "wavelet" else RUNS):
             sample = datasets.sample(scenario, seed)
             risks.append(
                 datasets.relative_excess_risk(ESTIMATORS[estimator](sample, seed).predict(sample.X_test), sample)
@@ -51,7 +51,7 @@ def table(estimator):
         print(
             f"{estimator:18} {name:18} mean {np.mean(risks):.2g} ({np.std(risks, ddof=1):.2g})   "
             f"trimmed {trim_mean(risks, 0.1):.2g}   median {np.median(risks):.2g} ({iqr(risks):.2g})   "
-            f"{(time.process_time() - start) / RUNS:.1f} s",
+            f"{(time.process_time() - start) / len(risks):.1f} s",
             flush=True,
         )
 

@@ -13,7 +13,7 @@ import pacmim
 from pacmim import bounds, datasets
 
 sample = datasets.draw("pursuit", seed=0)
-res = pacmim.MultiIndex(sample.y, sample.X).fit(rng=0)
+res = pacmim.MultiIndex(sample.y, sample.X).fit("map", rng=0)
 
 # %% [markdown]
 # ## A certificate from held-out rows

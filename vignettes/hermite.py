@@ -3,7 +3,7 @@
 #
 # `HermiteIndex` is for predictors that are close to Gaussian, with many more rows than columns, when every column
 # may carry a little of the signal. Here the response depends on one direction among 30 columns, through the third
-# Hermite polynomial. That link has no linear and no quadratic part, so least squares sees nothing.
+# Hermite polynomial. That link has no linear and no quadratic part, so a linear model explains next to nothing.
 
 # %%
 import matplotlib.pyplot as plt

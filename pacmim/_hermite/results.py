@@ -36,6 +36,9 @@ class HermiteIndexResults(Stored):
         self.algorithm, self.degree, self.dim, self.nobs = fit.algorithm, fit.degree, fit.weights.shape[1], len(data.y)
         self._names = [f"index{k + 1}" for k in range(self.dim)]
 
+    def __repr__(self) -> str:
+        return f"<HermiteIndexResults: {self._data.response.name}, {self.nobs} rows, dim {self.dim}; see summary()>"
+
     @property
     def loadings(self) -> pd.DataFrame:
         """Weights per standard deviation, of indices with variance 1, the largest positive."""

@@ -30,6 +30,7 @@ def sample(
     if schedule.checkpoint is not None:
         raise ValueError("SteffenPrior has no checkpoint=; fit in stages with save() and extend()")
     problem = Problem.of(data, specification)
+    problem.warn_of_units()
     lengths = CHECKS if schedule.draws is None else (schedule.draws,)
     _check_memory(problem, schedule.chains * lengths[-1])
     warmup = WARMUP if schedule.warmup is None else schedule.warmup
@@ -55,6 +56,7 @@ def extend(
 def find_mode(data: Observations, specification: Specification, seed: np.random.SeedSequence) -> SteffenPosterior:
     """The least R_n in the (d, I, M) that the best of a few chains visits most, with draws of that shape about it."""
     problem, seeds = Problem.of(data, specification), seed.spawn(_MAP_STARTS + 1)
+    problem.warn_of_units()
     starts = run_tasks(warm_up, [(problem, child, WARMUP) for child in seeds[1:]], 1)
     best = max(starts, key=lambda chain: chain.draws[0].log_density(problem))
     draws = _lengthen(problem, [best], _MAP_DRAWS, Schedule(n_jobs=1))[0].draws

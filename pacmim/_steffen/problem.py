@@ -8,7 +8,9 @@ import numpy as np
 
 from .._core.published.point import Target
 from .._engine.inputs import Observations, Specification
+from .._messages import warn
 from ..bounds._oracle import theory_lambda
+from ..bounds._prior_mass import wavelet_ball
 from .prior import SteffenPrior
 from .tables import PriorTables, count_levels, make_links
 
@@ -64,6 +66,20 @@ class Problem:
             if not open_columns[row].any():  # in a subsample
                 raise ValueError(f"every column of index {row + 1} is constant")
         return cls(prior, units, units.x(data.X), (y - units.y_shift) / units.y_scale, lam, dims, open_columns)
+
+    def warn_of_units(self) -> None:
+        """The paper's prior ignores the data's units, so in others it fits badly without failing."""
+        prior, remedy = self.prior, "rescale, or use SteffenPrior(standardize=True)"
+        reach, highest = 1, prior.ball_radius
+        if prior.link == "wavelet":
+            reach = max(prior.shifts + 2 - 2 * prior.wavelet, 1)
+            highest = wavelet_ball(self.dims[0], 0, radius=prior.ball_radius, wavelet=prior.wavelet).value
+        if (largest := np.abs(self.X[:, self.open_columns.any(axis=0)]).max()) > reach * (1 + 1e-9):
+            warn(f"this prior's links suit columns within [-{reach}, {reach}], and one reaches {largest:.3g}: {remedy}")
+        if np.abs(self.y).mean() > highest:
+            warn(f"no link in this prior exceeds {highest:.3g}, which |y| does on average: raise radius, {remedy}")
+        if self.lam == 5 * len(self.y) and self.y.var() < 0.1:
+            warn(f"lam = 5 n stands for a noise variance of 0.1, which is more than that of y: set lam, {remedy}")
 
     @cached_property
     def tables(self) -> PriorTables:

@@ -42,7 +42,8 @@ def oracle_bound(fit: Fit, converged: bool, given: dict[str, float | None]) -> B
     posterior, (n, p), trace = fit.posterior, fit.data.X.shape, fit.point.posterior.trace
     covered = isinstance(posterior, SteffenPosterior) and posterior.prior.link == "wavelet"
     largest_x = max(1.0, float(np.abs(fit.data.exog.range).max()))
-    known: dict[str, Any] = {"C": max(1.0, float(np.abs(fit.data.y).max())), "K": largest_x}
+    largest_y = float(np.abs(fit.data.y - (0 if fit.data.offset is None else fit.data.offset)).max())
+    known: dict[str, Any] = {"C": max(1.0, largest_y), "K": largest_x}
     known["sigma"] = float(np.sqrt(np.mean(trace["noise"] ** 2)))
     lam = math.nan
     if covered:
@@ -64,6 +65,7 @@ def oracle_bound(fit: Fit, converged: bool, given: dict[str, float | None]) -> B
         and math.isclose(arguments["C"], known["C"]),
         "lam = n / Q0": math.isclose(lam, theory, rel_tol=1e-6),
         "|X| <= K in the training rows": arguments["K"] >= largest_x,
+        "|y| is no larger than C and the noise allow": largest_y <= arguments["C"] + _noise_reach(n, arguments),
         "the fit is draws whose diagnostics pass": fit.is_sampled and converged,
     }
     used = {name: arguments[name] for name in ("C", "sigma", "K")} | {"dim": dim, "size": size, "level": level}
@@ -73,6 +75,12 @@ def oracle_bound(fit: Fit, converged: bool, given: dict[str, float | None]) -> B
         terms=bound.terms | used | {"theory_lambda": theory},
         notes=(*bound.notes, "Constants that neither the call nor the prior states were read from the data."),
     )
+
+
+def _noise_reach(n: int, constants: dict[str, Any]) -> float:
+    """Under Assumption A, n errors all stay below this with probability 0.999 (Bernstein's inequality)."""
+    t = math.log(2000 * n)
+    return constants["sigma"] * math.sqrt(2 * t) + constants.get("Gamma", constants["sigma"]) * t
 
 
 def _stated(values: dict[str, float | None]) -> dict[str, float]:

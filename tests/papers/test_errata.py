@@ -48,7 +48,8 @@ def test_most_wavelets_touch_no_data_and_the_rest_are_dependent(level, touching,
 def test_a_ball_of_radius_4_cannot_hold_a_link_bounded_by_2():
     z = np.linspace(-1.5, 1.5, 300)
     f = 2 * np.cos(np.pi * z)
-    res = pacmim.MultiIndex(f, z[:, None], prior=pacmim.SteffenPrior(radius=4), dim=1).fit("map", lam=1e4, rng=0)
+    with pytest.warns(UserWarning, match="no link in this prior exceeds 0.78"):
+        res = pacmim.MultiIndex(f, z[:, None], prior=pacmim.SteffenPrior(radius=4), dim=1).fit("map", lam=1e4, rng=0)
     assert res.scale / np.mean(f**2) == pytest.approx(0.79, abs=0.01)
 
 

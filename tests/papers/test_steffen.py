@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from base_data import base_table
+from joblib import parallel_config
 from papers import steffen_twin as twin
 
 import pacmim
@@ -127,7 +128,9 @@ def test_the_oracle_bound_holds_only_for_the_theorems_prior_and_lambda():
     assert "lam = n / Q0" in unmet(res, sigma=0.2)
     assert "lam = n / Q0" in unmet(model("wavelet", settings=theory).fit(**SHORT, lam=600))
     assert "diagnostics pass" in unmet(model("wavelet", settings=theory).fit("map", rng=0))
-    assert "|X| <= K" in unmet(model("wavelet", TABLE * 2, theory).fit(**SHORT), K=1)
+    with pytest.warns(UserWarning, match="standardize=True"):
+        misfit = unmet(model("wavelet", TABLE * 9, theory).fit(**SHORT), K=1)
+    assert "|X| <= K" in misfit and "|y| is no larger" in misfit
     assert "the prior is" in unmet(model("fourier", settings=theory).fit(**SHORT))
     assert "the prior is" in unmet(model("wavelet", settings={"standardize": True}).fit(**SHORT))
 
@@ -146,6 +149,20 @@ def test_the_oracle_bound_holds_only_for_the_theorems_prior_and_lambda():
 def test_what_the_paper_does_not_have_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         model(**options).fit(**SHORT)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [({"x1": 3 * TABLE.x1}, "suit columns within"), ({"y": TABLE.y + 500}, "no link"), ({"y": TABLE.y / 9}, "set lam")],
+)
+def test_units_that_the_prior_does_not_suit_are_flagged(columns, message):
+    with pytest.warns(UserWarning, match=message):
+        model(table=TABLE.assign(**columns)).fit(**SHORT)
+
+
+def test_chains_in_other_processes_give_the_same_draws():
+    with parallel_config(backend="multiprocessing"):
+        assert model().fit(**SHORT | {"n_jobs": 2}).trace.equals(model().fit(**SHORT).trace)
 
 
 def test_limits_of_a_run(tmp_path):
