@@ -19,17 +19,16 @@ from .variables import Variable, drop_unused_levels, read_labels
 class ReadyMatrix:
     """Complete rows, without an intercept.
 
-    `values` holds, by term, the one variable that the term is a function of: a factor's labels, or the x of
-    poly(x, 2). Effects then move that variable. Without it a factor's levels are named after its columns, and each
-    column of another term counts as a variable. A column "a:b" that is the product of columns "a" and "b" moves
-    with them.
+    `values` holds, by term, the one variable that the term is a function of, as a named Series: a factor, or the x
+    of poly(x, 2). Effects move that variable in every term that has it. Each column of any other term counts as a
+    variable, except that a column "a:b" that is the product of columns "a" and "b" moves with them.
     """
 
     matrix: np.ndarray
     columns: Sequence[str]
     terms: Sequence[str]  # of each column; a term's columns are adjacent
     factors: Collection[str] = ()  # terms whose columns enter an index together
-    values: Mapping[str, Any] = field(default_factory=dict)
+    values: Mapping[str, pd.Series] = field(default_factory=dict)
 
 
 def from_ready(
@@ -69,21 +68,25 @@ def _frame(ready: ReadyMatrix) -> pd.DataFrame:
 def _by_term(ready: ReadyMatrix, matrix: np.ndarray) -> Covariates:
     encoder, values = Encoder(matching="encoded"), []
     position = {name: j for j, name in enumerate(ready.columns)}
-    products = []
+    products, known = [], dict[str, int]()
 
     def new_variable(variable: Variable, column: np.ndarray) -> tuple[int]:
-        encoder.variables.append(variable)
-        values.append(column)
-        return (len(values) - 1,)
+        if variable.name not in known:
+            known[variable.name] = len(values)
+            encoder.variables.append(variable)
+            values.append(column)
+        elif not np.array_equal(values[known[variable.name]], column):
+            raise ValueError(f"the model has two different columns named {variable.name!r}; rename one")
+        return (known[variable.name],)
 
     for name, members in groupby(range(len(ready.columns)), ready.terms.__getitem__):
         span = list(members)
         columns, is_factor = [ready.columns[j] for j in span], name in ready.factors
         parents = tuple(_parents(j, ready.columns[j], position, matrix) for j in span)
-        if all(parents):
+        if all(parents) and name not in ready.values:
             products.append(len(encoder.terms))
             encoder.add(name, columns, (), "product", is_factor=is_factor, parents=parents)
-        elif tabulated := _tabulate(name, columns, matrix[:, span], is_factor, ready.values.get(name)):
+        elif tabulated := name in ready.values and _tabulate(ready.values[name], matrix[:, span]):
             variable, column, grid, table = tabulated
             encoder.add(
                 name, columns, new_variable(variable, column), "table", is_factor=is_factor, grid=grid, table=table
@@ -109,22 +112,13 @@ def _parents(j: int, name: str, position: dict[str, int], matrix: np.ndarray) ->
     return parents if np.allclose(matrix[:, parents].prod(axis=1), matrix[:, j], rtol=1e-12, atol=0) else ()
 
 
-def _tabulate(
-    name: str, columns: list[str], block: np.ndarray, is_factor: bool, given: Any
-) -> tuple[Variable, np.ndarray, np.ndarray, np.ndarray] | None:
+def _tabulate(given: pd.Series, block: np.ndarray) -> tuple[Variable, np.ndarray, np.ndarray, np.ndarray] | None:
     """A term as a table over one variable: that variable, its values, its distinct values and the columns at each."""
-    if given is not None and is_factor:
-        codes, levels = read_labels(pd.Series(given))
-        variable, values = drop_unused_levels(Variable(name, "factor", levels), codes)
-    elif given is not None:
-        variable, values = Variable(name), np.asarray(given)
-    elif is_factor and len(patterns := np.unique(block[:, ::-1], axis=0)[:, ::-1]) <= len(columns) + 1:
-        dummies = np.isin(patterns, (0, 1)).all() and patterns.sum(axis=1).max() == 1
-        names = [columns[row.argmax()] if row.any() else "baseline" for row in patterns]
-        variable = Variable(name, "factor", tuple(names if dummies else range(1, len(patterns) + 1)))
-        values = np.unique(block[:, ::-1], axis=0, return_inverse=True)[1].reshape(-1)
+    if isinstance(given.dtype, pd.CategoricalDtype):
+        codes, levels = read_labels(given)
+        variable, values = drop_unused_levels(Variable(str(given.name), "factor", levels), codes)
     else:
-        return None
+        variable, values = Variable(str(given.name)), given.to_numpy()
     grid, first, inverse = np.unique(values.astype(float), return_index=True, return_inverse=True)
     if not np.allclose(block[first][inverse], block, rtol=1e-9, atol=1e-9 * np.abs(block).max()):
         return None

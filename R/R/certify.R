@@ -1,0 +1,75 @@
+#' Certificates of a fit's risk
+#'
+#' `certify()` bounds the clipped risk, E min((y - f(x))^2, clip), whether or not the model is right or the chains have
+#' mixed. With `held_out`, f is `predict()`. Without it the bound is a PAC-Bayes one from the training rows, and f is
+#' the certificate's own randomised `predictor`.
+#'
+#' `oracle_bound()` is [oracle_inequality()] at the fit's size and shape. Its `holds` is `FALSE` unless the prior and
+#' `lam` are the theorem's, and at ordinary sizes it is vacuous.
+#'
+#' @inheritParams predict.pacmim
+#' @param fit A fit. One from [hermite_index()] has only the held-out certificate.
+#' @param held_out A data frame, with the response, of rows that the fit has not seen.
+#' @param clip The most that one squared error counts. Fix it before looking at the rows.
+#' @param delta The bound holds with probability `1 - delta`.
+#' @param C,sigma,Gamma,K,oracle_risk As in [oracle_inequality()]; by default read from the prior or the data.
+#' @param object A PAC-Bayes certificate's `predictor`.
+#' @param type `"draw"` for one random function, `"moments"` for its mean and standard deviation at each row.
+#' @return A `pacmim_bound`, as described in [oracle_inequality()].
+#' @examples
+#' fit <- pacmim(eruptions ~ waiting, faithful[1:150, ], method = "map", seed = 1)
+#' certify(fit, faithful[-(1:150), ], clip = 1)
+#' @export
+certify <- function(fit, held_out = NULL, clip, delta = 0.05, offset = NULL, seed = NULL) {
+  if (missing(clip)) refuse("clip is needed: the most that one squared error counts")
+  if (!is.null(held_out)) {
+    rows <- new_rows(require_fit(fit, "pacmim_fit"), held_out, offset)
+    rows$held_out <- if (is.null(fit$recipe)) rows$new else with_response(fit, rows$new, as_table(held_out, "held_out"))
+    return(as_bound(ask_at(fit, "certify", rows[names(rows) != "new"], clip = clip, delta = delta)))
+  }
+  require_fit(fit, "pacmim")
+  if (length(fit$recipe$by_table) || has_learned(fit$terms)) {
+    refuse(
+      "the formula has a transform, such as scale() or poly(), that learned from every row, so no row is left to ",
+      "certify it. Write it with fixed constants, or pass held_out"
+    )
+  }
+  bound <- as_bound(ask(fit, "certify", clip = clip, delta = delta, offset = offset, rng = seed_of(seed)))
+  bound$predictor <- new_fit(bound$predictor, model = list(frame = fit$model), recipe = fit$recipe)
+  bound
+}
+
+with_response <- function(fit, matrix, held_out) {
+  require_columns(fit$recipe, fit$recipe$response, held_out)
+  require_row_by_row(fit$recipe, fit$response)
+  y <- as_input_errors(eval(fit$recipe$response, held_out, environment(fit$terms)))
+  python_object("pair", list(first = I(if (NCOL(y) == 2) y[, 1] / rowSums(y) else drop_dim(y)), second = matrix))
+}
+
+#' @rdname certify
+#' @export
+oracle_bound <- function(fit, C = NULL, sigma = NULL, Gamma = NULL, K = NULL, # nolint: object_name_linter.
+                         oracle_risk = 0, delta = 0.05) {
+  as_bound(ask_posterior(fit, "oracle_bound",
+    C = C, sigma = sigma, Gamma = Gamma, K = K, oracle_risk = oracle_risk, delta = delta
+  ))
+}
+
+#' @rdname certify
+#' @export
+predict.pacmim_predictor <- function(object, newdata = NULL, type = c("draw", "moments"), offset = NULL, seed = NULL,
+                                     ...) {
+  refuse_dots(...)
+  rows <- new_rows(object, newdata, offset)
+  if (choice(type) == "draw") {
+    return(by_row(ask_at(object, "predict", rows, rng = seed_of(seed)), object, newdata))
+  }
+  moments <- ask_at(object, "moments", rows)
+  by_row(cbind(mean = moments[[1]], sd = moments[[2]]), object, newdata)
+}
+
+#' @export
+print.pacmim_predictor <- function(x, ...) {
+  cat("Randomised predictor of ", x$response, "; see predict()\n", sep = "")
+  invisible(x)
+}

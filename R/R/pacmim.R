@@ -1,0 +1,165 @@
+#' Bayesian sparse multi-index regression
+#'
+#' Fits y = g(Wx) + linear terms + noise, where the number of indices, the predictors in each and the link g are
+#' unknown. Start with [summary()][summary.pacmim_fit].
+#'
+#' @section Formulas:
+#' R's rules apply, as in [lm()]: `poly()`, `I()`, `offset()`, contrasts and `na.exclude` all work. The predictors need
+#' no scaling and no interactions, and the link always has an intercept. A factor enters or leaves an index whole.
+#' `.` leaves out the columns that `linear`, `groups` and the offset use, and a column given as `weights`. For many
+#' thousands of predictors, put a matrix in the formula: `y ~ X`.
+#'
+#' @section Conditions:
+#' Errors have the class `pacmim_error`, and one of `pacmim_input_error`, `pacmim_setup_error` and
+#' `pacmim_internal_error`. Warnings have the class `pacmim_warning`, and those about the chains also
+#' `pacmim_convergence_warning`.
+#'
+#' @param formula The response, and the terms that indices may use.
+#' @param data A data frame. Variables that it lacks are taken from the formula's environment.
+#' @param subset The rows to use, evaluated in `data`.
+#' @param weights Precisions, so that a row's variance is `sigma^2 / weight`; for a binomial proportion, its trials.
+#' @param na.action What to do with incomplete rows, as in [lm()].
+#' @param seed A whole number. `NULL` draws one from R's generator, so that [set.seed()] reproduces the result.
+#' @param chains The number of chains. Each starts from its own search.
+#' @param cores The number of threads; -1 is every core. It does not change the result.
+#' @param ... Must be empty: the arguments after it are given by their full names.
+#' @param linear Covariates that are always kept and enter linearly, such as confounders: a one-sided formula, or
+#'   names of columns.
+#' @param offset A known part of the predictor, evaluated in `data`.
+#' @param groups Cluster labels, for random intercepts, evaluated in `data`.
+#' @param family `"auto"` (a continuous response, with the noise's tails and changing variance learned), `"gaussian"`,
+#'   `"student"`, `"binomial"`, `"negbinomial"` or [quantile_family()]. R's `gaussian` and `binomial` will do too. A
+#'   binomial response is 0 or 1, logical, a factor of two levels, a proportion, or `cbind(successes, failures)`.
+#' @param dim The number of indices. `NULL` lets the data choose, 0 included.
+#' @param max_dim The most indices that the posterior may choose.
+#' @param indices A list with, for each index, the terms open to it (names or a one-sided formula), or `NULL` for all.
+#' @param basis The link's basis: `"auto"`, `"hermite"`, `"fourier"` or `"wavelet"`.
+#' @param interactions How many indices may meet in one term of the link, or `"auto"`. 1 is projection pursuit.
+#' @param prior [pacmim_prior()] or [steffen_prior()].
+#' @param method `"mcmc"`, or `"map"` for the best model of a search, with Laplace standard errors.
+#' @param draws The draws to keep from each chain. `NULL` samples until the diagnostics pass, or up to a cap.
+#' @param warmup The sweeps that each chain discards first.
+#' @param lam The Gibbs posterior's inverse temperature, in units of 1 / y^2. `NULL` learns the noise.
+#' @param progress Whether a long fit shows a bar.
+#' @param checkpoint A file that is written as the chains run. The same call resumes from it.
+#' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
+#' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
+#'   [certify()], [pacmim_setup()].
+#' @examples
+#' fit <- pacmim(log(Ozone) ~ Solar.R + Wind + Temp, airquality, linear = ~Month, method = "map", seed = 1)
+#' summary(fit)
+#' @export
+pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
+                   na.action = getOption("na.action"), # nolint: object_name_linter.
+                   seed = NULL, chains = 4, cores = getOption("mc.cores", -1), ...,
+                   linear = NULL, offset = NULL, groups = NULL, family = "auto", dim = NULL, max_dim = NULL,
+                   indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
+                   draws = NULL, warmup = NULL, lam = NULL, progress = interactive(), checkpoint = NULL) {
+  refuse_dots(...)
+  extras <- as.list(substitute(list(subset = subset, weights = weights, offset = offset, groups = groups)))[-1]
+  formula <- formula_of(formula, parent.frame())
+  model <- as_input_errors(read_model(formula, data, linear, extras, na.action))
+  design <- as_input_errors(build_design(model))
+  family <- family_of(family)
+  if (NCOL(model$frame[[1]]) == 2 && !identical(family, "binomial")) {
+    refuse("a response of two columns needs family = \"binomial\"")
+  }
+  if (!is.null(checkpoint)) checkpoint <- path_of(checkpoint, "checkpoint")
+  resumes <- !is.null(checkpoint) && file.exists(checkpoint) # with the seed that it was begun with
+  state <- call_python("fit",
+    data = design$data,
+    model = list(
+      family = family, dim = dim, max_dim = max_dim, indices = index_sets(indices),
+      basis = basis, interactions = interactions, prior = prior
+    ),
+    options = list(
+      method = method, chains = chains, draws = draws, warmup = warmup, lam = lam, n_jobs = cores,
+      rng = if (resumes) seed else seed_of(seed), progress = progress, checkpoint = checkpoint
+    )
+  )
+  new_fit(state, match.call(), model, design$recipe)
+}
+
+#' Directions from Hermite moments
+#'
+#' The estimators of Dudeja and Hsu (2018). They are fast and give dense directions, for predictors that are close to
+#' Gaussian and far fewer than the rows.
+#'
+#' @inheritParams pacmim
+#' @param algorithm `"auto"` whitens the predictors, searches over degrees and transformations of the response, and
+#'   refines by least squares. The others are the paper's, which take the predictors as standard normal:
+#'   `"algorithm1"`, `"algorithm2"`, `"algorithm3"`, `"opt1"`, `"ascent"`, `"ade"` and `"phd"`.
+#' @param degree The harmonic that `"algorithm1"` and `"ascent"` use; for the others, the highest degree.
+#' @param gradient `"corrected"`, or `"printed"` for the paper's, which is biased for some links.
+#' @param fit A fit from `hermite_index()`.
+#' @return `hermite_index()` gives a list of class `hermite_index`, with the methods in [summary.pacmim_fit()].
+#'   `hermite_spectrum()` gives, by degree, the link's coefficient, its share of the variance and a p-value.
+#' @examples
+#' set.seed(1)
+#' X <- matrix(rnorm(5000), 1000)
+#' y <- (X[, 1] + X[, 2])^2 + rnorm(1000, sd = 0.1)
+#' fit <- hermite_index(y ~ X)
+#' coef(fit, "directions")
+#' hermite_spectrum(fit)
+#' @export
+hermite_index <- function(formula, data = NULL, subset = NULL,
+                          na.action = getOption("na.action"), # nolint: object_name_linter.
+                          seed = NULL, ..., algorithm = "auto", degree = NULL, dim = 1, gradient = "corrected") {
+  refuse_dots(...)
+  formula <- formula_of(formula, parent.frame())
+  model <- as_input_errors(read_model(formula, data, NULL, list(subset = substitute(subset)), na.action))
+  if (length(model$offsets)) refuse("hermite_index() takes no offset")
+  if (NCOL(model$frame[[1]]) > 1) refuse("the response must be one column")
+  design <- as_input_errors(build_design(model))
+  options <- list(algorithm = algorithm, degree = degree, dim = dim, gradient = gradient, rng = seed_of(seed))
+  new_fit(call_python("fit_hermite", data = design$data, options = options), match.call(), model, design$recipe)
+}
+
+#' @rdname hermite_index
+#' @export
+hermite_spectrum <- function(fit) {
+  table <- ask(require_fit(fit, "hermite_index"), "spectrum")
+  data.frame(degree = seq_len(nrow(table)), table, row.names = NULL)
+}
+
+# A fit that was made in Python has a state and nothing else.
+new_fit <- function(state, call = NULL, model = NULL, recipe = NULL) {
+  class <- switch(state$kind,
+    MultiIndexResults = c("pacmim", "pacmim_fit"),
+    HermiteIndexResults = c("hermite_index", "pacmim_fit"),
+    RandomizedPredictor = "pacmim_predictor"
+  )
+  fit <- list(
+    state = state, call = call, formula = model$formula, model = model$frame, recipe = recipe,
+    terms = attr(model$frame, "terms"), na.action = attr(model$frame, "na.action"), weights = model$frame[["(weights)"]]
+  )
+  structure(c(fit, call_python("describe", state = state)), class = c(class, "pacmim_stored"))
+}
+
+formula_of <- function(formula, caller) {
+  if (!inherits(formula, "formula") && !(is.character(formula) && length(formula) == 1) && !is.call(formula)) {
+    refuse("the first argument must be a formula, such as y ~ . or, for a matrix of predictors, y ~ X")
+  }
+  as_input_errors(stats::as.formula(formula, caller))
+}
+
+family_of <- function(family) {
+  if (is.function(family)) family <- as_input_errors(family())
+  if (!inherits(family, "family")) {
+    return(family)
+  }
+  if (!paste(family$family, family$link) %in% c("gaussian identity", "binomial logit")) {
+    refuse(
+      "family ", family$family, " with the ", family$link, " link is not available. ",
+      "Of R's families, gaussian and binomial are; for counts, use \"negbinomial\""
+    )
+  }
+  family$family
+}
+
+index_sets <- function(indices) {
+  if (!is.null(indices) && !is.list(indices)) refuse("indices must be a list, such as list(c(\"x1\", \"x2\"), NULL)")
+  if (!is.null(indices)) lapply(unname(indices), term_names)
+}
+
+term_names <- function(set) if (inherits(set, "formula")) I(plain_name(labels(stats::terms(set)))) else set

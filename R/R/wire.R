@@ -1,0 +1,117 @@
+# Values as bytes. pacmim/_bridge/wire.py is the other half, and describes the format.
+
+# A vector of length 1 travels as a scalar unless it is marked with I().
+pack <- function(value) {
+  buffers <- list()
+  used <- 0
+  add_buffer <- function(bytes) {
+    buffers[[length(buffers) + 1]] <<- bytes
+    used <<- used + length(bytes)
+    list(start = used - length(bytes), size = length(bytes))
+  }
+  node <- to_node(value, add_buffer)
+  header <- charToRaw(enc2utf8(jsonlite::toJSON(node, auto_unbox = TRUE, null = "null", na = "null", digits = NA)))
+  do.call(c, c(list(writeBin(length(header), raw(), size = 4, endian = "little"), header), buffers))
+}
+
+to_node <- function(value, add_buffer) {
+  if (is.null(value)) {
+    list(type = "null")
+  } else if (inherits(value, "pacmim_state")) {
+    c(list(type = "state"), add_buffer(value$bytes))
+  } else if (inherits(value, "pacmim_setting")) {
+    list(type = "object", name = attr(value, "python"), fields = to_node(as_mapping(value), add_buffer))
+  } else if (is.data.frame(value)) {
+    table_node(value, add_buffer)
+  } else if (is.list(value) && !inherits(value, "POSIXlt")) {
+    labels <- if (!is.null(names(value))) I(enc2utf8(names(value)))
+    list(type = "list", values = lapply(unname(value), to_node, add_buffer), names = labels)
+  } else {
+    vector_node(value, add_buffer, scalar = length(value) == 1 && is.null(dim(value)) && !inherits(value, "AsIs"))
+  }
+}
+
+table_node <- function(table, add_buffer) {
+  if (!all(flat <- vapply(table, is_flat, NA))) {
+    refuse("column ", quoted(names(table)[!flat]), " must hold one number or label in each row")
+  }
+  columns <- lapply(unname(as.list(table)), function(column) vector_node(drop_dim(column), add_buffer))
+  rows <- if (.row_names_info(table) > 0) I(enc2utf8(row.names(table)))
+  list(type = "table", values = columns, names = I(enc2utf8(names(table))), rows = rows, length = nrow(table))
+}
+
+is_flat <- function(column) (is.atomic(column) || inherits(column, "POSIXlt")) && NCOL(column) == 1
+
+drop_dim <- function(column) if (is.null(dim(column))) column else c(column)
+
+vector_node <- function(value, add_buffer, scalar = FALSE) {
+  if (is.factor(value)) {
+    codes <- vector_node(as.integer(value) - 1L, add_buffer)
+    list(type = "factor", codes = codes, levels = I(enc2utf8(paste(levels(value)))), ordered = is.ordered(value))
+  } else if (inherits(value, c("Date", "POSIXt"))) {
+    list(type = "time", seconds = vector_node(as.double(as.POSIXct(value)), add_buffer))
+  } else if (is.character(value)) {
+    list(type = "text", values = I(enc2utf8(as.vector(value))), scalar = scalar)
+  } else if (typeof(value) %in% c("double", "integer", "logical")) {
+    shape <- if (scalar) integer() else dim(value) %||% length(value)
+    bytes <- writeBin(as.double(value), raw(), endian = "little")
+    c(list(type = "numbers", mode = typeof(value), shape = I(shape)), add_buffer(bytes))
+  } else {
+    refuse("a value of class ", quoted(class(value)[1]), " cannot be used here")
+  }
+}
+
+# A list that travels as named even if it is empty, without its NULL entries.
+as_mapping <- function(values) {
+  values <- Filter(Negate(is.null), c(unclass(values)))
+  stats::setNames(as.list(values), as.character(names(values)))
+}
+
+# A description of one of the objects in CONSTRUCTORS of pacmim/_bridge/operations.py.
+python_object <- function(python, fields) structure(fields, python = python, class = "pacmim_setting")
+
+unpack <- function(message) {
+  connection <- rawConnection(message)
+  on.exit(close(connection))
+  size <- readBin(connection, "integer", size = 4, endian = "little")
+  header <- jsonlite::parse_json(rawToChar(readBin(connection, "raw", size)))
+  from_node(header, function(node, what, width) {
+    seek(connection, 4 + size + node$start)
+    readBin(connection, what, node$size / width, endian = "little")
+  })
+}
+
+from_node <- function(node, read) {
+  value <- switch(node$type,
+    null = NULL,
+    state = structure(list(bytes = read(node, "raw", 1), kind = node$kind), class = "pacmim_state"),
+    numbers = read_numbers(node, read),
+    text = read_text(node$values),
+    factor = factor(read_text(node$levels)[from_node(node$codes, read) + 1], node$levels, ordered = node$ordered),
+    time = .POSIXct(from_node(node$seconds, read), "UTC"),
+    list = lapply(node$values, from_node, read),
+    table = structure(
+      lapply(node$values, from_node, read),
+      class = "data.frame",
+      row.names = if (length(node$rows)) make.unique(read_text(node$rows)) else .set_row_names(node$length)
+    )
+  )
+  if (is.null(node$names)) value else stats::setNames(value, read_text(node$names))
+}
+
+read_text <- function(values) vapply(values, function(text) text %||% NA_character_, "")
+
+read_numbers <- function(node, read) {
+  values <- read(node, "double", 8)
+  values[is.nan(values)] <- NA
+  storage.mode(values) <- node$mode
+  if (length(node$shape) > 1) array(values, unlist(node$shape)) else values
+}
+
+# For pacmim.r in Python.
+pack_for_python <- function(value) pack(if (inherits(value, "pacmim_stored")) value$state else value)
+
+unpack_from_python <- function(message) {
+  value <- unpack(message)
+  if (inherits(value, "pacmim_state")) new_fit(value) else value
+}

@@ -1,0 +1,49 @@
+"""Runs one request. Errors and warnings go back in the reply, since rpy2 would swallow an exception."""
+
+import traceback
+import warnings
+from typing import Any
+
+from .. import __version__
+from .._messages import ConvergenceWarning
+from .operations import CONSTRUCTORS, OPERATIONS
+from .wire import pack, unpack
+from .wording import in_r_terms
+
+
+def handle(request: Any) -> bytearray:
+    """The reply has `warnings`, and either `value` or `error`."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            return pack({"value": _run(**unpack(request, CONSTRUCTORS)), "warnings": _warnings(caught)})
+        except (Exception, KeyboardInterrupt) as error:
+            return pack({"error": _error(error), "warnings": _warnings(caught)})
+
+
+def _run(version: str, operation: str, arguments: dict[str, Any]) -> Any:
+    if version != __version__:
+        raise ImportError(
+            f"the R package is version {version}, but its Python side is {__version__}; "
+            "install both from the same source, as ?pacmim_setup describes"
+        )
+    return OPERATIONS[operation](**arguments)
+
+
+def _warnings(caught: list[warnings.WarningMessage]) -> list[dict[str, Any]]:
+    found = {str(each.message): each.category for each in caught if issubclass(each.category, UserWarning)}
+    return [
+        {"message": in_r_terms(message), "convergence": issubclass(category, ConvergenceWarning)}
+        for message, category in found.items()
+    ]
+
+
+def _error(error: BaseException) -> dict[str, str]:
+    if isinstance(error, KeyboardInterrupt):
+        return {"kind": "interrupt"}
+    if isinstance(error, ImportError):
+        return {"kind": "setup", "message": str(error)}
+    if isinstance(error, ValueError | TypeError | OSError):
+        return {"kind": "input", "message": in_r_terms(str(error))}
+    message = f"pacmim failed: {type(error).__name__}: {error}"
+    return {"kind": "internal", "message": message, "details": "".join(traceback.format_exception(error))}
