@@ -22,6 +22,7 @@ cdef class Design(Owner):
     cdef void fill_fixed(self, Py_ssize_t start, int rows, double* out) noexcept nogil
     cdef void fill_part(self, const Model* model, const Part* part, int sloped, int rows, double* out) noexcept nogil
     cdef void part_variances(self, const Part* part, double* out) noexcept nogil
-    cdef void link(self, const Model* model, const double* coefficients, int rows, double* out) noexcept nogil
+    cdef void curves(self, const Model* model, const double* coefficients, int rows, double* out) noexcept nogil
+    cdef void add_lines(self, const Model* model, const double* coefficients, int rows, double* out) noexcept nogil
     cdef void slope(self, const Model* model, int k, const double* coefficients, int rows, double* out) noexcept nogil
     cdef void add_linear(self, const double* coefficients, Py_ssize_t start, int rows, double* out) noexcept nogil

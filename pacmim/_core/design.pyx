@@ -14,6 +14,10 @@ from .vectors cimport add, affine, clip, dot, fill, product, widen
 cdef double LEAST_VARIANCE = 1e-10  # of an index whose columns cancel
 
 
+cdef inline bint is_line(const Part* part) noexcept nogil:
+    return part.order == 1 and part.terms == 1
+
+
 cdef class Design(Owner):
     def __init__(self, columns, bint is_training):
         self.n, self.fixed, self.is_training = columns.values.shape[1], len(columns.fixed), is_training
@@ -72,7 +76,7 @@ cdef class Design(Owner):
         return squares > LEAST_VARIANCE * self.n
 
     cdef void load_indices(self, const Model* model, Py_ssize_t start, int rows) noexcept nogil:
-        """Sets the rows that `fill_part`, `link` and `slope` work on."""
+        """Sets the rows that `fill_part`, `curves`, `add_lines` and `slope` work on."""
         cdef int k
         for k in range(model.dim):
             self.index_values(model, k, start, rows, self.z + k * BLOCK)
@@ -96,7 +100,7 @@ cdef class Design(Owner):
             if not self.is_training:
                 # Past the data, a basis is followed for a share of the range that falls with its size, then held.
                 index = &model.index[part.member[place]]
-                reach = 0.5 * (index.high - index.low) / size
+                reach = (index.high - index.low) * (1 if is_line(part) else 0.5 / size)
                 clip(held, z, index.low - reach, index.high + reach, rows)
                 z = held
             if place == sloped:
@@ -122,16 +126,25 @@ cdef class Design(Owner):
                     out[b * done + a] = out[a] * variance[b]
             done *= size
 
-    cdef void link(self, const Model* model, const double* coefficients, int rows, double* out) noexcept nogil:
-        """g, with the intercept."""
+    cdef void curves(self, const Model* model, const double* coefficients, int rows, double* out) noexcept nogil:
+        """The intercept, and the parts that are not straight lines."""
         cdef const Part* part
         cdef int position, term
         fill(out, coefficients[0], rows)
         for position in range(model.parts):
             part = &model.part[position]
-            self.fill_part(model, part, -1, rows, self.terms)
-            for term in range(part.terms):
-                add(out, coefficients[part.first + term], self.terms + term * BLOCK, rows)
+            if not is_line(part):
+                self.fill_part(model, part, -1, rows, self.terms)
+                for term in range(part.terms):
+                    add(out, coefficients[part.first + term], self.terms + term * BLOCK, rows)
+
+    cdef void add_lines(self, const Model* model, const double* coefficients, int rows, double* out) noexcept nogil:
+        """The rest of g."""
+        cdef int position
+        for position in range(model.parts):
+            if is_line(&model.part[position]):
+                self.fill_part(model, &model.part[position], -1, rows, self.terms)
+                add(out, coefficients[model.part[position].first], self.terms, rows)
 
     cdef void slope(self, const Model* model, int k, const double* coefficients, int rows, double* out) noexcept nogil:
         """The derivative of g in index k."""

@@ -9,7 +9,7 @@ import numpy as np
 
 SCALARS = (
     *("dim", "size", "parts", "terms"),  # how many rows the draw has in each of the ragged tables
-    *("noise", "log_evidence", "log_risk", "group_sd", "link_low", "link_high"),
+    *("noise", "log_evidence", "log_risk", "group_sd", "curve_low", "curve_high"),
 )
 RAGGED = ("indices", "entries", "parts", "coefficients")
 

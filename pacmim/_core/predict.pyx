@@ -9,15 +9,16 @@ from .sizes cimport BLOCK
 from .tape cimport Measures, Tape
 from .vectors cimport affine, clip
 
-cdef double MARGIN = 0.5  # a link leaves the range that it had in training by at most this share of it
-
 
 cdef void bounded_link(
     Design design, const Model* model, const double* coefficients, const Measures* measures, int rows, double* out
 ) noexcept nogil:
-    cdef double margin = MARGIN * (measures.link_high - measures.link_low)
-    design.link(model, coefficients, rows, out)
-    clip(out, out, measures.link_low - margin, measures.link_high + margin, rows)
+    """The curves leave the range that they had in training by up to half of it, and less the noisier the data."""
+    cdef double width = measures.curve_high - measures.curve_low
+    cdef double margin = 0.5 * width**3 / (width**2 + (20 * measures.noise) ** 2) if width else 0
+    design.curves(model, coefficients, rows, out)
+    clip(out, out, measures.curve_low - margin, measures.curve_high + margin, rows)
+    design.add_lines(model, coefficients, rows, out)
 
 
 def predictor(Tape tape, columns, chosen):

@@ -4,7 +4,7 @@ from .model cimport Model
 
 # The floating-point SCALARS of a draw.
 cdef struct Measures:
-    double noise, log_evidence, log_risk, group_sd, link_low, link_high
+    double noise, log_evidence, log_risk, group_sd, curve_low, curve_high
 
 cdef class Tape(Owner):
     cdef readonly Py_ssize_t length

@@ -52,7 +52,7 @@ cdef class Tape(Owner):
     ) noexcept nogil:
         cdef long long* start = self.starts + self.length * COUNTS
         cdef double* row = self.scalars + self.length * SCALAR_WIDTH
-        cdef const Index* index
+        cdef Index index
         cdef const Part* part
         cdef int i, place
         row[0], row[1], row[2], row[3] = model.dim, model.entries, model.parts, model.terms
@@ -61,13 +61,14 @@ cdef class Tape(Owner):
         memcpy(row + COUNTS, measures, sizeof(Measures))
         memcpy(self.family + self.length * self.family_width, family, self.family_width * sizeof(double))
         for i in range(model.dim):
-            row, index = self.ragged[0] + (start[0] + i) * INDEX_WIDTH, &model.index[i]
+            row, index = self.ragged[0] + (start[0] + i) * INDEX_WIDTH, model.index[i]
             row[0], row[1], row[2], row[3], row[4] = index.size, index.straight, index.inverse_sd, index.low, index.high
         for i in range(model.entries):
             row = self.ragged[1] + (start[1] + i) * 2
             row[0], row[1] = model.column[i], model.weight[i]
         for i in range(model.parts):
-            row, part = self.ragged[2] + (start[2] + i) * PART_WIDTH, &model.part[i]
+            row = self.ragged[2] + (start[2] + i) * PART_WIDTH
+            part = &model.part[i]
             row[0], row[1] = part.order, part.step
             for place in range(MAX_ORDER):
                 row[2 + place] = part.member[place] if place < part.order else -1

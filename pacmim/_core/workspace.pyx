@@ -65,13 +65,14 @@ cdef class Workspace(Owner):
         cdef Py_ssize_t start
         cdef double* out
         cdef int rows
-        self.measures.link_low, self.measures.link_high = INFINITY, -INFINITY
+        self.measures.curve_low, self.measures.curve_high = INFINITY, -INFINITY
         self.evidence.work += self.rows.n * (10 + 0.7 * self.current.terms)
         for start from 0 <= start < self.rows.n by BLOCK:
             rows, out = min(BLOCK, self.rows.n - start), self.rows.fitted + start
             self.design.load_indices(self.current, start, rows)
-            self.design.link(self.current, self.coefficients, rows, out)
-            widen(out, rows, &self.measures.link_low, &self.measures.link_high)
+            self.design.curves(self.current, self.coefficients, rows, out)
+            widen(out, rows, &self.measures.curve_low, &self.measures.curve_high)
+            self.design.add_lines(self.current, self.coefficients, rows, out)
             self.design.add_linear(self.coefficients, start, rows, out)
             add(out, 1, self.rows.offset + start, rows)
 

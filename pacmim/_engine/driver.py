@@ -20,8 +20,9 @@ from .workers import run_tasks, share
 _FIRST_DRAWS, _GROWTH = 250, 1.4
 _MOST_KEPT, _MOST_SWEEPS = 2000, 8000  # by a chain, when the diagnostics decide its length
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
-_LEAST_BUDGET, _BUDGET_PER_ROW = 8e9, 2e6
+_LEAST_BUDGET, _BUDGET_PER_ROW = 5e9, 1.5e6
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
+_BAR_DELAY = 1  # seconds
 
 
 class Driver(ExitStack):
@@ -34,7 +35,7 @@ class Driver(ExitStack):
         if schedule.progress:
             from tqdm.auto import tqdm
 
-            self._bar = self.enter_context(tqdm(desc="Searching", unit=" draws", delay=1, leave=False))
+            self._bar = self.enter_context(tqdm(desc="Searching", unit=" draws", delay=_BAR_DELAY, leave=False))
 
     def sample(self, seed: np.random.SeedSequence, is_converged: Callable[[Posterior], bool]) -> IndexPosterior:
         schedule = self._schedule

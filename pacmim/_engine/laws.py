@@ -10,9 +10,10 @@ from .scaling import Scaling
 
 SCALES = np.geomspace(1e-5, 3e2, 20)  # a part's prior variance, as a share of the response's
 _USUAL_SCALE, _LOG_SCALE_SD = 0.2, 3.0
-_SIZE_PENALTY = (1.0, 2.0)  # a shape's probability falls as this power of its size: alone, and in an interaction
-_LARGEST_MEMBER = 20  # functions that one index brings to an interaction
+_SIZE_PENALTY = (1.5, 2.5)  # a shape's probability falls as this power of its size: alone, and in an interaction
+_LARGEST_MEMBER = 15  # functions that one index brings to an interaction
 _FIXED_VARIANCE = 100.0
+_LOGIT_VARIANCE = 6  # stands for the response's variance: about that of the latent logistic variable, with signal
 
 
 def default_laws(specification: Specification, scaling: Scaling) -> Laws:
@@ -36,7 +37,7 @@ def default_laws(specification: Specification, scaling: Scaling) -> Laws:
         max_order=specification.interactions,
         can_straighten=bool(len(scaling.skewed)),
         shape_law=shape_law(specification.basis),
-        scales=SCALES,
+        scales=SCALES * (_LOGIT_VARIANCE if specification.family == "binomial" else 1),
         scale_law=scale_law / scale_law.sum(),
         fixed_variance=_FIXED_VARIANCE,
     )

@@ -8,17 +8,18 @@ _LEAST_VALUES = 8
 
 def find_origins(columns: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
     """For a sample of each column (one to a row), where its logarithm starts: outside its range, or NaN for none."""
-    low, middle, high = np.quantile(columns, [0.1, 0.5, 0.9], axis=1)
-    skew, origins = _skewness(columns), np.full(len(columns), np.nan)
-    # Heavy tails alone make the third moment erratic, so the quantiles must lean the same way.
+    floor, low, middle, high, ceiling = np.quantile(columns, [0.02, 0.1, 0.5, 0.9, 0.98], axis=1)
+    # Heavy tails alone make the third moment erratic, so it is taken without them, and the quantiles must agree.
+    skew, origins = _skewness(np.clip(columns, floor[:, None], ceiling[:, None])), np.full(len(columns), np.nan)
+    error = np.sqrt(6 / columns.shape[1])
     leans = np.sign(skew) * (low + high - 2 * middle) > 0.15 * (high - low)
-    for j in np.flatnonzero(leans & (np.abs(skew) > 0.6 + 4 / np.sqrt(columns.shape[1]))):
+    for j in np.flatnonzero(leans & (np.abs(skew) > 0.5 + 1.5 * error)):
         side, edge = (1, least[j]) if skew[j] > 0 else (-1, most[j])
         if len(np.unique(columns[j])) < _LEAST_VALUES:
             continue
         candidates = edge - side * _SHIFTS * columns[j].std()
         origins[j] = candidates[np.argmin(np.abs(_skewness(np.log(np.abs(columns[j] - candidates[:, None])))))]
-        if side * edge > 0 and abs(_skewness(np.log(side * columns[j]))) < 0.6:
+        if side * edge > 0 and abs(_skewness(np.log(side * columns[j]))) < 0.05 + 2.5 * error:
             origins[j] = 0
     return origins
 

@@ -44,6 +44,7 @@ class Tuning:
     known_entries: np.ndarray
     shape_use: np.ndarray  # as `Laws.shape_law`: how often the chains have held each shape
     advice: np.ndarray  # for the family
+    pace: float = 1  # multiplies the rates, so that a sweep of a large model stays affordable
 
     def moves(self, job: Job) -> dict[str, Move]:
         laws = job.problem.laws
@@ -62,7 +63,7 @@ class Tuning:
             "shape": Shape(neighbours(laws.shape_law, self.shape_use)),
         }
         for name, move in moves.items():
-            move.rate = self.rates[name]
+            move.rate = self.pace * self.rates[name]
         return moves
 
     @classmethod
@@ -86,7 +87,9 @@ class Tuning:
         ):
             shapes = parts[:, 5:][parts[:, 5:] >= 0].astype(int)
             row += np.bincount(shapes, minlength=len(row)) / max(len(shapes), 1)
-        return type(self)(rates, openness, known.indices, known.entries, 0.8 * use + 0.2 * self.shape_use, self.advice)
+        return type(self)(
+            rates, openness, known.indices, known.entries, 0.8 * use + 0.2 * self.shape_use, self.advice, self.pace
+        )
 
 
 def _favour_what_works(rates: dict[str, float], acceptance: dict[str, float], dim: float) -> None:

@@ -11,8 +11,9 @@ from .run import Run
 from .search.stages import Found
 from .tuning import Tuning
 
-_FIRST_STAGE = 20
-_LEAST, _MOST = 60, 1500  # sweeps
+_FIRST_STAGE = 8
+_LEAST, _MOST = 56, 1500  # sweeps
+_AFFORDABLE = 300  # sweeps that the budget should pay for
 _WORK_SHARE = 0.2  # of the budget, after which no further stage begins
 
 
@@ -37,7 +38,9 @@ def end_stage(job: Job, run: Run, sweeps: int | None, budget: float) -> None:
     attempts, acceptances = np.transpose(run.tallies)
     acceptance = dict(zip(run.tuning.rates, (acceptances + 0.3) / (attempts + 1), strict=True))
     run.tuning = run.tuning.adapted(job.problem.laws, Draws.join(run.draws), acceptance)
-    run.warmed += run.length
+    pace = float(np.clip(run.tuning.pace * budget / (_AFFORDABLE * run.sweep_work), 0.1, 1))
+    run.sweep_work *= pace / run.tuning.pace
+    run.tuning, run.warmed = replace(run.tuning, pace=pace), run.warmed + run.length
     if sweeps is None:
         is_spent = run.warmed >= _MOST or run.work > _WORK_SHARE * budget
         run.is_warm, run.goal = run.warmed >= _LEAST and (is_spent or _has_settled(evidence)), 2 * run.length

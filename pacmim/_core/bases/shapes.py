@@ -26,7 +26,8 @@ def catalogue() -> tuple[Shape, ...]:
     """Stored fits name shapes by their position here, so new ones go at the end."""
     return (
         Shape("linear", Hermite(1), 1, 3),
-        *(Shape("hermite", Hermite(degree), 1.2 * degree) for degree in (2, 3, 4, 5, 7)),
+        # High degrees swing widely where rows are few, so they need more evidence.
+        *(Shape("hermite", Hermite(degree), 1.2 * degree, 1 if degree < 4 else 0.1) for degree in (2, 3, 4, 5, 7)),
         *(Shape("fourier", Fourier(terms, 3.5, 2), 0.7 * terms) for terms in (4, 6, 8, 11, 15, 20, 28, 40)),
         *(Shape("fourier", Fourier(terms, 1.5, 3), terms) for terms in (2, 3, 5, 7, 10, 14, 20, 28, 42, 62, 90, 128)),
         *(Shape("wavelet", Wavelet(3, levels), 0.8 * 2**levels, 0.3) for levels in (1, 2, 3, 4, 5, 6, 7)),

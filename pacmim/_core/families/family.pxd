@@ -11,6 +11,7 @@ cdef class Family(Owner):
     cdef int width
     cdef readonly bint has_free_scale  # parameter 0 is the square root of the rows' variance
     cdef public double shape, rate  # of that variance's inverse gamma prior
+    cdef public double proposal_power  # 1; the tests plant errors here
     cdef Rows rows
     cdef Design design
     cdef Rng rng

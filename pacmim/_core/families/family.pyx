@@ -13,6 +13,7 @@ cdef class Family(Owner):
     def __init__(self, parameters, bint has_free_scale=False):
         self.parameters, self.has_free_scale = np.array(parameters, float), has_free_scale
         self.value, self.width = <double*> self.hold(self.parameters, float), len(parameters)
+        self.proposal_power = 1
 
     def bind(self, Rows rows, Design design, Rng rng):
         self.rows, self.design, self.rng = rows, design, rng
@@ -35,6 +36,10 @@ cdef class Family(Owner):
 
     def follow(self, advice):
         pass
+
+    def total_log_likelihood(self):
+        """Of the rows at their fitted values, up to terms in y alone."""
+        return self.log_likelihood(self.value)
 
     def response(self, predictor):
         return predictor
@@ -90,7 +95,7 @@ cdef class Family(Owner):
 
     cdef bint decide(self, double log_proposal_ratio) noexcept nogil:
         cdef double proposed = self.log_likelihood(self.trial) + self.log_prior(self.trial)
-        cdef double log_ratio = proposed - self.log_posterior + log_proposal_ratio
+        cdef double log_ratio = proposed - self.log_posterior + self.proposal_power * log_proposal_ratio
         cdef bint is_accepted = log_ratio > 0 if self.climbs else self.rng.accepts(log_ratio)
         cdef int i
         for i in range(self.width):

@@ -1,7 +1,8 @@
 """Noise whose log standard deviation is a sparse sum of bounded features of the columns.
 
 With t = x / sqrt(4 + x^2) for column j, on its log scale if it is skewed, feature 2j is 2.4 t and feature 2j + 1 is
-5.5 t^2 - 0.87. On a Gaussian column both have about mean 0 and variance 1.
+5.5 t^2 - 0.87. On a Gaussian column both have about mean 0 and variance 1. The sum s is then
+bounded, as s / sqrt(1 + (s / BOUND)^2): otherwise a few precise rows could draw the whole link to themselves.
 """
 
 from libc.math cimport M_PI, log
@@ -11,6 +12,7 @@ import numpy as np
 from ..sizes cimport BLOCK
 from ..vectors cimport add, affine, inverse_hypot, product
 
+cdef double BOUND = 1
 cdef double SLOPE_SD = 0.4
 cdef double FURTHER = 0.3  # the prior probability of one more feature, against one fewer
 
@@ -31,6 +33,8 @@ cdef void fill_log_sd(Design design, const double* model, Py_ssize_t start, int 
     for slot in range(1, 1 + <int> model[0]):
         fill_feature(design, <int> model[slot], start, rows, feature)
         add(out, model[slot + MAX_FEATURES], feature, rows)
+    inverse_hypot(feature, out, BOUND, rows)
+    product(out, BOUND, out, feature, rows)
 
 
 cdef double log_slope_density(double slope) noexcept nogil:
@@ -60,4 +64,4 @@ def log_sd(models, columns):
         t = columns[column[draws]] / np.hypot(2, columns[column[draws]])
         feature = np.where(models[draws, slot, None] % 2, 5.5 * t * t - 0.87, 2.4 * t)
         result[draws] += models[draws, slot + MAX_FEATURES, None] * feature
-    return result
+    return BOUND * result / np.hypot(BOUND, result)

@@ -5,7 +5,7 @@ from ..workspace cimport Workspace
 cdef class Move(Owner):
     cdef public double rate  # attempts in a sweep, on average
     cdef public double target_power, proposal_power  # 1; the tests plant errors here
-    cdef readonly double attempts, acceptances, work
+    cdef readonly double attempts, acceptances
 
     cdef void attempt(self, Workspace space) noexcept nogil
     cdef void step(self, Workspace space) noexcept nogil

@@ -13,10 +13,8 @@ cdef class Move(Owner):
         self.rate = self.target_power = self.proposal_power = 1
 
     cdef void attempt(self, Workspace space) noexcept nogil:
-        cdef double before = space.evidence.work
         self.step(space)
         self.attempts += 1
-        self.work += space.evidence.work - before
 
     cdef void step(self, Workspace space) noexcept nogil:
         pass

@@ -25,6 +25,7 @@ cdef class Editor:
     """Edits come between `begin` and `weigh_edits`, and change nothing until `accept`."""
 
     cdef readonly Workspace space
+    cdef public double price  # taken off the score for each term of an interaction
     cdef bint is_valid
     cdef list reshaped
 
@@ -33,7 +34,13 @@ cdef class Editor:
 
     @property
     def score(self):
-        return score(self.space, self.space.current)
+        return self.priced(self.space.current)
+
+    cdef double priced(self, const Model* model):
+        cdef int position, terms = 0
+        for position in range(model.parts):
+            terms += model.part[position].terms * (model.part[position].order > 1)
+        return score(self.space, model) - self.price * terms
 
     @property
     def dim(self):
@@ -117,7 +124,7 @@ cdef class Editor:
                 fit_scale(self.space, self.space.proposal, positions[i])
             if self.is_valid and not count:
                 self.space.evidence.evaluate(self.space.proposal)
-        return score(self.space, self.space.proposal) if self.is_valid else -INFINITY
+        return self.priced(self.space.proposal) if self.is_valid else -INFINITY
 
     def accept(self):
         """After `weigh_edits` has given a finite score."""

@@ -26,7 +26,8 @@ cdef void scan(Workspace space, const int* indices, int count, double* out) noex
             return
         rows = min(BLOCK, space.rows.n - start)
         space.design.load_indices(model, start, rows)
-        space.design.link(model, coefficients, rows, residual + BLOCK)
+        space.design.curves(model, coefficients, rows, residual + BLOCK)
+        space.design.add_lines(model, coefficients, rows, residual + BLOCK)
         space.design.add_linear(coefficients, start, rows, residual + BLOCK)
         space.rows.fill_target(start, rows, residual)
         add(residual, -1, residual + BLOCK, rows)

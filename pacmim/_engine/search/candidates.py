@@ -87,8 +87,9 @@ class Scout:
         starts = self._generator.standard_normal((6, len(short)), dtype=np.float32)
         starts[:2] = chosen @ r, chosen @ (r * ((chosen * chosen).sum(axis=0) - len(short) - 2))
         cubic = moments.power_iterations(chosen, r, starts, 3, len(short), 6)
-        found = np.zeros((4, len(X)))
-        found[:, short] = np.vstack([chosen @ r, bends.T[largest(np.abs(curvature), 2)], cubic[:1]]) @ white
+        directions = np.vstack([chosen @ r, bends.T[largest(np.abs(curvature), 2)], cubic[:1]]) @ white
+        found = np.zeros((len(directions), len(X)))
+        found[:, short] = directions
         for direction in found:
             yield Candidate((direction,), 4)
             sparse = np.where(np.abs(direction) > 0.45 * np.abs(direction).max(), direction, 0)

@@ -12,6 +12,7 @@ from .editing import Draft
 from .moments import standardise
 
 _FINALISTS = 2
+_TERMS_PER_INDEX = 100
 _HOPELESS = 12  # a finalist that loses more than this is not worth polishing
 
 
@@ -72,11 +73,20 @@ class Grower:
         if best is None or (best.score < before.score - _HOPELESS and not is_forced):
             return False
         draft.restore(best)
-        self.polish(range(len(Z), draft.dim), best.score > before.score)
+        before = self._reprice(before, best)
+        self.polish(range(len(Z), draft.dim), draft.score > before.score)
         if draft.score > before.score + 1 or is_forced:
             return True
         draft.restore(before)
         return False
+
+    def _reprice(self, before: Snapshot, after: Snapshot) -> Snapshot:
+        """While whole indices still bring much, an interaction's terms must earn a share of that."""
+        self.draft.restore(before)
+        self.draft.price = max((after.score - before.score) / _TERMS_PER_INDEX, 0)
+        before = self.draft.snapshot()
+        self.draft.restore(after)
+        return before
 
     def _weigh(self, candidate: Candidate) -> float:
         draft = self.draft
@@ -133,6 +143,7 @@ class Grower:
 
     def finish(self) -> None:
         draft = self.draft
+        draft.price = 0
         draft.rescale(True)
         draft.refine(range(draft.dim), 3, 8)
         simplify.drop_indices(draft)

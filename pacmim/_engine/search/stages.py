@@ -21,7 +21,7 @@ from .grow import Grower
 
 _CLIP = 4.0  # residuals count in full up to this many robust standard deviations
 _TURNS = 16
-_WORK_PER_ROW, _LEAST_WORK = 5e5, 1.5e9
+_WORK_PER_ROW, _LEAST_WORK = 1e6, 1.5e9
 
 
 class Found(NamedTuple):

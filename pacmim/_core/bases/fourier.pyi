@@ -1,0 +1,5 @@
+from .basis import Basis
+
+class Fourier(Basis):
+    width: float
+    def __init__(self, terms: int, width: float, decay: float) -> None: ...

@@ -1,0 +1,4 @@
+from .problem import Columns
+
+class Design:
+    def __init__(self, columns: Columns, is_training: bool) -> None: ...

@@ -1,0 +1,4 @@
+from .family import Family
+
+class Gaussian(Family):
+    def __init__(self, sd: float | None = None) -> None: ...

@@ -1,0 +1,3 @@
+import numpy as np
+
+def sample(generator: np.random.Generator, shape: float, tilt: float, size: int) -> np.ndarray: ...

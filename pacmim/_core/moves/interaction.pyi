@@ -1,0 +1,6 @@
+import numpy as np
+
+from .move import Move
+
+class Interaction(Move):
+    def __init__(self, order: int, add_share: float, shape_law: np.ndarray) -> None: ...

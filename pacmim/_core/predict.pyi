@@ -1,0 +1,7 @@
+import numpy as np
+
+from .problem import Columns
+from .tape import Tape
+
+def predictor(tape: Tape, columns: Columns, chosen: np.ndarray) -> np.ndarray: ...
+def link(tape: Tape, draw: int, indices: Columns) -> np.ndarray: ...

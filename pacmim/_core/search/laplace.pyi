@@ -1,0 +1,4 @@
+from ..draws import Draws
+from ..workspace import Workspace
+
+def draws_around_mode(space: Workspace, count: int) -> Draws: ...

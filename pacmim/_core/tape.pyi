@@ -1,0 +1,9 @@
+from .draws import Draws
+
+class Tape:
+    length: int
+    @staticmethod
+    def blank(capacity: int, family_width: int) -> Tape: ...
+    @staticmethod
+    def of(draws: Draws) -> Tape: ...
+    def draws(self) -> Draws: ...

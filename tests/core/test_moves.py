@@ -1,0 +1,62 @@
+"""Each move leaves the posterior invariant, and stops doing so when an error is planted in its ratio."""
+
+import numpy as np
+import pytest
+
+from core import exactness, toy
+from pacmim._core.draws import Draws
+from pacmim._core.families.gaussian import Gaussian
+from pacmim._core.moves.birth import Birth
+from pacmim._core.moves.interaction import Interaction
+from pacmim._core.moves.swap import Swap
+from pacmim._core.moves.turn import Turn
+from pacmim._core.moves.view import View
+from pacmim._core.moves.weights import Weights
+
+PROBLEM = toy.problem()
+LAWS, OPENNESS = PROBLEM.laws, np.array([0.9, 0.2, 0.5, 0.35])
+KNOWN = Draws.join([toy.prior_draw(PROBLEM, [1], np.random.default_rng(seed)) for seed in range(12)])
+SMALL_SHAPES = np.where(LAWS.shape_law[1] > 0, 0.5, 0)
+
+MOVES = {
+    "all weights": lambda: Weights(True, 1, OPENNESS),
+    "support": lambda: Weights(False, 1, OPENNESS),
+    "weights": lambda: Weights(False),
+    "half step": lambda: Weights(False, 0.7),
+    "turn": Turn,
+    "swap": lambda: Swap(PROBLEM.columns.values[:5] / 14**0.5),
+    "view": View,
+    "birth": lambda: Birth(0.3, OPENNESS / OPENNESS.sum(), LAWS, KNOWN.indices, KNOWN.entries),
+    "pair": lambda: Interaction(2, 0.3, SMALL_SHAPES),
+    "triple": lambda: Interaction(3, 0.3, SMALL_SHAPES),
+    "shape": lambda: toy.shape_move(LAWS),
+}
+SYMMETRIC = ("turn", "view")  # these have no proposal ratio to break
+
+
+@pytest.fixture(scope="module")
+def replications():
+    return exactness.replications(PROBLEM, Gaussian(), lambda rng: [toy.prior_sd(rng)], 5000)
+
+
+def largest_change(name, replications, **planted):
+    move = MOVES[name]()
+    move.rate = 12
+    for attribute, value in planted.items():
+        setattr(move, attribute, value)
+    change = exactness.largest_change(toy.workspace(PROBLEM, Gaussian()), [move], replications)
+    assert move.acceptances > 200
+    return change
+
+
+@pytest.mark.parametrize("name", MOVES)
+def test_move_leaves_the_posterior_invariant(name, replications):
+    change = largest_change(name, replications)
+    assert change[0] < exactness.PASSES, change
+
+
+@pytest.mark.parametrize("name", MOVES)
+def test_planted_error_is_caught(name, replications):
+    planted = {"target_power": -1} if name in SYMMETRIC else {"proposal_power": 0}
+    change = largest_change(name, replications, **planted)
+    assert change[0] > exactness.FAILS, change

@@ -1,0 +1,143 @@
+"""A small, lopsided problem, and an independent simulator of its prior."""
+
+from dataclasses import replace
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from core import slow
+from pacmim._core.bases.shapes import catalogue
+from pacmim._core.draws import Draws
+from pacmim._core.moves.shape import Shape
+from pacmim._core.problem import Columns, Laws, Problem, Response
+from pacmim._core.workspace import Workspace
+from pacmim._engine.laws import log_dim
+from pacmim._engine.tuning import neighbours
+
+SIZE_LAW = np.array([0, 0.5, 0.25, 0.15, 0.1])
+BASE = 1.3
+
+
+def shape(kind, terms):
+    return next(i for i, each in enumerate(catalogue()) if each.kind == kind and each.basis.terms == terms)
+
+
+def law_on(chances, size):
+    law = np.zeros(size)
+    law[list(chances)] = list(chances.values())
+    return law
+
+
+def problem(n=14, groups=False, seed=0):
+    """Three single columns, two of them correlated and one with a second form, and a block of two."""
+    rng = np.random.default_rng(seed)
+    values = rng.standard_normal((6, n))
+    values[1] += 1.5 * values[0]
+    values[2], values[5] = np.exp(values[2]), values[2].copy()
+    values = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
+    line, cubic, cosine, wavelet = shape("linear", 1), shape("hermite", 3), shape("fourier", 2), shape("wavelet", 4)
+    chances = {line: 0.4, cubic: 0.3, cosine: 0.2, wavelet: 0.1}, {line: 0.7, cosine: 0.3}
+    scale_law = np.exp(-np.arange(20) / 8)
+    laws = Laws(
+        block_start=np.array([0, 1, 2, 3, 5]),
+        allowed=np.ones((1, 4), bool),
+        log_support=np.array([[-np.inf] + [np.log(SIZE_LAW[s] / comb(4, s)) for s in range(1, 5)]]),
+        min_dim=0,
+        max_dim=3,
+        log_dim=log_dim(3, BASE, SIZE_LAW[1] / 4, 3),
+        bars_twins=True,
+        max_order=3,
+        can_straighten=True,
+        shape_law=np.array([law_on(each, len(catalogue())) for each in chances]),
+        scales=np.geomspace(0.05, 3, 20),
+        scale_law=scale_law / scale_law.sum(),
+        fixed_variance=0.5,
+    )
+    columns = Columns(values, np.array([0, 1, 5, 3, 4]), np.vstack([np.ones(n), rng.standard_normal(n)]))
+    group = np.sort(np.arange(n) % 4 * (np.arange(n) % 5 > 0)) if groups else None
+    return Problem(
+        columns, laws, Response(rng.standard_normal(n), rng.uniform(0.5, 2, n), rng.normal(0, 0.3, n), group)
+    )
+
+
+def with_response(problem, **changes):
+    return replace(problem, response=replace(problem.response, **changes))
+
+
+def workspace(problem, family, seed=1):
+    family.shape, family.rate = 4, 3
+    return Workspace(problem, family, np.random.default_rng(seed), np.zeros(1, np.intc))
+
+
+def prior_sd(rng):
+    return np.sqrt(3 / rng.gamma(4))
+
+
+def _prior_indices(laws, rng):
+    chances = BASE ** -np.arange(laws.max_dim + 1)
+    dim = rng.choice(len(chances), p=chances / chances.sum())
+    while True:
+        indices = []
+        for _ in range(dim):
+            blocks = np.sort(rng.permutation(4)[: rng.choice(5, p=SIZE_LAW)])
+            columns = np.concatenate([np.arange(*laws.block_start[b : b + 2]) for b in blocks])
+            indices.append((columns, rng.standard_normal(len(columns)), rng.random() < 0.5))
+        singles = [columns[0] for columns, *_ in indices if len(columns) == 1]
+        if len(set(singles)) == len(singles):
+            return indices
+
+
+def prior_draw(problem, parameters, rng, group_sd=0):
+    laws = problem.laws
+    indices, parts = _prior_indices(laws, rng), []
+    for order in (1, 2, 3):
+        for members in combinations(range(len(indices)), order):
+            if rng.random() < len(indices) ** (1.0 - order):
+                shapes = rng.choice(len(catalogue()), order, p=laws.shape_law[int(order > 1)])
+                parts.append((members, shapes, rng.choice(20, p=laws.scale_law)))
+    draw = as_draw(problem, indices, parts, parameters, group_sd)
+    draw.coefficients[:, 0] = rng.normal(0, np.sqrt(slow.prior_variances(problem, draw)))
+    return draw
+
+
+def as_draw(problem, indices, parts, parameters, group_sd=0):
+    """From (columns, weights, straight) and (members, shapes, step), with all coefficients 0."""
+    index_rows, entries = [], []
+    for columns, weights, straight in indices:
+        weights = np.array(weights) / np.linalg.norm(weights)
+        z = weights @ problem.columns.values[problem.columns.straight_form[columns] if straight else columns]
+        index_rows.append([len(columns), straight, 1 / z.std(), z.min() / z.std(), z.max() / z.std()])
+        entries += zip(columns, weights, strict=True)
+    part_rows = [[len(m), step, *m, *[-1] * (3 - len(m)), *s, *[-1] * (3 - len(m))] for m, s, step in parts]
+    terms = len(problem.columns.fixed) + sum(np.prod([catalogue()[i].basis.terms for i in s]) for _, s, _ in parts)
+    scalars = [len(indices), len(entries), len(parts), terms, 1, 0, 0, group_sd, -np.inf, np.inf]
+    tables = ([scalars], 10), ([parameters], len(parameters)), (index_rows, 5), (entries, 2), (part_rows, 8)
+    arrays = [np.array(rows, float).reshape(len(rows), width) for rows, width in tables]
+    return Draws(*arrays, np.zeros((int(terms), 1)))
+
+
+def statistics(draws):
+    """For each draw, numbers that a wrong move would disturb."""
+
+    def total(table, values):
+        return np.diff(np.append(0, np.cumsum(values))[draws.starts[:, table]])
+
+    column, weight = draws.entries.T
+    first = draws.starts[:-1, 3]
+    found = {name: draws.scalar(name) for name in ("dim", "size", "parts", "terms")}
+    found |= {f"column {j}": total(1, column == j) for j in range(4)}
+    found |= {f"weight {j}": total(1, (column == j) * weight**2) for j in range(4)}
+    return found | {
+        "evenness": total(1, weight**4),
+        "straight": total(0, draws.indices[:, 1]),
+        "cancelling": total(0, np.log(draws.indices[:, 2])),
+        "steps": total(2, draws.parts[:, 1]),
+        "triples": total(2, draws.parts[:, 0] == 3),
+        "intercept": draws.coefficients[first, 0] ** 2,
+        "covariate": draws.coefficients[first + 1, 0] ** 2,
+    }
+
+
+def shape_move(laws):
+    return Shape(neighbours(laws.shape_law, laws.shape_law**3))
