@@ -9,14 +9,14 @@ import numpy as np
 
 from . import _data
 from ._arguments import between, one_of, seed_of, shows_progress, whole, workers
-from ._engine.inputs import MAX_DIM, MAX_ORDER, Prior, Schedule, Specification
-from ._estimators import ESTIMATORS, estimator
-from ._families import Quantile, read_family
+from ._engine.inputs import Schedule, Specification
+from ._estimators import estimator
+from ._families import Quantile
 from ._results.concerns import warn_of_concerns
 from ._results.fit import MAX_DRAWS, Fit
 from ._results.monitor import Monitor
 from ._results.results import MultiIndexResults
-from ._steffen.prior import SteffenPrior
+from ._specification import specify
 
 MAX_CHAINS = 256
 
@@ -67,7 +67,7 @@ class MultiIndex:
         self._data = _data.from_arrays(
             endog, exog, linear=linear, weights=weights, offset=offset, groups=groups, missing=missing
         )
-        self._specification = _specify(self._data, family, dim, max_dim, indices, basis, interactions, prior)
+        self._specification = specify(self._data, family, dim, max_dim, indices, basis, interactions, prior)
 
     @classmethod
     def from_formula(
@@ -87,7 +87,7 @@ class MultiIndex:
     @classmethod
     def _from_dataset(cls, data: _data.Dataset, specification: Specification | None = None, **options: Any) -> Self:
         model = cls.__new__(cls)
-        model._data, model._specification = data, specification or _specify(data, **options)
+        model._data, model._specification = data, specification or specify(data, **options)
         return model
 
     @property
@@ -143,6 +143,7 @@ class MultiIndex:
             n_jobs=workers(n_jobs),
             progress=shows_progress(progress),
             checkpoint=None if checkpoint is None else _checkpoint_path(checkpoint, method),
+            is_seeded=rng is not None,
         )
         specification = self._specification
         if lam is not None:
@@ -165,61 +166,6 @@ class MultiIndex:
     def __repr__(self) -> str:
         description = self._data.formula or f"{self.endog_names} on {len(self._data.columns)} columns"
         return f"<MultiIndex: {description}, {len(self.endog)} rows>"
-
-
-def _specify(
-    data: _data.Dataset,
-    family: Any = "auto",
-    dim: Any = None,
-    max_dim: Any = None,
-    indices: Any = None,
-    basis: Any = "auto",
-    interactions: Any = "auto",
-    prior: Any = None,
-) -> Specification:
-    family, quantile = read_family(family, data)
-    dim = None if dim is None else whole(dim, "dim", 0, MAX_DIM)
-    max_dim = None if max_dim is None else whole(max_dim, "max_dim", 1, MAX_DIM)
-    if indices is not None:
-        indices = _open_columns(indices, data)
-        if dim not in (None, len(indices)):
-            raise ValueError(f"dim is {dim}, but indices describes {len(indices)}")
-        dim = len(indices)
-    if dim is not None and max_dim is not None and dim > max_dim:
-        raise ValueError(f"dim ({dim}) is above max_dim ({max_dim})")
-    if isinstance(interactions, str):
-        one_of(interactions, "interactions, if not a number,", ("auto",))
-        interactions = MAX_ORDER
-    if prior is not None and type(prior).__name__ not in ESTIMATORS:
-        raise TypeError(f"prior must be None or a pacmim.{' or '.join(ESTIMATORS)}, not {prior!r}")
-    if isinstance(prior, SteffenPrior):
-        family = "gaussian" if family == "auto" else family  # its loss is the square
-        if prior.link == "pursuit" and dim is None:  # Section 4's sampler keeps d fixed
-            dim = min(max_dim or 2, len(data.columns))
-    return Specification(
-        family=family,
-        quantile=quantile,
-        dim=dim,
-        max_dim=max_dim,
-        basis=one_of(basis, "basis", ("auto", "hermite", "fourier", "wavelet")),
-        interactions=min(whole(interactions, "interactions", 1), MAX_ORDER),
-        prior=Prior() if prior is None else prior,
-        indices=indices,
-    )
-
-
-def _open_columns(indices: Any, data: _data.Dataset) -> tuple[tuple[int, ...], ...]:
-    if not isinstance(indices, list | tuple) or not 1 <= len(indices) <= MAX_DIM:
-        raise ValueError(f"indices must be a list of 1 to {MAX_DIM} entries, such as [['x1', 'x2'], None]")
-    blocks, varies = data.exog.encoder.blocks, np.not_equal(*data.exog.range)
-    open_columns = []
-    for number, names in enumerate(indices, 1):
-        named = slice(None) if names is None else data.exog.encoder.find_columns(names, "indices")
-        is_open = np.isin(blocks, blocks[named])
-        if not (is_open & varies).any():
-            raise ValueError(f"indices leaves index {number} no column that varies")
-        open_columns.append(tuple(np.flatnonzero(is_open).tolist()))
-    return tuple(open_columns)
 
 
 def _checkpoint_path(checkpoint: Any, method: str) -> Path:

@@ -1,13 +1,17 @@
 """Lines and tables as text, HTML and LaTeX. Every name is escaped: what users wrote stays text."""
 
 import html
+import re
 import textwrap
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 _WIDTH = 100
+_GAP = "   "  # between the facts of one line; HTML and LaTeX would shrink it to one space
+_MINUS = re.compile(r"(?<![\w.)-])-(?=\d)")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -33,10 +37,9 @@ class Summary:
         return "\n\n".join(_text_lines(b) if isinstance(b, list) else _text_table(b) for b in self._blocks)
 
     def as_html(self) -> str:
-        return "\n".join(
-            "<p>" + "<br>\n".join(map(html.escape, block)) + "</p>" if isinstance(block, list) else _html_table(block)
-            for block in self._blocks
-        )
+        blocks = [_html_lines(b) if isinstance(b, list) else _html_table(b) for b in self._blocks]
+        # The classes keep a notebook from reading what stands between dollar signs as mathematics.
+        return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *blocks, "</div>"])
 
     def as_latex(self) -> str:
         r"""The tables need \usepackage{booktabs}."""
@@ -57,12 +60,18 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e7 else f"{value + 0.0:.{digits}g}"
 
 
-def interval(estimate: float, lower: float, upper: float) -> str:
-    """`estimate [lower, upper]`, to the decimal place that the interval's width calls for."""
-    size = max(abs(estimate), abs(lower), abs(upper))
+def decimals_for(estimate: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> int | None:
+    """The decimal places that these intervals' usual width calls for; None where they need an exponent."""
+    size = np.abs([estimate, lower, upper]).max(initial=0)
     if not 1e-3 < size < 1e7:
+        return None
+    return max(0, 1 - int(np.floor(np.log10(max(np.median(np.subtract(upper, lower)), size * 1e-3)))))
+
+
+def interval(estimate: float, lower: float, upper: float, decimals: int | None = None) -> str:
+    """`estimate [lower, upper]`, by default to the decimal place that the interval's width calls for."""
+    if (decimals := decimals_for(estimate, lower, upper) if decimals is None else decimals) is None:
         return f"{number(estimate)} [{number(lower)}, {number(upper)}]"
-    decimals = max(0, 1 - int(np.floor(np.log10(max(upper - lower, size * 1e-3)))))
     return f"{estimate:z.{decimals}f} [{lower:z.{decimals}f}, {upper:z.{decimals}f}]"
 
 
@@ -82,6 +91,10 @@ def _text_table(table: pd.DataFrame) -> str:
     )
 
 
+def _html_lines(lines: list[str]) -> str:
+    return "<p>" + "<br>\n".join(html.escape(line).replace(_GAP, "&emsp;") for line in lines) + "</p>"
+
+
 def _html_table(table: pd.DataFrame) -> str:
     def row(cells: list[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
@@ -91,7 +104,8 @@ def _html_table(table: pd.DataFrame) -> str:
 
 
 def _latex(text: str) -> str:
-    return text.translate(_LATEX).replace(r"-\textgreater{}", r"$\to$")
+    escaped = _MINUS.sub("$-$", text.translate(_LATEX)).replace(r"-\textgreater{}", r"$\to$")
+    return escaped.replace("--", "-{}-").replace(_GAP, r"\quad ")
 
 
 def _latex_table(table: pd.DataFrame) -> str:

@@ -1,7 +1,11 @@
-"""The table that most tests of inputs and results start from."""
+"""The table that most tests of inputs and results start from, and a quick way to fit it."""
+
+import warnings
 
 import numpy as np
 import pandas as pd
+
+import pacmim
 
 
 def base_table(n=200, seed=0):
@@ -10,3 +14,9 @@ def base_table(n=200, seed=0):
     table = pd.DataFrame(rng.uniform(-1, 1, (n, 6)), columns=[f"x{j}" for j in range(1, 7)])
     table.insert(0, "y", np.sin(2 * table.x1 + table.x2) + 0.1 * rng.normal(size=n))
     return table.assign(g=rng.choice(["lo", "mid", "hi"], n))
+
+
+def quick_fit(model, **options):
+    """Chains too short to converge, without the warning that says so."""
+    with warnings.catch_warnings(action="ignore", category=pacmim.ConvergenceWarning):
+        return model.fit(**{"chains": 2, "draws": 100, "warmup": 60, "rng": 0, "n_jobs": 1} | options)

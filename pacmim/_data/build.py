@@ -7,11 +7,12 @@ import pandas as pd
 
 from .._messages import listing, warn
 from . import checks
-from .dataset import Covariates, Dataset, infinite_columns
+from .dataset import Covariates, Dataset
 from .formulas import Parser, Terms, unalias
 from .limits import MIN_ROWS
+from .new_rows import infinite_columns
 from .reader import Reader, Source, read_array
-from .tables import as_frame, is_table, row_labels, subset_rows
+from .tables import as_frame, is_table, row_labels, subset_rows, without_r
 from .variables import Variable, drop_unused_levels, read_labels, read_numbers, read_variable
 
 
@@ -26,7 +27,7 @@ def from_arrays(
     missing: str = "raise",
 ) -> Dataset:
     """Where `exog` is a table, the other arguments may name columns of it, which then leave the predictors."""
-    extras = {"weights": weights, "offset": offset, "groups": groups}
+    exog, extras = without_r(exog), {"weights": weights, "offset": offset, "groups": groups}
     labels = row_labels(exog)
     if isinstance(exog, pd.Series):
         exog = exog.to_frame("x1" if exog.name is None else exog.name)
@@ -64,7 +65,7 @@ def from_formula(
     missing: str = "drop",
 ) -> Dataset:
     """Functions and constants in the formula are looked up in the nearest calling scope outside pacmim."""
-    extras = {"weights": weights, "offset": offset, "groups": groups}
+    data, extras = without_r(data), {"weights": weights, "offset": offset, "groups": groups}
     frame = as_frame(data, "data")
     reader = Reader(frame, row_labels(data), "data", None if subset is None else subset_rows(frame, subset))
     parser = Parser(frame)

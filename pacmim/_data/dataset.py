@@ -11,8 +11,9 @@ import pandas as pd
 from .._engine.inputs import Observations
 from .._messages import listing
 from .encoder import Encoder
-from .tables import as_array, as_column, as_frame, is_table, require_aligned, require_columns, row_labels
-from .variables import Variable, read_like, read_numbers
+from .new_rows import encode_new, refuse_infinite
+from .tables import as_column, as_frame, is_table, require_aligned, require_columns, row_labels, without_r
+from .variables import Variable, read_numbers
 
 
 @dataclass
@@ -39,22 +40,6 @@ class Covariates:
         for name in own:
             values[:, self.encoder.position[name]] = settings[name]
         return self.encoder.encode(values)
-
-    def encode_new(self, new: Any, what: str) -> np.ndarray:
-        """The matrix of new rows, with NaN in those that lack a value."""
-        encoder = self.encoder
-        if encoder.matching == "encoded":
-            return _refuse_infinite(
-                _by_position(new, [Variable(name) for name in encoder.columns], what), encoder.columns
-            )
-        values = _read_new(new, encoder, what)
-        _refuse_infinite(values, list(encoder.position))
-        complete = ~np.isnan(values.sum(axis=1))
-        if complete.all():
-            return _refuse_infinite(encoder.encode(values), encoder.columns)
-        matrix = np.full((len(values), len(encoder.columns)), np.nan)
-        matrix[complete] = encoder.encode(values[complete])
-        return _refuse_infinite(matrix, encoder.columns)
 
 
 class Rows(NamedTuple):
@@ -157,6 +142,7 @@ class Dataset:
         self, new: Any = None, linear: Any = None, offset: Any = None, weights: Any = None, *, exog_only: bool = False
     ) -> Rows:
         """Encode new rows; None gives the training rows. With `exog_only`, nothing but X is read."""
+        new, linear, offset, weights = map(without_r, (new, linear, offset, weights))
         if new is None:
             if any(argument is not None for argument in (linear, offset, weights)):
                 raise ValueError("linear, offset and weights describe new rows, so they need `new`")
@@ -166,7 +152,7 @@ class Dataset:
             new = new.to_frame().T if is_row else new.to_frame(self.exog.encoder.variables[0].name)
         labels = row_labels(new)
         new = as_frame(new, "new") if is_table(new) else new
-        X = self.exog.encode_new(new, "new")
+        X = encode_new(self.exog.encoder, new, "new")
         rows = Rows(X, np.empty((len(X), 0)))
         if not exog_only:
             rows = Rows(
@@ -193,8 +179,8 @@ class Dataset:
         if linear is None:
             if encoder.matching != "names" or not isinstance(new, pd.DataFrame):
                 raise ValueError(f"the model has linear covariates ({listing(encoder.columns)}); pass them as linear=")
-            return self.linear.encode_new(new, "new")
-        matrix = self.linear.encode_new(linear, "linear")
+            return encode_new(encoder, new, "new")
+        matrix = encode_new(encoder, linear, "linear")
         require_aligned(matrix if row_labels(linear) is None else linear, length, labels, "linear")
         return matrix
 
@@ -210,7 +196,7 @@ class Dataset:
             return None
         given = np.full(length, given) if np.ndim(given) == 0 else given
         require_aligned(given, length, labels, what)
-        return _refuse_infinite(read_numbers(name or what, as_column(given, what))[:, None], [name or what])[:, 0]
+        return refuse_infinite(read_numbers(name or what, as_column(given, what))[:, None], [name or what])[:, 0]
 
     def to_payload(self) -> dict[str, Any]:
         """Plain data, for `pacmim._storage`."""
@@ -232,44 +218,3 @@ class Dataset:
         }
         sides["response"] = Variable(**payload["response"])
         return cls(**payload | sides)
-
-
-def _read_new(new: Any, encoder: Encoder, what: str) -> np.ndarray:
-    if not is_table(new):
-        return _by_position(new, encoder.variables, what)
-    frame = as_frame(new, what)
-    if encoder.matching == "position" and not any(name in frame.columns for name in encoder.position):
-        return _by_position(frame.to_numpy(), encoder.variables, what)
-    require_columns(frame, encoder.position, what)
-    return _read_columns([frame[name] for name in encoder.position], encoder.variables, len(frame))
-
-
-def _by_position(new: Any, variables: list[Variable], what: str) -> np.ndarray:
-    array = as_array(new, what)
-    if array.ndim == 1:
-        array = array[:, None] if len(variables) == 1 else array[None, :]
-    if array.ndim != 2 or array.shape[1] != len(variables):
-        names = listing(variable.name for variable in variables)
-        raise ValueError(f"{what} must have {len(variables)} columns ({names}), but has shape {array.shape}")
-    if array.dtype.kind in "biuf" and not any(variable.levels for variable in variables):
-        return array.astype(float, copy=False)
-    return _read_columns([pd.Series(column) for column in array.T], variables, len(array))
-
-
-def _read_columns(columns: list[pd.Series], variables: list[Variable], length: int) -> np.ndarray:
-    values = np.empty((length, len(variables)), order="F")
-    for j, (variable, column) in enumerate(zip(variables, columns, strict=True)):
-        values[:, j] = read_like(variable, column)
-    return values
-
-
-def _refuse_infinite(matrix: np.ndarray, names: list[str]) -> np.ndarray:
-    if infinite := infinite_columns(matrix, names):
-        raise ValueError(f"column {listing(infinite)} has infinite values")
-    return matrix
-
-
-def infinite_columns(matrix: np.ndarray, names: list[str]) -> list[str]:
-    """Found without a temporary of the matrix's size."""
-    largest = np.fmax(np.fmax.reduce(matrix, axis=0, initial=0), -np.fmin.reduce(matrix, axis=0, initial=0))
-    return [names[j] for j in np.flatnonzero(np.isinf(largest))]

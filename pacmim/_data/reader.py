@@ -12,7 +12,17 @@ from .dataset import Covariates
 from .encoder import Encoder
 from .formulas import Parser, Terms
 from .limits import check_size
-from .tables import as_array, as_column, as_frame, is_table, require_aligned, require_columns, row_labels
+from .tables import (
+    as_array,
+    as_column,
+    as_frame,
+    is_numeric,
+    is_table,
+    require_aligned,
+    require_columns,
+    row_labels,
+    without_r,
+)
 from .variables import Variable, drop_unused_levels, read_variable
 
 # Results are computed when asked for, so a small X is copied against later changes. A large one is not worth it.
@@ -38,7 +48,8 @@ class Source:
             if variable.levels:
                 variables[j], values[:, j] = drop_unused_levels(variable, values[:, j])
                 self.variables[j] = variables[j] if values is self.values else variable
-            checks.check_variable(variables[j], values[:, j], variable.name in self.terms.unchosen)
+            if (unchosen := variable.name in self.terms.unchosen) or variable.levels:
+                checks.check_variable(variables[j], values[:, j], unchosen)
         encoder = Encoder.learn(self.terms, variables, values)
         encoder.matching = self.matching
         return Covariates(encoder, values)
@@ -68,7 +79,8 @@ class Reader:
         require_columns(self.frame, terms.names.values(), self.what)
         check_size(len(self.frame), len(terms.names), self.what)
         frame = self.frame[list(terms.names.values())] if len(terms.names) < self.frame.shape[1] else self.frame
-        if self.subset is None and list(frame.columns) == list(terms.names.values()) and _all_floats(frame, terms):
+        is_whole = self.subset is None and frame.columns.tolist() == list(terms.names.values())
+        if is_whole and not terms.as_factor and is_numeric(frame):
             variables, values = [Variable(name) for name in frame.columns], _own(frame.to_numpy(dtype=float))
         else:
             variables, values = [], np.empty((len(self.chosen(frame.index)), len(terms.names)), order="F")
@@ -78,7 +90,7 @@ class Reader:
         return _without_empty_columns(Source(terms, variables, values))
 
     def linear(self, linear: Any, parser: Parser | None = None, taken: set[str] | None = None) -> Source:
-        if linear is None:
+        if (linear := without_r(linear)) is None:
             return Source(Terms([], {}), [], np.empty((len(self.chosen(self.frame.index)), 0)))
         if isinstance(linear, str):
             if linear in self.frame.columns:
@@ -100,10 +112,6 @@ class Reader:
 
 def _are_names(given: Any) -> bool:
     return isinstance(given, list | tuple | pd.Index) and all(isinstance(name, str) for name in given)
-
-
-def _all_floats(frame: pd.DataFrame, terms: Terms) -> bool:
-    return not terms.as_factor and all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in frame.dtypes)
 
 
 def _own(values: np.ndarray) -> np.ndarray:

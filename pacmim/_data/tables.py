@@ -11,10 +11,24 @@ from .._messages import listing
 from .limits import check_size
 
 
+def without_r(data: Any) -> Any:
+    """An rpy2 object as a Python one. NumPy's own conversion would read R's integer NA as a number."""
+    if not type(data).__module__.startswith("rpy2."):
+        return data
+    from ..r import from_r  # late: the bridge imports this package
+
+    return from_r(data)
+
+
 def is_table(data: Any) -> bool:
     """Whether `data` has named columns."""
     structured = isinstance(data, np.ndarray) and data.dtype.names is not None
     return structured or isinstance(data, Mapping) or hasattr(data, "columns")
+
+
+def is_numeric(frame: pd.DataFrame) -> bool:
+    """Whether every column is a plain array of numbers, so that the table can be read in one piece."""
+    return all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in set(frame.dtypes))
 
 
 def as_frame(data: Any, what: str) -> pd.DataFrame:
@@ -50,7 +64,7 @@ def as_array(data: Any, what: str) -> np.ndarray:
 
 def as_column(data: Any, what: str) -> pd.Series:
     """One value for each row."""
-    if isinstance(data, pd.Series):
+    if isinstance(data := without_r(data), pd.Series):
         return data
     if is_table(data):
         frame = as_frame(data, what)

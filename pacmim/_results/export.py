@@ -25,9 +25,10 @@ def to_arviz(fit: Fit, most: int) -> Any:
     groups = {
         "posterior": parameters,
         "log_likelihood": {"y": by_chain(log_likelihood(fit, draws))},
-        "posterior_predictive": {"y": by_chain(simulate(fit, data.rows(), draws, np.random.default_rng(0)))},
         "observed_data": {"y": data.y},
     }
+    if fit.has_noise_law:
+        groups["posterior_predictive"] = {"y": by_chain(simulate(fit, data.rows(), draws, np.random.default_rng(0)))}
     labels = {"coords": {"covariate": data.linear.encoder.columns}, "dims": {"linear": ["covariate"], "y": ["row"]}}
     if arviz.__version__.startswith("0."):
         return arviz.from_dict(**groups, **labels)

@@ -34,6 +34,11 @@ class Fit:
         return self.posterior.mode is None
 
     @property
+    def has_noise_law(self) -> bool:
+        """A quantile's loss is no model of the response, so such a fit cannot simulate one."""
+        return self.specification.family != "quantile"
+
+    @property
     def size(self) -> int:
         """The number of draws."""
         return len(self.posterior.first_index) - 1

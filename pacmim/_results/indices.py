@@ -4,21 +4,17 @@ A draw's indices come in any order and with any signs. Each draw is matched to a
 of index values, and only then averaged.
 """
 
-from collections.abc import Callable
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, diags_array
 
 from .._arguments import between
 from .._engine.posterior import Posterior
-from .fit import Fit, equal_tails, evenly, row_blocks
+from .fit import Fit, evenly, row_blocks
 
 _DRAWS = 2000
 _ROUNDS = 4
 _STABLE = 0.9  # the correlation with the estimate that nine draws in ten must reach
-_MOST_COVARIANCES = 10_000
 
 
 def dim_probs(fit: Fit) -> pd.Series:
@@ -61,7 +57,7 @@ class Indices:
         """Of the posterior's `weights`, as (draws, dim)."""
         return self.fit.posterior.first_index[self.draws][:, None] + self.order
 
-    def _aligned(self, k: int) -> csr_array:
+    def aligned_weights(self, k: int) -> csr_array:
         """Index k's weights in each draw."""
         return csr_array(diags_array(self.signs[:, k]) @ self.fit.posterior.weights[self._rows[:, k]])
 
@@ -90,7 +86,7 @@ class Indices:
             matched = np.take_along_axis(by_draw, self.order[:, :, None], axis=2)[:, :, 0]
             self.signs, self.agreement = np.where(matched < 0, -1.0, 1.0), np.minimum(np.abs(matched), 1)
             if self.fit.is_sampled:
-                self.loadings = np.array([self._aligned(k).mean(axis=0) for k in range(self.dim)])
+                self.loadings = np.array([self.aligned_weights(k).mean(axis=0) for k in range(self.dim)])
                 self.log_scale = posterior.straightened[self._rows].mean(axis=0) > 0.5
         self.loadings /= np.maximum(self.values(self.fit.data.X).std(axis=0), 1e-12)[:, None]
 
@@ -176,50 +172,3 @@ class Indices:
         overlap = span(self.values(X)).T @ span(self.draw_values(evenly(len(self.draws), 400), X))
         cosines = np.linalg.svd(overlap, compute_uv=False)[:, -1]
         return float(np.quantile(np.degrees(np.arccos(np.minimum(cosines, 1))), level))
-
-    @cached_property
-    def params(self) -> pd.Series:
-        data = self.fit.data
-        labels = [f"{index}:{column}" for index in self.names for column in data.columns] + data.linear.encoder.columns
-        return pd.Series(np.append(self.loadings, self.fit.point.posterior.linear_coef.mean(axis=0)), labels)
-
-    @cached_property
-    def _weight_draws(self) -> csr_array:
-        empty = csr_array((len(self.draws), 0))
-        return csr_array(hstack([empty, *map(self._aligned, range(self.dim))], format="csr"))
-
-    def _statistic(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """A statistic of each parameter's draws, on the last axis. The linear coefficients use every draw."""
-        weights = self._weight_draws.tocsc()
-        linear = function(self.fit.posterior.linear_coef)
-        result = np.zeros((*linear.shape[:-1], weights.shape[1]))
-        used = np.flatnonzero(np.diff(weights.indptr))
-        for where in row_blocks(len(used), len(self.draws)):
-            result[..., used[where]] = function(weights[:, used[where]].toarray())
-        return np.concatenate([result, linear], axis=-1)
-
-    @property
-    def bse(self) -> pd.Series:
-        return pd.Series(self._statistic(lambda draws: draws.std(axis=0)), self.params.index)
-
-    def conf_int(self, alpha: float) -> pd.DataFrame:
-        # A weight that is nearly always 0, or 1, has a mean just outside its quantiles: the interval reaches to it.
-        lower, upper = self._statistic(lambda draws: equal_tails(draws, alpha))
-        return pd.DataFrame({0: np.minimum(lower, self.params), 1: np.maximum(upper, self.params)})
-
-    def loading_intervals(self, alpha: float) -> np.ndarray:
-        """(lower and upper, dim, columns)."""
-        return self.conf_int(alpha).to_numpy()[: self.loadings.size].T.reshape(2, *self.loadings.shape)
-
-    def cov_params(self) -> pd.DataFrame:
-        labels, linear = self.params.index, self.fit.posterior.linear_coef
-        if len(labels) > _MOST_COVARIANCES:
-            raise ValueError(f"cov_params() has a limit of {_MOST_COVARIANCES:,} parameters, not {len(labels):,}")
-        used = np.append(np.unique(self._weight_draws.indices), np.arange(self.loadings.size, len(labels)))
-        draws = np.hstack([self._weight_draws[:, used[used < self.loadings.size]].toarray(), linear[self.draws]])
-        draws -= draws.mean(axis=0)
-        # Correlations at the modal dimension, scaled to `bse`.
-        draws *= self.bse.to_numpy()[used] / np.maximum(np.linalg.norm(draws, axis=0), 1e-300)
-        covariance = np.zeros((len(labels), len(labels)))
-        covariance[np.ix_(used, used)] = draws.T @ draws
-        return pd.DataFrame(covariance, labels, labels)

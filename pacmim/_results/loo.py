@@ -1,13 +1,13 @@
 """Leave-one-out predictions by Pareto-smoothed importance sampling (Vehtari, Gelman and Gabry, 2017)."""
 
-import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
+from . import psis
 from .fit import Fit
 
 DRAWS = 1000
@@ -33,24 +33,14 @@ def log_likelihood(fit: Fit, draws: np.ndarray) -> np.ndarray:
 
 
 def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneOut:
-    from arviz_stats.base import array_stats
-    from scipy.special import logsumexp
-
     draws, parts = fit.draws(DRAWS), []
     if len(draws) < 25:
         raise ValueError(f"leave-one-out needs at least 25 draws, and the fit has {len(draws)}")
     for densities, predictor in _densities(fit, rows, draws):
-        log_weights, k = -densities.T, np.zeros(densities.shape[1])
-        for i, row in enumerate(densities.T):
-            # A row that every draw predicts alike has no tail to fit, and its plain weights are exact.
-            with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-                smoothed, shape = array_stats.psislw(row.copy())
-                if np.isfinite(smoothed).all():
-                    log_weights[i], k[i] = smoothed, shape
-        log_weights = log_weights.T - logsumexp(log_weights, axis=1)
-        predicted = (np.exp(log_weights) * fit.posterior.response(predictor)).sum(axis=0)
+        log_weights, k = psis.smooth(-densities.T)
+        predicted = (np.exp(log_weights.T) * fit.posterior.response(predictor)).sum(axis=0)
         in_sample = logsumexp(densities, axis=0) - np.log(len(draws))
-        parts.append(np.column_stack([logsumexp(densities + log_weights, axis=0), k, predicted, in_sample]))
+        parts.append(np.column_stack([logsumexp(densities + log_weights.T, axis=0), k, predicted, in_sample]))
     elpd, k, predicted, in_sample = np.vstack(parts).T
     labels = None if fit.data.labels is None else fit.data.labels[rows]
     return LeaveOneOut(

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from .._data import Dataset
+from .._data import Dataset, Rows
 from .._engine.inputs import Specification
 from .._engine.posterior import Posterior
-from . import effects, mixing
+from . import mixing
+from .effects import typical_values
 from .fit import Fit
+from .inclusion import draws_using, leading_variables
 
 LEAST_ESS = 400
 MOST_R_HAT = {"predictions": 1.05, "effects": 1.05, "structure": 1.01}
@@ -59,10 +61,20 @@ def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
     chains = fit.posterior.chains
     for name in _TRACES:
         yield name, "structure", fit.posterior.trace[name].reshape(chains, -1).astype(float)
-    rows, draws = fit.some_rows(_ROWS), fit.draws(_DRAWS)
-    for row, fitted in zip(rows, fit.responses(fit.data.rows_at(rows, {}), draws).T, strict=True):
+    rows, draws, names = fit.some_rows(_ROWS), fit.draws(_DRAWS), leading_variables(fit, _EFFECTS)
+    responses = fit.responses(_probes(fit.data, rows, names), draws).reshape(len(draws), -1, len(rows))
+    for row, fitted in zip(rows, responses[:, 0].T, strict=True):
         yield f"fitted[{row}]", "predictions", fitted.reshape(chains, -1)
-    for name in effects.leading_variables(fit, _EFFECTS):
-        start, *ends = effects.typical_values(fit.data, name)
-        change = effects.changes(fit, [{name: start}, {name: ends[-1]}], rows, draws)
-        yield f"effect[{name}]", "effects", change.reshape(chains, -1)
+    changes = (responses[:, 2::2] - responses[:, 1::2]).mean(axis=2)
+    for name, change in zip(names, changes.T, strict=True):
+        yield f"effect[{name}]", "effects", np.where(draws_using(fit, [name])[draws], change, 0).reshape(chains, -1)
+
+
+def _probes(data: Dataset, rows: np.ndarray, names: list[str]) -> Rows:
+    """The rows as they are, then with each variable at the start and at the end of its effect: one batch to predict."""
+    copies, settings = 1 + 2 * len(names), {}
+    for k, name in enumerate(names):
+        values, (start, *_, end) = np.tile(data.observed(name)[rows], (copies, 1)), typical_values(data, name)
+        values[2 * k + 1], values[2 * k + 2] = start, end
+        settings[name] = values.ravel()
+    return data.rows_at(np.tile(rows, copies), settings)

@@ -12,11 +12,11 @@ from .fit import evenly
 _POINTS = 3000
 
 
-def _axes(ax: Any, panels: int = 1, size: tuple[float, float] = (4.8, 3.4), **options: Any) -> Any:
+def _axes(ax: Any, panels: int = 1, size: tuple[float, float] = (4.8, 3.4)) -> Any:
     """`panels` axes: the user's, or those of a new figure."""
     if ax is None:
         pyplot = import_extra("matplotlib.pyplot", "plot")
-        _, ax = pyplot.subplots(1, panels, figsize=(size[0] * panels, size[1]), layout="constrained", **options)
+        _, ax = pyplot.subplots(1, panels, figsize=(size[0] * panels, size[1]), layout="constrained")
     axes = np.ravel(ax)
     if len(axes) > panels:
         raise ValueError(f"ax has {len(axes)} axes, but this plot has {panels} panel(s)")
@@ -104,17 +104,16 @@ def dim(ax: Any, probs: pd.Series) -> Any:
     return ax.figure
 
 
-def residuals(ax: Any, fitted: np.ndarray, resid: np.ndarray) -> Any:
-    axes = _axes(ax, 2)
+def residuals(ax: Any, fitted: np.ndarray, resid: np.ndarray, are_scores: bool) -> Any:
+    """Scores should be standard normal, and get a second panel that shows whether they are."""
+    axes, label = _axes(ax, 1 + are_scores), "quantile residual" if are_scores else "residual"
     _dots(axes[0], fitted, resid)
     axes[0].axhline(0, color="C0")
-    axes[0].set(xlabel="fitted value", ylabel="residual")
+    axes[0].set(xlabel="fitted value", ylabel=label)
     for panel in axes[1:]:
-        normal = ndtri((np.arange(len(resid)) + 0.5) / len(resid))
-        _dots(panel, normal, np.sort(resid))
-        low, middle, high = np.quantile(resid, [0.25, 0.5, 0.75])
-        panel.axline((0, middle), slope=(high - low) / (2 * ndtri(0.75)), color="C0")
-        panel.set(xlabel="normal quantile", ylabel="residual")
+        _dots(panel, ndtri((np.arange(len(resid)) + 0.5) / len(resid)), np.sort(resid))
+        panel.axline((0, 0), slope=1, color="C0")
+        panel.set(xlabel="normal quantile", ylabel=label)
     return axes[0].figure
 
 

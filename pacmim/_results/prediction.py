@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from .._arguments import between
 from .._data import Rows
@@ -47,10 +48,28 @@ def warn_of_extrapolation(fit: Fit, rows: Rows) -> None:
 
 
 def simulate(fit: Fit, rows: Rows, draws: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    _require_noise_law(fit)
     simulated = np.empty((len(rows.X), len(draws)))
     for where, block, predictor in fit.blocks(rows, draws):
         simulated[where] = fit.posterior.simulate(predictor, block.X, block.weights, draws, rng).T
     return rows.spread(simulated).T
+
+
+def quantile_residuals(fit: Fit) -> np.ndarray:
+    """Dunn and Smyth (1996): the normal score of each response's rank among simulated ones, ties broken at random."""
+    _require_noise_law(fit)
+    rng, y, ranks = np.random.default_rng(0), fit.data.y, np.empty(len(fit.data.y))
+    draws = np.resize(fit.draws(_SIMULATIONS), _SIMULATIONS)
+    for where, block, predictor in fit.blocks(fit.data.rows(), draws):
+        simulated = fit.posterior.simulate(predictor, block.X, block.weights, draws, rng)
+        below, ties = (simulated < y[where]).sum(axis=0), (simulated == y[where]).sum(axis=0)
+        ranks[where] = below + (ties + 1) * rng.uniform(size=len(ties))
+    return ndtri(ranks / (_SIMULATIONS + 1))
+
+
+def _require_noise_law(fit: Fit) -> None:
+    if not fit.has_noise_law:
+        raise ValueError("a quantile fit has no model of the noise to simulate from; use family='auto'")
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,7 +92,10 @@ class Prediction:
         return self._observation_interval(alpha) if obs else self._mean_summary(alpha)[:, 1:]
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
-        """`mean`, `mean_se`, and equal-tailed 1 - alpha intervals for the mean and for a new observation."""
+        """`mean`, `mean_se`, and equal-tailed 1 - alpha intervals for the mean and for a new observation.
+
+        After quantile regression `mean` is the quantile, and the interval for an observation is NaN.
+        """
         values = np.column_stack([self.predicted_mean, self._mean_summary(alpha), self._observation_interval(alpha)])
         columns = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower", "obs_ci_upper"]
         return pd.DataFrame(values, self._rows.labels, columns)
@@ -87,10 +109,10 @@ class Prediction:
 
     def _observation_interval(self, alpha: float) -> np.ndarray:
         """Every row meets the same random numbers, so its interval does not depend on the rows beside it."""
-        fit, interval = self._fit, np.empty((len(self._rows.X), 2))
+        fit, interval = self._fit, np.full((len(self._rows.X), 2), np.nan)
         tail, draws = between(alpha, "alpha") / 2, fit.draws(DRAWS)
         repeats = -(-_SIMULATIONS // len(draws))
-        for where, block, predictor in fit.blocks(self._rows, draws):
+        for where, block, predictor in fit.blocks(self._rows, draws) if fit.has_noise_law else ():
             simulated = fit.posterior.simulate(
                 np.tile(predictor, (repeats, 1)),
                 block.X,

@@ -14,12 +14,16 @@ from .._engine.inputs import Schedule
 from .._estimators import estimator
 from .._storage import Stored
 from .._summary import Summary
-from . import effects, export, links, loo, monitor, plots, prediction, report, selection
+from . import effects, export, inclusion, links, loo, monitor, plots, prediction, report
+from .accumulated import accumulated_effects
 from .concerns import warn_of_concerns
-from .effects import MarginalEffects
+from .derivatives import MarginalEffects
 from .fit import MAX_DRAWS, Fit
+from .importance import importance
 from .indices import Indices, dim_probs
 from .loo import LeaveOneOut
+from .parameters import Parameters
+from .stability import Stability, stability
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +44,7 @@ class MultiIndexResults(Stored):
 
     def summary(self, alpha: float = 0.05) -> Summary:
         """Fit, convergence, effects and indices on one screen."""
-        return report.summarise(self._fit, self._indices, self.diagnostics, between(alpha, "alpha"))
+        return report.summarise(self._indices, self.diagnostics, between(alpha, "alpha"))
 
     def __repr__(self) -> str:
         return f"<MultiIndexResults: {self._fit.data.response.name}, {self.nobs} rows, dim {self.dim}; see summary()>"
@@ -87,6 +91,11 @@ class MultiIndexResults(Stored):
     def resid(self) -> Any:
         """The response less `fittedvalues`."""
         return self._fit.data.rows().wrap(self._fit.data.y - self._fitted)
+
+    @property
+    def resid_quantile(self) -> Any:
+        """Randomised quantile residuals: standard normal if the family and its fitted noise suit the data."""
+        return self._fit.data.rows().wrap(prediction.quantile_residuals(self._fit))
 
     @property
     def variance_probs(self) -> pd.Series:
@@ -186,33 +195,31 @@ class MultiIndexResults(Stored):
 
     def accumulated_effects(self, variable: str, alpha: float = 0.05, *, points: int = 21) -> pd.DataFrame:
         """One variable's accumulated local effect, centred at 0: `value`, `effect`, `lower` and `upper`."""
-        return effects.accumulated_effects(self._fit, str(variable), alpha, whole(points, "points", 2, 1000))
+        return accumulated_effects(self._fit, str(variable), alpha, whole(points, "points", 2, 1000))
 
     # Which columns matter
 
     @property
     def inclusion_probs(self) -> pd.Series:
         """The probability that each column is in some index."""
-        return selection.inclusion_probs(self._fit)
+        return inclusion.inclusion_probs(self._fit)
 
     def joint_inclusion(self, sets: Mapping[Any, Any] | None = None, *, threshold: float = 0.9) -> pd.DataFrame:
         """The probability that `any`, and that `all`, of a set of columns are in, with Monte Carlo standard errors.
 
         `sets` maps labels to names of columns or terms. By default the sets are clusters of columns whose absolute
-        correlations all reach `threshold`.
+        correlations all reach `threshold`, each grown only until its probability reaches 0.95.
         """
-        return selection.joint_inclusion(self._fit, sets, between(threshold, "threshold"))
+        return inclusion.joint_inclusion(self._fit, sets, between(threshold, "threshold"))
 
     def importance(self, by: str = "term", alpha: float = 0.05) -> pd.DataFrame:
         """The share of the predictor's variance that is lost when a "term" or a "column" is shuffled among rows."""
-        return selection.importance(self._fit, one_of(by, "by", ("term", "column")), alpha)
+        return importance(self._fit, one_of(by, "by", ("term", "column")), alpha)
 
-    def stability(
-        self, subsamples: int = 50, *, fraction: float = 0.5, rng: Any = None, n_jobs: int = -1
-    ) -> selection.Stability:
+    def stability(self, subsamples: int = 50, *, fraction: float = 0.5, rng: Any = None, n_jobs: int = -1) -> Stability:
         """Search again on subsamples of the rows (of the groups, if any): `selection` and `dim` hold the shares."""
         count, share = whole(subsamples, "subsamples", 1, 100_000), between(fraction, "fraction")
-        return selection.stability(self._fit, count, share, seed_of(rng), workers(n_jobs))
+        return stability(self._fit, count, share, seed_of(rng), workers(n_jobs))
 
     # The indices
 
@@ -248,20 +255,20 @@ class MultiIndexResults(Stored):
     @property
     def params(self) -> pd.Series:
         """The loadings, labelled "index1:x1", then the linear coefficients."""
-        return self._indices.params.copy()
+        return Parameters(self._indices).params
 
     @property
     def bse(self) -> pd.Series:
         """The posterior standard deviations of `params`."""
-        return self._indices.bse
+        return Parameters(self._indices).bse
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Credible intervals of `params`, in columns 0 and 1."""
-        return self._indices.conf_int(between(alpha, "alpha"))
+        return Parameters(self._indices).conf_int(between(alpha, "alpha"))
 
     def cov_params(self) -> pd.DataFrame:
         """The posterior covariance of `params`."""
-        return self._indices.cov_params()
+        return Parameters(self._indices).cov_params()
 
     def credible_radius(self, alpha: float = 0.05) -> float:
         """The angle, in degrees, within which the span of the index values lies of the estimate's."""
@@ -393,7 +400,8 @@ class MultiIndexResults(Stored):
     def plot_loadings(self, alpha: float = 0.05, *, columns: int = 15, ax: Any = None) -> "Figure":
         """Draw `loadings` with `conf_int` and `inclusion_probs`, for the most probable columns."""
         order = np.argsort(-self.inclusion_probs.to_numpy(), kind="stable")[: whole(columns, "columns", 1)]
-        lower, upper = (self._indices.frame(ends).iloc[order] for ends in self._indices.loading_intervals(alpha))
+        intervals = Parameters(self._indices).loading_intervals(alpha)
+        lower, upper = (self._indices.frame(ends).iloc[order] for ends in intervals)
         return plots.loadings(ax, self.loadings.iloc[order], lower, upper, self.inclusion_probs.iloc[order])
 
     def plot_dim(self, *, ax: Any = None) -> "Figure":
@@ -401,8 +409,13 @@ class MultiIndexResults(Stored):
         return plots.dim(ax, self.dim_probs)
 
     def plot_residuals(self, *, ax: Any = None) -> "Figure":
-        """Draw `resid` against `fittedvalues`, and against normal quantiles. `ax` is one axes, or two."""
-        return plots.residuals(ax, self._fitted, self._fit.data.y - self._fitted)
+        """Draw `resid_quantile` against `fittedvalues`, and against normal quantiles. `ax` is one axes, or two.
+
+        After quantile regression it draws `resid` against `fittedvalues`.
+        """
+        if not self._fit.has_noise_law:
+            return plots.residuals(ax, self._fitted, np.asarray(self.resid), are_scores=False)
+        return plots.residuals(ax, self._fitted, np.asarray(self.resid_quantile), are_scores=True)
 
     def plot_trace(self, *, ax: Any = None) -> "Figure":
         """Draw each chain's log risk, model size and number of indices from `trace`. `ax` is up to three axes."""

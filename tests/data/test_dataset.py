@@ -10,7 +10,7 @@ import pytest
 from base_data import base_table
 from numpy.testing import assert_allclose, assert_array_equal
 
-from pacmim._data import ReadyMatrix, from_arrays, from_formula, from_ready
+from pacmim._data import from_arrays, from_formula
 
 NUMERIC = [f"x{j}" for j in range(1, 7)]
 
@@ -312,22 +312,3 @@ def test_new_rows_need_their_offset_and_linear_covariates(table):
         data.rows(np.zeros((3, 2)), linear=np.zeros(3))
     rows = data.rows(np.zeros((3, 2)), linear=[1, np.nan, 3], offset=2)
     assert_array_equal(rows.spread(rows.linear[:, 0] + rows.offset), [3, np.nan, 5])
-
-
-@pytest.mark.parametrize("with_values", [True, False])
-def test_a_ready_matrix_keeps_its_terms(table, with_values):
-    def design(x1, g):
-        lo, mid = g == "lo", g == "mid"
-        return np.column_stack([x1, table.x2, table.x2**2, lo, mid, x1 * lo, x1 * mid])
-
-    columns = ["x1", "poly1", "poly2", "glo", "gmid", "x1:glo", "x1:gmid"]
-    terms = ["x1", "poly", "poly", "g", "g", "x1:g", "x1:g"]
-    values = {"g": table.g, "poly": table.x2} if with_values else {}
-    matrix = design(table.x1, table.g)
-    data = from_ready(table.y.to_numpy(), ReadyMatrix(matrix, columns, terms, {"g", "x1:g"}, values))
-    assert_allclose(data.X, matrix)
-    assert_array_equal(data.observations().blocks, [0, 1, 2, 3, 3, 4, 4])
-    assert list(data.variables) == (["x1", "poly", "g"] if with_values else ["x1", "poly1", "poly2", "g"])
-    moved = data.rows_at(np.arange(200), {"x1": 0.5, "g": data.variables["g"].code("mid" if with_values else "gmid")})
-    assert_allclose(moved.X, design(np.full(200, 0.5), np.full(200, "mid")))
-    assert_array_equal(data.rows(matrix[:3]).X, matrix[:3])

@@ -1,0 +1,26 @@
+"""What summary() says. Every table is cut to a few rows, so that it stays one screen for any number of columns."""
+
+import pandas as pd
+
+from ..._summary import Summary
+from ..concerns import concerns
+from ..indices import Indices
+from .effects import coefficients, effects
+from .noise import groups, noise
+from .overview import accuracy, heading, mixing, verdict
+from .structure import structure, weights
+
+
+def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summary:
+    fit = indices.fit
+    return Summary(
+        [
+            [*heading(fit), *accuracy(fit), verdict(fit, diagnostics)],
+            *effects(fit, alpha),
+            *coefficients(fit, alpha),
+            [*noise(fit, alpha), *groups(fit, alpha)],
+            structure(fit, indices, alpha),
+            *weights(indices, alpha),
+            [*mixing(fit, diagnostics), *(f"Warning: {message}" for message, _ in concerns(fit, diagnostics))],
+        ]
+    )
