@@ -1,5 +1,6 @@
 """pacmim in an R that rpy2 embeds: the R package's functions, and data frames and fits in both directions."""
 
+import atexit
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ function(source, version, transport) {
     .libPaths(c(folder, .libPaths()))
   }
   namespace <- loadNamespace("pacmim")
-  assign("transport", transport, namespace$bridge)
+  assign("transport", function(request) transport(namespace$as_words(request)), namespace$bridge)
   namespace
 }
 """
@@ -75,4 +76,5 @@ def _connection() -> tuple[Any, Any]:
     """The R package's namespace, and its callback: R aborts if that is collected, so the cache holds it."""
     rpy2 = _rpy2()
     transport = rpy2.rternalize(lambda request: _raw(handle(request.memoryview())))
+    atexit.register(_connection.cache_clear)  # rpy2 complains of a callback that outlives it
     return rpy2.evalr(_CONNECT)(str(_PACKAGE.resolve()), __version__, transport), transport

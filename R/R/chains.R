@@ -25,8 +25,8 @@ convergence <- function(fit) ask_posterior(fit, "convergence")
 
 #' @rdname diagnostics
 #' @export
-extend <- function(fit, draws, cores = getOption("mc.cores", -1), progress = interactive()) {
-  fit$state <- ask_posterior(fit, "extend", draws = draws, n_jobs = cores, progress = progress)
+extend <- function(fit, draws, cores = getOption("mc.cores", -1), progress = "auto") {
+  fit$state <- ask_posterior(fit, "extend", draws = draws, n_jobs = cores, progress = progress_of(progress))
   fit
 }
 

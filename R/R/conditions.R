@@ -59,6 +59,9 @@ choice <- function(value) {
 # Drawn from R's generator, so that set.seed() reproduces a result.
 seed_of <- function(seed) seed %||% sample.int(.Machine$integer.max, 1)
 
+# An embedded R always calls itself interactive, so there Python decides.
+progress_of <- function(progress) if (identical(progress, "auto") && !inside_python()) interactive() else progress
+
 path_of <- function(path, name = "path") {
   if (!is.character(path) || length(path) != 1) refuse(name, " must be the name of one file")
   path.expand(path)

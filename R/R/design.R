@@ -21,7 +21,7 @@ build_design <- function(model) {
 }
 
 read_response <- function(y, name, weights) {
-  if (!is.null(weights) && !is.numeric(weights)) refuse("weights must be numbers")
+  if (!is.numeric(weights %||% 1)) refuse("weights must be numbers")
   weights <- drop_dim(weights)
   if (NCOL(y) == 1) {
     return(list(y = drop_dim(y), weights = weights))

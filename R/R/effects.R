@@ -76,19 +76,21 @@ read_setting <- function(fit, setting, what) {
   if (sum(nzchar(names(setting))) != length(setting) || any(lengths(setting) != 1)) {
     refuse(what, " must give each variable one value, as in list(x1 = 0.5)")
   }
-  for (name in names(setting)) {
-    value <- setting[[name]]
-    if (is.factor(value) || (name %in% fit$factors && !is.null(fit$recipe))) value <- as.character(value)
-    limits <- fit$recipe$limits[[name]]
-    if (!is.null(limits) && isTRUE(value < limits[1] || value > limits[2])) {
-      refuse(
-        what, " sets ", quoted(name), " outside its observed range, ", paste(signif(limits, 4), collapse = " to "),
-        ", where its terms are not known; use predict()"
-      )
-    }
-    setting[[name]] <- if (inherits(value, c("Date", "POSIXct"))) as.double(value) else value
+  as_mapping(Map(read_value, setting, names(setting), MoreArgs = list(fit = fit, what = what)))
+}
+
+read_value <- function(value, name, fit, what) {
+  if (is.factor(value) || (name %in% fit$factors && !is.null(fit$recipe))) {
+    return(as.character(value))
   }
-  as_mapping(setting)
+  limits <- fit$recipe$limits[[name]]
+  if (isTRUE(value < limits[1] | value > limits[2])) {
+    refuse(
+      what, " sets ", quoted(name), " outside its observed range, ", paste(signif(limits, 4), collapse = " to "),
+      ", where its terms are not known; use predict()"
+    )
+  }
+  unclass(value)
 }
 
 warn_of_tangles <- function(fit, variables = NULL) {

@@ -10,7 +10,8 @@
 #' @param object,x A fit, or its summary.
 #' @param level The probability of each interval.
 #' @param type For `coef()`, `"all"` is a vector of the loadings, named as in `index1:x1`, and then the linear
-#'   coefficients; `"loadings"` and `"directions"` are matrices. For `format()`, the markup; LaTeX needs booktabs.
+#'   coefficients; `"loadings"` and `"directions"` are matrices. For `residuals()`, `"quantile"` residuals are
+#'   standard normal if the model of the noise fits. For `format()`, the markup; LaTeX needs booktabs.
 #' @param parm Names or positions of coefficients; all of them by default.
 #' @param ... Not used.
 #' @return `summary()` gives an object that prints on one screen. `sigma()` gives the noise's standard deviation.
@@ -86,9 +87,9 @@ fitted.pacmim_fit <- function(object, ...) by_row(ask(object, "fittedvalues"), o
 
 #' @rdname summary.pacmim_fit
 #' @export
-residuals.pacmim_fit <- function(object, ...) {
+residuals.pacmim_fit <- function(object, type = c("response", "quantile"), ...) {
   refuse_dots(...)
-  by_row(ask(object, "resid"), object)
+  by_row(if (choice(type) == "response") ask(object, "resid") else ask_posterior(object, "resid_quantile"), object)
 }
 
 #' @rdname summary.pacmim_fit
@@ -107,8 +108,9 @@ formula.pacmim_fit <- function(x, ...) x$formula %||% refuse("this fit was made 
 # A vector or matrix under the rows' names. The training rows are padded as na.exclude asks.
 by_row <- function(values, fit, newdata = NULL) {
   if (is.data.frame(values)) values <- as_matrix(values)
-  labels <- row.names(newdata %||% fit$model)
-  if (is.matrix(values)) rownames(values) <- labels %||% rownames(values) else names(values) <- labels %||% names(values)
+  if (!is.null(labels <- row.names(newdata %||% fit$model))) {
+    if (is.matrix(values)) rownames(values) <- labels else names(values) <- labels
+  }
   if (is.null(newdata)) stats::napredict(fit$na.action, values) else values
 }
 

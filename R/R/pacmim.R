@@ -12,7 +12,7 @@
 #' @section Conditions:
 #' Errors have the class `pacmim_error`, and one of `pacmim_input_error`, `pacmim_setup_error` and
 #' `pacmim_internal_error`. Warnings have the class `pacmim_warning`, and those about the chains also
-#' `pacmim_convergence_warning`.
+#' `pacmim_convergence_warning`. For a bug report, an error's `details` holds Python's traceback.
 #'
 #' @param formula The response, and the terms that indices may use.
 #' @param data A data frame. Variables that it lacks are taken from the formula's environment.
@@ -40,8 +40,8 @@
 #' @param draws The draws to keep from each chain. `NULL` samples until the diagnostics pass, or up to a cap.
 #' @param warmup The sweeps that each chain discards first.
 #' @param lam The Gibbs posterior's inverse temperature, in units of 1 / y^2. `NULL` learns the noise.
-#' @param progress Whether a long fit shows a bar.
-#' @param checkpoint A file that is written as the chains run. The same call resumes from it.
+#' @param progress Whether a long fit shows a bar; `"auto"` does in an interactive session.
+#' @param checkpoint A file that is written as the chains run. The same call, which needs a `seed`, resumes from it.
 #' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
 #' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
 #'   [certify()], [pacmim_setup()].
@@ -54,7 +54,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    seed = NULL, chains = 4, cores = getOption("mc.cores", -1), ...,
                    linear = NULL, offset = NULL, groups = NULL, family = "auto", dim = NULL, max_dim = NULL,
                    indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
-                   draws = NULL, warmup = NULL, lam = NULL, progress = interactive(), checkpoint = NULL) {
+                   draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL) {
   refuse_dots(...)
   extras <- as.list(substitute(list(subset = subset, weights = weights, offset = offset, groups = groups)))[-1]
   formula <- formula_of(formula, parent.frame())
@@ -64,8 +64,10 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
   if (NCOL(model$frame[[1]]) == 2 && !identical(family, "binomial")) {
     refuse("a response of two columns needs family = \"binomial\"")
   }
-  if (!is.null(checkpoint)) checkpoint <- path_of(checkpoint, "checkpoint")
-  resumes <- !is.null(checkpoint) && file.exists(checkpoint) # with the seed that it was begun with
+  if (!is.null(checkpoint)) {
+    checkpoint <- path_of(checkpoint, "checkpoint")
+    if (is.null(seed)) refuse("checkpoint needs a seed, so that the same call can resume from it")
+  }
   state <- call_python("fit",
     data = design$data,
     model = list(
@@ -74,7 +76,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
     ),
     options = list(
       method = method, chains = chains, draws = draws, warmup = warmup, lam = lam, n_jobs = cores,
-      rng = if (resumes) seed else seed_of(seed), progress = progress, checkpoint = checkpoint
+      rng = seed_of(seed), progress = progress_of(progress), checkpoint = checkpoint
     )
   )
   new_fit(state, match.call(), model, design$recipe)

@@ -6,7 +6,7 @@
 #' * `"link"`: the link along one index, with partial residuals, or its surface over two.
 #' * `"loadings"`: the weights with their intervals and inclusion probabilities.
 #' * `"dim"`: the posterior of the number of indices.
-#' * `"residuals"`: against the fitted values, and against normal quantiles.
+#' * `"residuals"`: quantile residuals against the fitted values, and against normal quantiles.
 #' * `"trace"`: each chain's log risk, model size and number of indices.
 #' @param variables Names of variables; by default the six most probable.
 #' @param index The number of one index, or of two.
@@ -101,7 +101,9 @@ plot_effects <- function(fit, variables, level, style) {
   tables
 }
 
-link_label <- function(fit) paste0(switch(fit$family, binomial = "log odds of ", negbinomial = "log mean of "), fit$response)
+link_label <- function(fit) {
+  paste0(switch(fit$family, binomial = "log odds of ", negbinomial = "log mean of "), fit$response)
+}
 
 index_name <- function(index) if (is.numeric(index)) paste0("index", index) else index
 
@@ -169,14 +171,16 @@ plot_dim <- function(fit, style) {
 }
 
 plot_residuals <- function(fit, style) {
-  table <- data.frame(fitted = stats::fitted(fit), residual = stats::residuals(fit))
+  type <- if (fit$family == "quantile") "response" else "quantile" # that family has no law of the noise
+  label <- paste(type, "residual")
+  table <- data.frame(fitted = stats::fitted(fit), residual = stats::residuals(fit, type))
   before <- split_device(2)
   on.exit(graphics::par(before))
-  panel(table$fitted, table$residual, style, xlab = "fitted value", ylab = "residual")
+  panel(table$fitted, table$residual, style, xlab = "fitted value", ylab = label)
   dots(table$fitted, table$residual)
   graphics::abline(h = 0, col = ink)
   normal <- stats::qqnorm(table$residual, plot.it = FALSE)
-  panel(normal$x, normal$y, style, xlab = "normal quantile", ylab = "residual")
+  panel(normal$x, normal$y, style, xlab = "normal quantile", ylab = label)
   dots(normal$x, normal$y)
   stats::qqline(table$residual, col = ink)
   table
@@ -188,10 +192,10 @@ plot_trace <- function(fit, style) {
   labels <- c(log_risk = "log risk", model_size = "non-zero weights", n_indices = "number of indices")
   before <- split_device(length(labels))
   on.exit(graphics::par(before))
-  chains <- max(table$chain)
+  colours <- grDevices::hcl.colors(max(table$chain), "Dark 3", 0.7)
   for (name in names(labels)) {
     panel(table$draw, table[[name]], style, xlab = "draw", ylab = labels[[name]])
-    graphics::matlines(matrix(table[[name]], ncol = chains), lty = 1, col = grDevices::hcl.colors(chains, "Dark 3", 0.7))
+    graphics::matlines(matrix(table[[name]], ncol = length(colours)), lty = 1, col = colours)
   }
   table[c("chain", "draw", names(labels))]
 }

@@ -33,6 +33,8 @@ pacmim_setup <- function(source = NULL, python = "python3") {
 
 setup_file <- function() file.path(tools::R_user_dir("pacmim", "config"), "python")
 
+inside_python <- function() commandArgs()[1] == "rpy2"
+
 python_started <- function() isNamespaceLoaded("reticulate") && reticulate::py_available()
 
 refuse_setup <- function(...) {
@@ -93,14 +95,14 @@ install_in_environment <- function(python, source) {
 }
 
 reticulate_transport <- function() {
-  if (commandArgs()[1] == "rpy2") { # a second Python would abort the process
+  if (inside_python()) { # a second Python would abort the process
     refuse("This R runs inside Python. In Python, run: import pacmim.r; pacmim.r.attach()", kind = "setup")
   }
   if (!python_started()) {
     remembered <- if (file.exists(setup_file())) readLines(setup_file())
     python <- find_python(setdiff(c(Sys.getenv("RETICULATE_PYTHON"), remembered, "python3"), "")[1])
     if (!inspect_python(python)) refuse_setup(python, " does not have pacmim")
-    reticulate::use_python(python, required = TRUE)
+    Sys.setenv(RETICULATE_PYTHON = python) # so that reticulate neither looks for another nor offers to install one
   }
   module <- tryCatch(reticulate::import("pacmim._bridge"), error = function(error) {
     refuse_setup("R's Python could not load pacmim (", trimws(conditionMessage(error)), ")")

@@ -108,8 +108,12 @@ read_numbers <- function(node, read) {
   if (length(node$shape) > 1) array(values, unlist(node$shape)) else values
 }
 
-# For pacmim.r in Python.
-pack_for_python <- function(value) pack(if (inherits(value, "pacmim_stored")) value$state else value)
+# The rest is for pacmim.r in Python. rpy2 gives a view of an integer vector's memory, but not of a raw vector's.
+as_words <- function(message) readBin(c(message, raw(3)), "integer", ceiling(length(message) / 4))
+
+pack_for_python <- function(value) {
+  as_words(pack(if (inherits(value, "pacmim_stored")) value$state else value))
+}
 
 unpack_from_python <- function(message) {
   value <- unpack(message)

@@ -13,7 +13,7 @@ diagnostics(fit)
 
 convergence(fit)
 
-extend(fit, draws, cores = getOption("mc.cores", -1), progress = interactive())
+extend(fit, draws, cores = getOption("mc.cores", -1), progress = "auto")
 
 leave_one_out(fit)
 
@@ -28,7 +28,7 @@ as_draws_df.pacmim(x, ...)
 
 \item{cores}{The number of threads; -1 is every core. It does not change the result.}
 
-\item{progress}{Whether a long fit shows a bar.}
+\item{progress}{Whether a long fit shows a bar; \code{"auto"} does in an interactive session.}
 
 \item{...}{Not used.}
 }

@@ -28,7 +28,7 @@ pacmim(
   draws = NULL,
   warmup = NULL,
   lam = NULL,
-  progress = interactive(),
+  progress = "auto",
   checkpoint = NULL
 )
 }
@@ -82,9 +82,9 @@ binomial response is 0 or 1, logical, a factor of two levels, a proportion, or \
 
 \item{lam}{The Gibbs posterior's inverse temperature, in units of 1 / y^2. \code{NULL} learns the noise.}
 
-\item{progress}{Whether a long fit shows a bar.}
+\item{progress}{Whether a long fit shows a bar; \code{"auto"} does in an interactive session.}
 
-\item{checkpoint}{A file that is written as the chains run. The same call resumes from it.}
+\item{checkpoint}{A file that is written as the chains run. The same call, which needs a \code{seed}, resumes from it.}
 }
 \value{
 A list of class \code{pacmim}. It holds plain data, so \code{\link[=saveRDS]{saveRDS()}} stores it.
@@ -105,7 +105,7 @@ thousands of predictors, put a matrix in the formula: \code{y ~ X}.
 
 Errors have the class \code{pacmim_error}, and one of \code{pacmim_input_error}, \code{pacmim_setup_error} and
 \code{pacmim_internal_error}. Warnings have the class \code{pacmim_warning}, and those about the chains also
-\code{pacmim_convergence_warning}.
+\code{pacmim_convergence_warning}. For a bug report, an error's \code{details} holds Python's traceback.
 }
 
 \examples{

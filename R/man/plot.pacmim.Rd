@@ -25,7 +25,7 @@
 \item \code{"link"}: the link along one index, with partial residuals, or its surface over two.
 \item \code{"loadings"}: the weights with their intervals and inclusion probabilities.
 \item \code{"dim"}: the posterior of the number of indices.
-\item \code{"residuals"}: against the fitted values, and against normal quantiles.
+\item \code{"residuals"}: quantile residuals against the fitted values, and against normal quantiles.
 \item \code{"trace"}: each chain's log risk, model size and number of indices.
 }}
 

@@ -24,7 +24,7 @@
 
 \method{fitted}{pacmim_fit}(object, ...)
 
-\method{residuals}{pacmim_fit}(object, ...)
+\method{residuals}{pacmim_fit}(object, type = c("response", "quantile"), ...)
 
 \method{nobs}{pacmim_fit}(object, ...)
 
@@ -38,7 +38,8 @@
 \item{...}{Not used.}
 
 \item{type}{For \code{coef()}, \code{"all"} is a vector of the loadings, named as in \code{index1:x1}, and then the linear
-coefficients; \code{"loadings"} and \code{"directions"} are matrices. For \code{format()}, the markup; LaTeX needs booktabs.}
+coefficients; \code{"loadings"} and \code{"directions"} are matrices. For \code{residuals()}, \code{"quantile"} residuals are
+standard normal if the model of the noise fits. For \code{format()}, the markup; LaTeX needs booktabs.}
 
 \item{parm}{Names or positions of coefficients; all of them by default.}
 }

@@ -39,11 +39,15 @@ def _warnings(caught: list[warnings.WarningMessage]) -> list[dict[str, Any]]:
 
 
 def _error(error: BaseException) -> dict[str, str]:
+    """R shows the message, and keeps `details` in the condition for a bug report."""
+    return _classify(error) | {"details": "".join(traceback.format_exception(error))}
+
+
+def _classify(error: BaseException) -> dict[str, str]:
     if isinstance(error, KeyboardInterrupt):
         return {"kind": "interrupt"}
     if isinstance(error, ImportError):
         return {"kind": "setup", "message": str(error)}
     if isinstance(error, ValueError | TypeError | OSError):
         return {"kind": "input", "message": in_r_terms(str(error))}
-    message = f"pacmim failed: {type(error).__name__}: {error}"
-    return {"kind": "internal", "message": message, "details": "".join(traceback.format_exception(error))}
+    return {"kind": "internal", "message": f"pacmim failed: {type(error).__name__}: {error}"}

@@ -3,12 +3,11 @@
 import os
 import sys
 
-os.environ["PACMIM_TEST_PYTHON"] = sys.executable
-
 from rpy2 import robjects
 
 import pacmim.r
 
+os.environ["RETICULATE_PYTHON"] = sys.executable  # for the tests that start other processes
 pacmim.r.attach()
 robjects.r.source("tests/r/run_testthat.R")
 assert not robjects.r("isNamespaceLoaded('reticulate')")[0], "a second Python was started"

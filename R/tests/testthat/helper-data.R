@@ -22,8 +22,17 @@ sampled <- function(...) with_defaults(sys.call(), list(chains = 2, draws = 40, 
 
 expect_refusal <- function(code, pattern) testthat::expect_error({{ code }}, pattern, class = "pacmim_input_error")
 
-# The Python that does the work: under rpy2 the runner names it.
-python <- function() if (nzchar(Sys.getenv("PACMIM_TEST_PYTHON"))) Sys.getenv("PACMIM_TEST_PYTHON") else reticulate::py_exe()
+# The Python that does the work. The first call names it here; under rpy2, the runner does.
+python <- function() {
+  pacmim::good_degree(R2 = 2, mu = 1)
+  Sys.getenv("RETICULATE_PYTHON")
+}
+
+in_python <- function(...) {
+  script <- tempfile(fileext = ".py")
+  writeLines(c("import warnings, numpy as np, pandas as pd, pacmim", "warnings.simplefilter('ignore')", ...), script)
+  testthat::expect_identical(system2(python(), script), 0L)
+}
 
 # Runs code in a new R process, which reaches Python through reticulate, and gives its output.
 in_new_r <- function(code, env = paste0("RETICULATE_PYTHON=", python()), ...) {

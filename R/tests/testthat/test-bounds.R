@@ -5,7 +5,8 @@ test_that("every calculator gives a bound", {
     growth = c(2, 1, 1), delta = 0.01, limit = 3
   )
   exported <- mget(getNamespaceExports("pacmim"), asNamespace("pacmim"), inherits = TRUE)
-  calculators <- Filter(function(f) "calculate" %in% all.names(body(f)) && names(formals(f))[1] %in% names(known), exported)
+  is_calculator <- function(f) "calculate" %in% all.names(body(f)) && names(formals(f))[1] %in% names(known)
+  calculators <- Filter(is_calculator, exported)
   expect_length(calculators, 17)
   for (calculator in calculators) {
     bound <- do.call(calculator, known[intersect(names(known), names(formals(calculator)))])
@@ -29,7 +30,8 @@ test_that("an R function is expanded in Hermite polynomials", {
   expect_equal(expansion$coefficients, c(0, 0, 0, 0, 1, 0))
   expect_identical(expansion$order_of_degeneracy, 4L)
   kinked <- hermite_expansion(abs, 2)
-  expect_equal(kinked[c("coefficients", "R2")], list(coefficients = c(sqrt(2), 0, 1) / sqrt(pi), R2 = Inf), tolerance = 1e-7)
+  expect_equal(kinked$coefficients, c(sqrt(2), 0, 1) / sqrt(pi), tolerance = 1e-7)
+  expect_identical(kinked$R2, Inf)
   values <- truncate_link(exp, 2)(c(0, 1, 4, 20))
   expect_equal(values / values[1], c(1, exp(1), 0, 0))
   expect_refusal(hermite_expansion(function(z) 1), "each element")

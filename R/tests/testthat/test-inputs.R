@@ -1,5 +1,5 @@
 test_that("NA counts as missing in every type of column", {
-  table <- transform(base, count = as.integer(10 * x3), flag = x4 > 0, text = ifelse(x5 > 0, "NA", "b"))
+  table <- transform(base, count = as.integer(10 * x3), flag = x4 > 0, text = ifelse(x5 > 0, "a", "b"))
   for (row in 1:6) table[row, c("y", "x1", "count", "flag", "text", "g")[row]] <- NA
   fit <- searched(y ~ ., table)
   expect_identical(nobs(fit), 194L)

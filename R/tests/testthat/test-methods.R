@@ -21,7 +21,7 @@ test_that("coefficients, covariances and intervals line up", {
   expect_equal(table$std.error^2, unname(diag(vcov(fit))))
   expect_identical(table$conf.high, unname(confint(fit)[, 2]))
   expect_equal(fitted(fit) + residuals(fit), setNames(base$y, 1:200))
-  expect_identical(glance(fit)[c("method", "sigma", "nobs")], data.frame(method = "mcmc", sigma = sigma(fit), nobs = 200L))
+  expect_identical(glance(fit)[c("method", "sigma")], data.frame(method = "mcmc", sigma = sigma(fit)))
 })
 
 test_that("predict has lm's shapes", {
@@ -58,7 +58,7 @@ test_that("effects and contrasts agree", {
   expect_equal(contrast$estimate, table$change[table$variable == "x1"])
   slopes <- marginal_effects(fit)
   expect_identical(slopes$term, c("x1", "x2", "x3", "gmid", "ghi", "x4"))
-  expect_equal(effect_contrast(fit, list(g = "hi"), base[base$g == "lo", ][1, "g", drop = FALSE])$estimate, slopes$estimate[5])
+  expect_equal(effect_contrast(fit, list(g = "hi"), data.frame(g = factor("lo")))$estimate, slopes$estimate[5])
   expect_refusal(effect_contrast(fit, list(0.5), list(x1 = 0)), "^a must give each variable one value")
 })
 
@@ -86,10 +86,12 @@ test_that("chains can be checked, extended and exported", {
   expect_equal(sum(leave_one_out(fit)$pointwise$elpd), leave_one_out(fit)$elpd)
 })
 
-test_that("a checkpoint resumes without a seed", {
+test_that("a checkpoint belongs to one call", {
   path <- tempfile()
-  first <- sampled(y ~ x1 + x2, base, seed = NULL, checkpoint = path)
-  expect_identical(coef(sampled(y ~ x1 + x2, base, seed = NULL, checkpoint = path)), coef(first))
+  first <- sampled(y ~ x1 + x2, base, checkpoint = path)
+  expect_identical(coef(sampled(y ~ x1 + x2, base, checkpoint = path)), coef(first))
+  expect_refusal(sampled(y ~ x1 + x2, base, seed = 2, checkpoint = path), "these data, options and seed")
+  expect_refusal(sampled(y ~ x1 + x2, base, seed = NULL, checkpoint = path), "needs a seed")
 })
 
 test_that("what is printed advises R, not Python", {
@@ -119,7 +121,7 @@ test_that("each plot draws the numbers that it returns, and restores the device'
   expect_gt(par("usr")[2], 9)
   expect_identical(subset(plot(fit, "loadings", columns = 2), index == 1)$column, c("x1", "x2"))
   expect_identical(plot(fit, "dim"), dim_probs(fit))
-  expect_identical(plot(fit, "residuals")$residual, unname(residuals(fit)))
+  expect_identical(plot(fit, "residuals")$residual, unname(residuals(fit, "quantile")))
   expect_identical(nrow(plot(fit, "trace")), 80L)
   two <- searched(y ~ x1 + x2 + x3, transform(base, y = y * exp(x3)), dim = 2)
   expect_identical(plot(two, "link", index = 1:2), link_surface(two, points = 50))

@@ -46,9 +46,9 @@ test_that("without the Python side the error says what to run, and running it me
 })
 
 test_that("a Python that reticulate cannot start is refused", {
-  version <- numeric_version
-  expect_error(check_versions(version("3.12"), version("1.28")), "cannot start Python 3.12", class = "pacmim_setup_error")
-  expect_error(check_versions(version("3.9"), version("1.40")), "3.11 or later", class = "pacmim_setup_error")
+  check <- function(python, reticulate) check_versions(numeric_version(python), numeric_version(reticulate))
+  expect_error(check("3.12", "1.28"), "cannot start Python 3.12", class = "pacmim_setup_error")
+  expect_error(check("3.9", "1.40"), "3.11 or later", class = "pacmim_setup_error")
   expect_error(pacmim_setup(python = tempfile()), "no Python at", class = "pacmim_setup_error")
   expect_refusal(pacmim_setup(tempfile(), python()), "source must be a folder")
 })

@@ -1,9 +1,3 @@
-in_python <- function(...) {
-  script <- tempfile(fileext = ".py")
-  writeLines(c("import warnings, numpy as np, pandas as pd, pacmim", "warnings.simplefilter('ignore')", ...), script)
-  expect_identical(system2(python(), script), 0L)
-}
-
 test_that("R and Python give identical numbers on the same design matrix and seed", {
   files <- stats::setNames(tempfile(c("in", "out", "fit")), c("in", "out", "fit"))
   table <- transform(base, w = rep(1:2, 100), o = x6 / 10, id = rep(1:20, 10))
