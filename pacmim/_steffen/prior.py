@@ -21,8 +21,8 @@ class SteffenPrior:
 
     Parameters
     ----------
-    link : "wavelet" is the estimator of Theorem 1. "fourier" is Remark 5's, with rows of l1 norm 1; with `dim=1` and
-        `base=10` it is Alquier and Biau's. "pursuit" is the sum of ridge functions of Section 4, with its own sampler.
+    link : "wavelet" is the estimator of Theorem 1. "fourier" is Remark 5's, with rows of l1 norm 1; with `dim=1`
+        it is Alquier and Biau's. "pursuit" is the sum of ridge functions of Section 4, with its own sampler.
     radius : of the weighted l1 ball of coefficients, the paper's C + 1. It bounds the link's norm (7), which is far
         above its largest value; the default is 10,000 for wavelets and otherwise 100.
     base : each further index, entry and level is `base` times less likely.
