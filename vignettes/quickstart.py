@@ -1,32 +1,36 @@
 # %% [markdown]
 # # Quick start
 #
-# What goes with a high murder rate? The table has the 50 American states in 2009, from the Statistical Abstract of the
-# United States, and ships with statsmodels. `murder` is per 100,000 people, and the other columns are percentages.
+# El Niño warms the sea off Peru around Christmas. How much of December's temperature is known by the end of September,
+# and from which months? The table has the mean surface temperature, in degrees Celsius, of each month from 1950 to
+# 2010. It comes from NOAA and ships with statsmodels.
 
 # %%
 from importlib.util import find_spec
 
-from statsmodels.datasets import statecrime
+from statsmodels.datasets import elnino
 
 import pacmim
 
-states = statecrime.load_pandas().data.drop(index="District of Columbia", columns="violent")
-res = pacmim.MultiIndex.from_formula("murder ~ .", states).fit(rng=0)
+sea = elnino.load_pandas().data.astype({"YEAR": int}).set_index("YEAR").drop(columns=["OCT", "NOV"])
+res = pacmim.MultiIndex.from_formula("DEC ~ .", sea).fit(rng=0)
 print(res.summary())
 
 # %% [markdown]
-# The first table gives the change in the murder rate as each column goes from its lower quartile to its upper one,
-# averaged over every number of indices, and the probability that the column is in the model at all. The second gives
-# the indices of the most probable number. [Reading a summary](../docs/summary.md) explains each line.
+# The first table gives the change in December's temperature as each month's goes from its lower quartile to its upper
+# one, and the probability that the month is in the model at all. September matters, and once it is known the earlier
+# months add little. The second table gives the indices of the most probable model.
+# [Reading a summary](../docs/summary.md) explains each line.
 #
-# Predictions come with intervals for the mean, and for a new observation.
+# Predictions come with intervals for the mean and for a new observation. These are a cold year, and the two strongest
+# El Niños in the table.
 
 # %%
-print(res.get_prediction(states.loc[["Louisiana", "Ohio", "Utah"]]).summary_frame().round(2).to_string())
+years = sea.loc[[1975, 1982, 1997]]
+print(res.get_prediction(years).summary_frame().assign(observed=years.DEC).round(2).to_string())
 
 # %% [markdown]
-# The link shows how the response follows the first index. Plots need matplotlib: `pip install "pacmim[plot]"`.
+# The link shows how the response follows an index. Plots need matplotlib: `pip install "pacmim[plot]"`.
 
 # %%
 if find_spec("matplotlib"):

@@ -88,13 +88,21 @@ def require_columns(frame: pd.DataFrame, names: Iterable[str], what: str) -> Non
     """Each name must be that of exactly one column."""
     names = list(names)
     if absent := [name for name in names if name not in frame.columns]:
-        if close := get_close_matches(absent[0], list(frame.columns), n=1):
-            hint = f"did you mean {close[0]!r}?"
-        else:
-            hint = f"its columns are {listing(frame.columns)}"
-        raise ValueError(f"{what} has no column {listing(absent)}; {hint}")
+        raise ValueError(f"{what} has no column {listing(absent)}; {_hint(absent[0], list(frame.columns))}")
     if repeated := set(frame.columns[frame.columns.duplicated()]).intersection(names):
         raise ValueError(f"{what} has more than one column named {listing(sorted(repeated))}")
+
+
+def _hint(name: str, columns: list[str]) -> str:
+    """Why a table may lack this column."""
+    if len(columns) == 1 and (separator := next((mark for mark in ";\t,|" if mark in columns[0]), None)):
+        return f"it has one column only, so read the file with sep={separator!r}"
+    folded = {column.casefold(): column for column in columns}
+    if close := get_close_matches(name.casefold(), folded, n=1):
+        return f"did you mean {folded[close[0]]!r}?"
+    if 2 * sum(column.startswith("Unnamed: ") for column in columns) >= len(columns) > 0:
+        return "its columns have no names, so read the file with skiprows= to reach its header"
+    return f"its columns are {listing(columns)}"
 
 
 def require_aligned(data: Any, length: int, index: pd.Index | None, what: str) -> None:

@@ -246,6 +246,9 @@ def test_untidy_tables_give_the_same_arrays(table, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        (lambda t: saved(t, sep=";"), "no column 'y'.*sep=';'"),
+        (lambda t: saved(t, lambda text: "Results,,,,,,,\n" + text), "no column 'y'.*skiprows="),
+        (lambda t: t.rename(columns=str.upper), "no column 'y'; did you mean 'Y'"),
         (lambda t: saved(t, decimal=","), "'y' looks numeric"),
         (lambda t: t.assign(x2=[f"{x * 1e5:,.0f}" for x in t.x2]), "'x2' looks numeric"),
         (lambda t: t.assign(x2=[f"{x:.0f}%" for x in t.x2]), "'x2' looks numeric"),

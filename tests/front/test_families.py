@@ -76,9 +76,9 @@ def test_an_index_finds_statsmodels_slopes(name):
 def test_prediction_intervals_agree_with_weighted_least_squares():
     y, X, options, peer = linear_case("weights and offset")
     res = quick_fit(MultiIndex(y, X, dim=0, linear=X.copy(), family="gaussian", **options), draws=300)
-    weights = np.array([0.5, 1, 4])
-    found = res.get_prediction(X[:3], linear=X[:3], offset=0, weights=weights).summary_frame(0.1)
-    expected = peer.get_prediction(sm.add_constant(X)[:3], weights=weights).summary_frame(0.1)
+    weights = np.array([0.5, 1, 2, 4])
+    found = res.get_prediction(X[:4], linear=X[:4], offset=0, weights=weights).summary_frame(0.1)
+    expected = peer.get_prediction(sm.add_constant(X)[:4], weights=weights).summary_frame(0.1)
     assert list(found.columns) == list(expected.columns)
     assert res.scale == pytest.approx(peer.scale, rel=0.03)
     assert_allclose(found.mean_se, expected.mean_se, rtol=0.15)

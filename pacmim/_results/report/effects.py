@@ -59,7 +59,7 @@ def _cluster_rows(fit: Fit) -> list[list[str]]:
     return [
         [f"any of {few(columns, 2)}", "(correlated)", "", f"{joint:.2f}"]
         for columns, joint in joint_inclusion(fit, None, 0.9)[["columns", "any"]].to_numpy()
-        if joint >= max(0.5, probs[columns].max() + 0.1)
+        if joint >= max(0.8, probs[columns].max() + 0.1)
     ][:_CLUSTERS]
 
 

@@ -1,0 +1,92 @@
+"""Saved and pickled fits, today's and those of every earlier format."""
+
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from base_data import quick_fit
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+
+import pacmim
+from pacmim._storage import FORMAT_VERSION
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+STORED = sorted(path for path in FIXTURES.glob("format*/*") if path.suffix in (".pacmim", ".pickle"))
+
+pytestmark = pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")
+
+
+def test_every_format_has_fixtures():
+    assert {path.parent.name for path in STORED} == {f"format{number + 1}" for number in range(FORMAT_VERSION)}
+
+
+@pytest.mark.filterwarnings("ignore:.*outside the training range")
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_stored_fits_open_predict_and_run_on(path):
+    recorded = json.loads(path.with_name("expected.json").read_text())
+    new, expected = pd.DataFrame(recorded["new"]), recorded["fits"][path.stem]
+    res = pacmim.load(path) if path.suffix == ".pacmim" else pickle.loads(path.read_bytes())
+    assert_allclose(res.predict(new), expected["predicted"], rtol=1e-8)
+    assert res.log_likelihood(10**4).mean() == pytest.approx(expected["log_likelihood"], rel=1e-8)
+    assert "n 60" in str(res.summary())
+    if res.method == "mcmc":
+        longer = res.extend(8, n_jobs=1)
+        assert len(longer.trace) == 2 * len(res.trace)
+        assert (longer.fittedvalues - res.fittedvalues).std() < res.resid.std()
+
+
+OPEN_ELSEWHERE = """
+import pickle, sys
+import numpy, pandas, pacmim
+new = pandas.read_pickle("new")
+with open("pickled", "rb") as file:
+    numpy.save("predicted", [pacmim.load("saved").predict(new), pickle.load(file).predict(new)])
+"""
+
+
+def test_a_new_process_predicts_the_same(table, tmp_path):
+    table["y"] += table.g == "lo"
+    res = quick_fit(pacmim.MultiIndex.from_formula("y ~ np.exp(x1) + center(x2) + C(g)", table), draws=20)
+    res.save(tmp_path / "saved")
+    (tmp_path / "pickled").write_bytes(pickle.dumps(res))
+    table.head().to_pickle(tmp_path / "new")
+    subprocess.run([sys.executable, "-c", OPEN_ELSEWHERE], cwd=tmp_path, check=True)
+    assert_array_equal(np.load(tmp_path / "predicted.npy"), [res.predict(table.head())] * 2)
+
+
+def test_a_loaded_fit_runs_on_as_the_original_would(sampled, tmp_path):
+    sampled.save(tmp_path / "fit")
+    assert_frame_equal(pacmim.load(tmp_path / "fit").extend(10).trace, sampled.extend(10).trace, check_exact=True)
+
+
+@pytest.mark.parametrize("kept", [0, 0.5, 0.999])
+def test_a_truncated_file(searched, tmp_path, kept):
+    searched.save(path := tmp_path / "fit")
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(ValueError, match="truncated or damaged"):
+        pacmim.load(path)
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path):
+    with zipfile.ZipFile(tmp_path / "fit", "w") as archive:
+        archive.writestr("header.json", json.dumps({"version": FORMAT_VERSION + 1, "kind": "MultiIndexResults"}))
+    with pytest.raises(ValueError, match="upgrade"):
+        pacmim.load(tmp_path / "fit")
+
+
+def test_a_refused_save_leaves_the_old_file(searched, table, tmp_path):
+    def cube(x):
+        return x**3
+
+    searched.save(tmp_path / "fit")
+    with pytest.raises(ValueError, match="'cube', which another process could not import"):
+        pacmim.MultiIndex.from_formula("y ~ cube(x1)", table).fit("map", rng=0).save(tmp_path / "fit")
+    assert [path.name for path in tmp_path.iterdir()] == ["fit"]
+    assert pacmim.load(tmp_path / "fit").params.equals(searched.params)
