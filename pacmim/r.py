@@ -44,10 +44,10 @@ def attach() -> None:
 def from_r(value: Any) -> Any:
     """An R data frame, vector, matrix or fit as a Python one, with its factors and missing values.
 
-    `value` is an rpy2 object, or the name of a variable in R's global environment.
+    `value` is an rpy2 object, or the name of an R variable.
     """
     namespace, _ = _connection()
-    message = namespace["pack_for_python"](_rpy2().globalenv[value] if isinstance(value, str) else value)
+    message = namespace["pack_for_python"](_rpy2().globalenv.find(value) if isinstance(value, str) else value)
     converted = unpack(message.memoryview())
     return for_python(converted) if isinstance(converted, State) else converted
 

@@ -53,6 +53,7 @@ vector_node <- function(value, add_buffer, scalar = FALSE) {
   } else if (is.character(value)) {
     list(type = "text", values = I(enc2utf8(as.vector(value))), scalar = scalar)
   } else if (typeof(value) %in% c("double", "integer", "logical")) {
+    if (length(value) >= 2^28) refuse("R can pass a matrix of at most 268 million numbers; fit this one from Python")
     shape <- if (scalar) integer() else dim(value) %||% length(value)
     bytes <- writeBin(as.double(value), raw(), endian = "little")
     c(list(type = "numbers", mode = typeof(value), shape = I(shape)), add_buffer(bytes))

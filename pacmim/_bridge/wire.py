@@ -82,7 +82,7 @@ class _Writer:
             if value and all(isinstance(item, str) for item in value):
                 return {"type": "text", "values": value}
             return {"type": "list", "values": list(map(self.node, value))}
-        if isinstance(value, pd.Categorical) or isinstance(value, np.ndarray) and value.dtype.kind not in "biuf":
+        if isinstance(value, pd.Categorical) or (isinstance(value, np.ndarray) and value.dtype.kind not in "biuf"):
             return self.column(pd.Series(value))
         if isinstance(value, str):
             return {"type": "text", "values": [value]}

@@ -1,4 +1,4 @@
-"""Runs the R package's tests in an R that rpy2 embeds. From the repository's root: python tests/r/run_testthat.py"""
+"""Runs the R package's tests in an R that rpy2 embeds. From the root: python tests/r/run_testthat.py"""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Every public Python function and option has an R counterpart, or a stated reason. This reads R's source; it needs no R."""
+"""Every public Python function and option has an R counterpart, or a stated reason. This test needs no R."""
 
 import inspect
 import re

@@ -1,7 +1,9 @@
 """Tables and fits between Python and an R that rpy2 embeds."""
 
 import importlib.util
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -85,3 +87,12 @@ def test_an_active_converter_changes_nothing(r):
 def test_an_error_reaches_r_as_a_condition(r):
     message = r("tryCatch(pacmim(y ~ ., base, dim = 2.5), pacmim_input_error = conditionMessage)")[0]
     assert message.startswith("dim must be a whole number")
+
+
+def test_the_examples_of_the_manual_run(r):
+    page = (Path(__file__).parents[2] / "docs" / "r.md").read_text()
+    examples = re.findall(r"```(r|python)\n(.*?)```", page.partition("## Fit a model")[2], re.DOTALL)
+    scope = {}
+    for language, code in examples:
+        r(code) if language == "r" else exec(code, scope)
+    assert scope["res"].nobs == 32 and r("nobs(back)")[0] == 150
