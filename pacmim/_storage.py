@@ -68,10 +68,10 @@ def load(path: str | os.PathLike[str]) -> Any:
         return _read(file, repr(str(path)))
 
 
-def dumps(fit: Stored) -> bytes:
-    """The bytes of the file that `save` writes."""
+def dumps(fit: Stored, compress: bool = True) -> bytes:
+    """The bytes of the file that `save` writes. Left uncompressed, they are quicker to make and read the same."""
     buffer = io.BytesIO()
-    _write(fit, buffer)
+    _write(fit, buffer, compress)
     return buffer.getvalue()
 
 
@@ -87,11 +87,13 @@ def find_class(kind: str) -> Any:
     return getattr(importlib.import_module(KINDS[kind]), kind)
 
 
-def _write(fit: Stored, file: IO[bytes]) -> None:
+def _write(fit: Stored, file: IO[bytes], compress: bool = True) -> None:
     arrays: list[np.ndarray] = []
     payload = to_json(fit._to_payload(), arrays)
     header = {"format": "pacmim", "version": FORMAT_VERSION, "kind": type(fit).__name__, "payload": payload}
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(
+        file, "w", zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, compresslevel=1
+    ) as archive:
         with archive.open("header.json", "w") as member:
             member.write(json.dumps(header).encode())
         for number, array in enumerate(arrays):

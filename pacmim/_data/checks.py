@@ -8,7 +8,7 @@ from .._engine.inputs import MAX_BLOCK, MAX_LINEAR
 from .._messages import listing, warn
 from .dataset import Covariates, Dataset
 from .encoder import Encoder
-from .limits import MAX_LEVELS
+from .limits import MAX_LEVELS, MAX_SIZE
 from .variables import Variable
 
 _UNNAMED = re.compile(r"Unnamed: \d+|\s*")
@@ -82,12 +82,23 @@ def check_dataset(dataset: Dataset) -> None:
         own = dataset.exog.values[:, dataset.exog.encoder.position[name]]
         if not np.array_equal(own, dataset.observed(name)):
             raise ValueError(f"the predictors and linear have different columns of the same name, {name!r}")
+    _check_sizes([dataset.response.name], dataset.y.min(keepdims=True), dataset.y.max(keepdims=True))
+    for side in (dataset.exog, dataset.linear):
+        _check_sizes(side.encoder.columns, *side.range)
     _check_linear(dataset.linear)
     lowest, highest = dataset.exog.range
     if constant := [dataset.columns[j] for j in np.flatnonzero(lowest == highest)]:
         if len(constant) == len(dataset.columns):
             raise ValueError(f"every predictor is constant: {listing(constant)}")
         warn(f"column {listing(constant)} is constant, and will never be selected")
+
+
+def _check_sizes(names: list[str], lowest: np.ndarray, highest: np.ndarray) -> None:
+    """Squares of such numbers overflow, or vanish."""
+    size = np.maximum(-lowest, highest)
+    if (extreme := (size > MAX_SIZE) | ((size > 0) & (size < 1 / MAX_SIZE))).any():
+        j = int(np.argmax(extreme))
+        raise ValueError(f"column {names[j]!r} has values of size {size[j]:.0e}; change its units")
 
 
 def check_blocks(encoder: Encoder) -> None:

@@ -42,8 +42,8 @@ class Encoder:
     def learn(cls, source: Terms, variables: list[Variable], values: np.ndarray) -> "Encoder":
         """The encoder of a formula's terms. `variables` and `values` are in the order of `source.names`."""
         if source.terms == [(alias,) for alias in source.names] and not any(each.levels for each in variables):
-            names = list(source.names.values())
-            return cls(variables, [Term(name, j, j + 1, (j,), "copy") for j, name in enumerate(names)], names)
+            plain = list(source.names.values())
+            return cls(variables, [Term(name, j, j + 1, (j,), "copy") for j, name in enumerate(plain)], plain)
         encoder = cls(variables)
         position = {alias: j for j, alias in enumerate(source.names)}
         uses = [list(dict.fromkeys(ALIAS.findall(" ".join(term)))) for term in source.terms]

@@ -110,7 +110,7 @@ class Parser(ast.NodeTransformer):
             require_columns(self.frame, [name], "data")
         return self.aliases[name]
 
-    def _look_up(self, name: str) -> None:
+    def _look_up(self, name: str, is_called: bool = False) -> None:
         from formulaic.transforms import TRANSFORMS
 
         if name in TRANSFORMS and not callable(self.scope.get(name)):
@@ -120,6 +120,9 @@ class Parser(ast.NodeTransformer):
                 raise ValueError(f"the formula uses {name!r}, which is not a column of data; add it as one")
             self.context[name] = self.scope[name]
         elif not hasattr(builtins, name):
+            if is_called:
+                remedy = "pass it as offset=" if name == "offset" else "import it, or write the plain column"
+                raise ValueError(f"the formula calls {name}(), which is not defined; {remedy}")
             require_columns(self.frame, [name], "data")
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
@@ -139,7 +142,7 @@ class Parser(ast.NodeTransformer):
         function = node.func.id
         if function == "Q" and node.args and isinstance(node.args[0], ast.Constant):
             return ast.Name(self._alias(str(node.args[0].value)))
-        self._look_up(function)
+        self._look_up(function, is_called=True)
         node.args = [self.visit(argument) for argument in node.args]
         node.keywords = [self.visit(keyword) for keyword in node.keywords]
         if function == "C" and node.args and isinstance(node.args[0], ast.Name) and node.args[0].id in self.names:

@@ -7,6 +7,7 @@ MAX_ROWS = 50_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 2_000_000_000
 MAX_LEVELS = MAX_BLOCK
+MAX_SIZE = 1e100  # of a column's largest value, whose least is the inverse
 
 
 def check_size(rows: int, columns: int, what: str) -> None:

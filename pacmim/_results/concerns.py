@@ -30,7 +30,7 @@ def concerns(fit: Fit, diagnostics: pd.DataFrame | None) -> Iterator[tuple[str, 
 
 
 def _not_converged(fit: Fit, diagnostics: pd.DataFrame) -> str:
-    failed = [aspect for aspect, passed in by_aspect(diagnostics).items() if not passed]
+    failed = [str(aspect) for aspect, passed in by_aspect(diagnostics).items() if not passed]
     extend = f"run longer with res = res.extend({1000 * -(-fit.size // (1000 * fit.posterior.chains))})"
     if failed == ["structure"]:
         return (

@@ -55,7 +55,7 @@ def chosen_variables(fit: Fit, variables: Any) -> list[str]:
     if variables is None:
         kept = set(variable_inclusion(fit).index[:MOST_VARIABLES])
         return [name for name in fit.data.variables if name in kept]
-    names = [str(name) for name in ([variables] if isinstance(variables, str) else variables)]
+    names = [str(name) for name in ([variables] if np.isscalar(variables) else variables)]
     for name in names:
         fit.data.observed(name)
     return names

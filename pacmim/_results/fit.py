@@ -86,6 +86,10 @@ class Fit:
         lower, upper = equal_tails(values, alpha)
         return {"estimate": estimate, "se": values.std(axis=0), "lower": lower, "upper": upper}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that predictions and effects, which hold their fit, can pass between processes."""
+        return Fit.from_payload, (self.to_payload(),)
+
     def to_payload(self) -> dict[str, Any]:
         return {
             "data": self.data.to_payload(),

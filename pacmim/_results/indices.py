@@ -40,7 +40,7 @@ class Indices:
     """
 
     def __init__(self, fit: Fit) -> None:
-        self.fit, self.dim = fit, int(dim_probs(fit).idxmax())
+        self.fit, self.dim = fit, int(dim_probs(fit).argmax())
         self.names = [f"index{k + 1}" for k in range(self.dim)]
         at_mode = np.flatnonzero(np.diff(fit.posterior.first_index) == self.dim)
         self.draws = at_mode[evenly(len(at_mode), _DRAWS)]

@@ -230,7 +230,7 @@ class MultiIndexResults(Stored):
     @property
     def dim(self) -> int:
         """The most probable number of indices."""
-        return int(self.dim_probs.idxmax())
+        return int(self.dim_probs.argmax())
 
     @property
     def dim_probs(self) -> pd.Series:

@@ -23,9 +23,13 @@ class Stability:
 def stability(fit: Fit, subsamples: int, fraction: float, seed: np.random.SeedSequence, n_jobs: int) -> Stability:
     from joblib import Parallel, delayed
 
-    refits = Parallel(n_jobs, prefer="threads")(
-        delayed(_refit)(fit.data, fit.specification, fraction, child) for child in seed.spawn(subsamples)
-    )
+    from .._engine.workers import one_blas_thread
+
+    # Each search sets and restores the same process-wide limit, and threads would restore it out of turn.
+    with one_blas_thread():
+        refits = Parallel(n_jobs, prefer="threads")(
+            delayed(_refit)(fit.data, fit.specification, fraction, child) for child in seed.spawn(subsamples)
+        )
     selected, dims = zip(*refits, strict=True)
     dim = pd.Series(np.bincount(dims) / subsamples, name="share").rename_axis("dim")
     return Stability(pd.Series(np.mean(selected, axis=0), fit.data.columns, name="share"), dim)

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import pacmim
-from pacmim._storage import FORMAT_VERSION
+from pacmim._storage import FORMAT_VERSION, dumps, loads
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 STORED = sorted(path for path in FIXTURES.glob("format*/*") if path.suffix in (".pacmim", ".pickle"))
@@ -64,6 +64,17 @@ def test_a_new_process_predicts_the_same(table, tmp_path):
 def test_a_loaded_fit_runs_on_as_the_original_would(sampled, tmp_path):
     sampled.save(tmp_path / "fit")
     assert_frame_equal(pacmim.load(tmp_path / "fit").extend(10).trace, sampled.extend(10).trace, check_exact=True)
+
+
+def test_uncompressed_bytes_hold_the_same_fit(searched):
+    plain = dumps(searched, compress=False)
+    assert len(plain) > len(dumps(searched))
+    assert loads(plain).bse.equals(searched.bse)
+
+
+def test_a_prediction_can_be_pickled(searched, table):
+    prediction = searched.get_prediction(table.head())
+    assert_frame_equal(pickle.loads(pickle.dumps(prediction)).summary_frame(), prediction.summary_frame())
 
 
 @pytest.mark.parametrize("kept", [0, 0.5, 0.999])

@@ -39,4 +39,4 @@ def groups(fit: Fit, alpha: float) -> list[str]:
 
 def _trace_interval(fit: Fit, name: str, alpha: float) -> str:
     found = fit.estimate(lambda fit: fit.posterior.trace[name], alpha)
-    return interval(*(float(found[key]) for key in ("estimate", "lower", "upper")))
+    return interval(float(found["estimate"]), float(found["lower"]), float(found["upper"]))

@@ -58,7 +58,7 @@ def verdict(fit: Fit, diagnostics: pd.DataFrame) -> str:
     if not fit.is_sampled:
         return "Best model of a search: its intervals take the columns and the link's form as known"
     verdicts = by_aspect(diagnostics).items()
-    return "   ".join(f"{aspect.capitalize()} {'ok' if passed else 'unresolved'}" for aspect, passed in verdicts)
+    return "   ".join(f"{str(aspect).capitalize()} {'ok' if passed else 'unresolved'}" for aspect, passed in verdicts)
 
 
 def mixing(fit: Fit, diagnostics: pd.DataFrame) -> list[str]:

@@ -22,7 +22,7 @@ def structure(fit: Fit, indices: Indices, alpha: float) -> list[str]:
     else:
         line = f"Indices: mode {indices.dim} (probability {probs.iloc[0]:.2f}), 90% set {{{likely}}}"
     if not indices.dim:
-        return [line + "   No index is needed"]
+        return [line]
     if indices.rank < indices.dim:
         line += f", spanning only {counted(indices.rank, 'direction')}"
     radius = f"{level(alpha)} radius of the index space: {indices.credible_radius(alpha):.1f} degrees"
