@@ -17,10 +17,10 @@ from .run import Run
 from .search.stages import search
 from .workers import run_tasks, share
 
-_FIRST_DRAWS, _GROWTH = 250, 1.4
+_FIRST_DRAWS, _GROWTH = 200, 1.4
 _MOST_KEPT, _MOST_SWEEPS = 2000, 8000  # by a chain, when the diagnostics decide its length
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
-_LEAST_BUDGET, _BUDGET_PER_ROW = 5e9, 1.5e6
+_LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
 _BAR_DELAY = 1  # seconds
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
@@ -43,9 +44,20 @@ def share(data: Any) -> Any:
     from joblib.parallel import get_active_backend
 
     client = getattr(get_active_backend()[0], "client", None)
-    return data if client is None else client.scatter(data, broadcast=True, hash=False)
+    return data if client is None else _OnCluster(client.scatter(data, broadcast=True, hash=False))
+
+
+@dataclass(frozen=True)
+class _OnCluster:
+    future: Any
+
+    def fetch(self) -> Any:
+        from distributed import get_worker
+
+        held = get_worker().data  # a worker that started after the broadcast has no copy
+        return held[self.future.key] if self.future.key in held else self.future.result()
 
 
 def _limited(task: Callable[..., Result], *arguments: Any) -> Result:
     with one_blas_thread():  # again, for a task in another process
-        return task(*arguments)
+        return task(*(each.fetch() if isinstance(each, _OnCluster) else each for each in arguments))

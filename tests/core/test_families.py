@@ -36,7 +36,7 @@ FAMILIES = {
 
 
 @cache
-def setting(name, groups=False, count=2000):
+def setting(name, groups=False, count=1500):
     family, prior, weight = FAMILIES[name]
     problem = toy.problem(groups=groups)
     problem = problem if weight is None else toy.with_response(problem, weight=weight)

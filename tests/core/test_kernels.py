@@ -70,7 +70,7 @@ def test_incremental_evidence_and_predictions(n, groups):
 def editor_at(problem, indices, parts, sd):
     space = toy.workspace(problem, Gaussian(sd))
     space.restore(toy.as_draw(problem, indices, parts, [sd]), np.zeros(0))
-    space.family.settle(0)
+    space.family.settle()
     editor = Editor(space)
     editor.reweigh()
     return editor

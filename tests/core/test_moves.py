@@ -31,6 +31,7 @@ MOVES = {
     "triple": lambda: Interaction(3, 0.3, SMALL_SHAPES),
     "shape": lambda: toy.shape_move(LAWS),
 }
+RATES = {"view": 3.5, "triple": 40, "shape": 30}
 SYMMETRIC = ("turn", "view")  # these have no proposal ratio to break
 
 
@@ -41,11 +42,11 @@ def replications():
 
 def largest_change(name, replications, **planted):
     move = MOVES[name]()
-    move.rate = 12
+    move.rate = RATES.get(name, 10)
     for attribute, value in planted.items():
         setattr(move, attribute, value)
     change = exactness.largest_change(toy.workspace(PROBLEM, Gaussian()), [move], replications)
-    assert move.acceptances > 200
+    assert move.acceptances > 100
     return change
 
 

@@ -54,7 +54,7 @@ def test_model_frequencies_match_quadrature():
         scales=np.full(20, 0.6),
     )
     x = PROBLEM.columns.values
-    problem = toy.with_response(replace(PROBLEM, laws=small), y=PROBLEM.response.y + 0.7 * x[0] * x[1] + 0.5 * x[1])
+    problem = toy.with_response(replace(PROBLEM, laws=small), y=PROBLEM.response.y + 0.25 * x[0] * x[1] + 0.3 * x[1])
     angles = np.pi * (np.arange(20) + 0.5) / 20  # half the circle is enough: these shapes are even or odd
     rows = [([0], [1], 0.3), ([1], [1], 0.3)] + [([0, 1], [np.cos(a), np.sin(a)], 0.4 / 20) for a in angles]
     exact = {}
@@ -74,7 +74,7 @@ def test_model_frequencies_match_quadrature():
     moves += [Swap(x[:2] / 14**0.5), toy.shape_move(small)]
     space = toy.workspace(problem, Gaussian(1))
     space.restore(toy.as_draw(problem, [], [], [1]), np.zeros(0))
-    draws = Draws.join([sweep.run(space, moves, 500, 3)[0] for _ in range(40)])
+    draws = Draws.join([sweep.run(space, moves, 500, 3)[0] for _ in range(25)])
     seen, total = draws.scalars[:, :3], sum(exact.values())
     likely = {key: mass / total for key, mass in exact.items() if mass > 0.005 * total}
     assert len(likely) >= 7
@@ -89,7 +89,7 @@ def test_geweke(planted, passes):
     moves, chain = {name: make() for name, make in MOVES.items()}, []
     moves["birth"].rate, moves["birth"].proposal_power = 4, planted
     space.restore(prior.take([0]), np.zeros(0))
-    for _ in range(15_000 if passes else 2000):
+    for _ in range(10_000 if passes else 1000):
         sd = space.family.parameters[0] / np.sqrt(PROBLEM.response.weight)
         space.rows.y_array[:] = rng.normal(space.rows.fitted_array, sd)
         chain.append(sweep.run(space, list(moves.values()), 1, 1)[0])

@@ -34,7 +34,7 @@ def problem(n=14, groups=False, seed=0):
     rng = np.random.default_rng(seed)
     values = rng.standard_normal((6, n))
     values[1] += 1.5 * values[0]
-    values[2], values[5] = np.exp(values[2]), values[2].copy()
+    values[2], values[5] = np.exp(2 * values[2]), values[2].copy()
     values = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
     line, cubic, cosine, wavelet = shape("linear", 1), shape("hermite", 3), shape("fourier", 2), shape("wavelet", 4)
     chances = {line: 0.4, cubic: 0.3, cosine: 0.2, wavelet: 0.1}, {line: 0.7, cosine: 0.3}
@@ -140,4 +140,4 @@ def statistics(draws):
 
 
 def shape_move(laws):
-    return Shape(neighbours(laws.shape_law, laws.shape_law**3))
+    return Shape(neighbours(laws.shape_law, laws.shape_law**4))

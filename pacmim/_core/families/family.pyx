@@ -20,13 +20,21 @@ cdef class Family(Owner):
         if not self.shape:  # nearly 1 / variance, down to a floor that keeps a noise-free fit well conditioned
             self.shape, self.rate = 0.05, 1e-8 * rows.n
 
-    def settle(self, int turns):
-        """The search's counterpart of `update` and `weigh`."""
-        cdef int _
+    def climb(self):
+        """The search's counterpart of `update`."""
         with nogil:
             self.climbs = True
-            for _ in range(turns):
-                self.update()
+            self.update()
+            self.climbs = False
+
+    def explore(self):
+        """A bolder step for the search, between climbs. Returns whether another might help."""
+        return False
+
+    def settle(self):
+        """The search's counterpart of `weigh`."""
+        with nogil:
+            self.climbs = True
             self.weigh()
             self.climbs = False
 

@@ -49,17 +49,15 @@ cdef class Learned(NoiseLaw):
     def follow(self, advice):
         self.interest = <double*> self.hold(0.7 * advice / advice.sum() + 0.3 / self.features, float)
 
-    def settle(self, int turns):
-        """Offers the variance model its most promising features, then climbs."""
-        cdef int _
-        super().settle(turns // 2)
+    def explore(self):
+        """Offers the variance model its most promising feature."""
+        cdef bint is_added
         with nogil:
             self.climbs = True
             self.begin()
-            for _ in range(MAX_FEATURES):
-                if not self.add_feature(self.best_feature()):
-                    break
-        super().settle(turns - turns // 2)
+            is_added = self.add_feature(self.best_feature())
+            self.climbs = False
+        return is_added
 
     cdef double log_prior(self, const double* value) noexcept nogil:
         cdef double result = Family.log_prior(self, value) + log_variance_prior(value + VARIANCE, self.features)

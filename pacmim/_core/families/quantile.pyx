@@ -21,15 +21,15 @@ cdef class Quantile(Family):
         self.q = q
         super().__init__([1])
 
-    def settle(self, int turns):
+    def settle(self):
         """Siddiqui's difference quotient for 1 / f, with the bandwidth of Hall and Sheather (1988)."""
         residuals = (self.rows.y_array - self.rows.fitted_array) * np.sqrt(self.rows.weight_array)
         z = ndtri(self.q)
-        width = (1.96**2 * 1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1) / len(residuals)) ** (1 / 3)
+        width = (1.96**2 * 1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1) / len(residuals)) ** (1.0 / 3)
         levels = max(self.q - width, 0), min(self.q + width, 1)
         gap = max(np.ptp(np.quantile(residuals, levels)), 1e-2 * residuals.std(), 1e-4)
         self.value[0], self.bandwidth = self.q * (1 - self.q) * gap / (levels[1] - levels[0]), gap / 4
-        super().settle(turns)
+        super().settle()
 
     def log_density(self, y, predictor, weight, parameters, features):
         scale = parameters / np.sqrt(weight)

@@ -52,10 +52,16 @@ class Draft(Editor):
     def shape(self, resolution: float, order: int = 1) -> int:
         return self.shapes_near(resolution, order, 1)[0]
 
+    def check_for_stop(self) -> None:
+        if self.space.evidence.is_stopped():
+            raise InterruptedError
+
     def refine(self, indices: Iterable[int], steps: int, extra: int = 4) -> None:
+        self.check_for_stop()
         self._refiner.refine(list(indices), steps, extra)
 
     def weigh_part(self, members: Members, shapes: Members | None) -> float:
+        self.check_for_stop()
         self.begin()
         self.set_part(members, shapes)
         return self.weigh_edits()

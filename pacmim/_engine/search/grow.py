@@ -13,19 +13,33 @@ from .moments import standardise
 
 _FINALISTS = 2
 _TERMS_PER_INDEX = 100
+_MOST_OPENED = 300
 _HOPELESS = 12  # a finalist that loses more than this is not worth polishing
 
 
 class Grower:
-    def __init__(self, draft: Draft, scout: Scout, reweigh: Callable[[], None], budget: float) -> None:
-        """`reweigh` renews the working regression; growth ends when the evidence's work passes `budget`."""
-        self.draft, self.scout, self.reweigh, self.budget = draft, scout, reweigh, budget
+    def __init__(self, draft: Draft, scout: Scout, weigh_rows: Callable[[Draft], None], budget: float) -> None:
+        """`weigh_rows` sets the working regression from the fitted values. Growth ends once `budget` is spent."""
+        self.draft, self.scout, self.weigh_rows, self.budget = draft, scout, weigh_rows, budget
         self._straight = draft.laws.can_straighten
+
+    def start(self) -> None:
+        self.reweigh(is_fitted=True)
+        for _ in range(2):
+            self.reweigh()
+        self.grow(most_effort=2)
+
+    def reweigh(self, is_fitted: bool = False) -> None:
+        if not is_fitted:
+            self.draft.fit()
+        self.weigh_rows(self.draft)
+        self.draft.reweigh()
+        self.draft.rescale()
 
     def grow(self, most_effort: int) -> None:
         """Until no candidate at any effort raises the score, and there are as many indices as there must be."""
         draft, effort = self.draft, 0
-        while draft.dim < draft.laws.max_dim and not draft.space.evidence.is_stopped():
+        while draft.dim < draft.laws.max_dim:
             is_forced = draft.dim < draft.laws.min_dim
             if not is_forced and (effort > most_effort or draft.space.evidence.work > self.budget):
                 return
@@ -90,6 +104,7 @@ class Grower:
 
     def _weigh(self, candidate: Candidate) -> float:
         draft = self.draft
+        draft.check_for_stop()
         new = range(draft.dim, draft.dim + len(candidate.directions))
         members = (*new,) if candidate.partner is None else (candidate.partner, *new)
         is_open = all(
@@ -145,7 +160,9 @@ class Grower:
         draft = self.draft
         draft.price = 0
         draft.rescale(True)
-        draft.refine(range(draft.dim), 3, 8)
+        # Among correlated columns a block's own score says little, so all are opened where that is affordable.
+        blocks = len(draft.laws.block_start) - 1
+        draft.refine(range(draft.dim), 4, blocks if blocks * draft.dim <= _MOST_OPENED else 8)
         simplify.drop_indices(draft)
         self.polish(range(draft.dim))
         draft.rescale(True)

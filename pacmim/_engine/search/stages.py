@@ -1,8 +1,6 @@
 """One whole search. Signal that is not yet fitted looks like heavy tails and changing variance, so the noise is learned
 only once the model has grown under a plain, outlier-proof loss."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,70 +25,52 @@ _WORK_PER_ROW, _LEAST_WORK = 1e6, 1.5e9
 class Found(NamedTuple):
     model: Draws
     effects: np.ndarray
-    score: float
     promise: np.ndarray  # by block: a rough probability that it belongs in an index that lacks it
     advice: np.ndarray  # the family's
     around: Draws  # from Laplace's approximation
 
 
 def search(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray) -> Found:
-    generator = np.random.default_rng(seed)
-    space, laws = job.workspace(generator, stop), job.problem.laws
-    family, draft = space.family, Draft(space, laws)
-    budget = max(_LEAST_WORK, _WORK_PER_ROW * len(job.problem.response.y))
-    grower_for = partial(Grower, draft, Scout(job.problem, generator), budget=budget)
-    is_robust = job.noise.is_continuous and job.noise.name != "gaussian"
-    space.rows.fitted_array[:] = job.problem.response.offset
-    if is_robust:
+    """With `draws` from Laplace's approximation; or, if that is 0, with what a chain needs for its proposals."""
+    generator, response = np.random.default_rng(seed), job.problem.response
+    space = job.workspace(generator, stop)
+    family, draft = space.family, Draft(space, job.problem.laws)
+    budget = max(_LEAST_WORK, _WORK_PER_ROW * len(response.y))
+    grower = Grower(draft, Scout(job.problem, generator), _settle, budget)
+    space.rows.fitted_array[:] = response.offset
+    if job.noise.is_continuous and job.noise.name != "gaussian":
         space.use(Gaussian())
-        _grow(grower_for(partial(_clip, draft, job.problem.response.weight)), lambda: _clip_rows(draft, job))
+        grower.weigh_rows = _clip
+        grower.start()
         space.use(family)
-    else:
-        _grow(grower_for(partial(_settle, draft, family)), lambda: family.settle(_TURNS))
-    grower = grower_for(partial(_settle, draft, family))
-    if is_robust:
+        grower.weigh_rows = _settle
         _learn_noise(grower, family)
+    else:
+        grower.start()
     grower.finish()
     for _ in range(0 if family.has_free_scale else 3):
         grower.reweigh()
         draft.refine(range(draft.dim), 2, -1)
     model = draft.draw()
     tuning = (np.zeros(0),) * 2 if draws else (_promise(draft), family.advice())
-    return Found(model, space.rows.effects_array, draft.score, *tuning, draws_around_mode(space, draws))
+    return Found(model, space.rows.effects_array, *tuning, draws_around_mode(space, draws))
 
 
-def _grow(grower: Grower, first_weights: Callable[[], None]) -> None:
-    first_weights()
-    grower.draft.reweigh()
-    for _ in range(2):
-        grower.draft.rescale()
-        grower.reweigh()
-    grower.grow(most_effort=2)
-
-
-def _clip_rows(draft: Draft, job: Job) -> None:
-    _set_clipped_weights(draft, job.problem.response.weight)
-
-
-def _set_clipped_weights(draft: Draft, weight: np.ndarray) -> None:
+def _clip(draft: Draft) -> None:
     rows = draft.space.rows
-    size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(weight)
-    limit = _CLIP * max(float(np.quantile(size, 0.85)) / 1.44, 1e-4)
-    rows.precision_array[:] = weight * (limit / np.maximum(size, limit)) ** 2
+    size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(rows.weight_array)
+    limit = _CLIP * max(float(np.quantile(size, 0.85)) / 1.44, 1e-4)  # 85% of a Gaussian is within 1.44
+    rows.precision_array[:] = rows.weight_array * (limit / np.maximum(size, limit)) ** 2
 
 
-def _clip(draft: Draft, weight: np.ndarray) -> None:
-    draft.fit()
-    _set_clipped_weights(draft, weight)
-    draft.reweigh()
-    draft.rescale()
-
-
-def _settle(draft: Draft, family: Family) -> None:
-    draft.fit()
-    family.settle(_TURNS)
-    draft.reweigh()
-    draft.rescale()
+def _settle(draft: Draft) -> None:
+    family = draft.space.family
+    for turn in range(_TURNS):
+        draft.check_for_stop()
+        family.climb()
+        while turn == _TURNS // 2 and family.explore():
+            draft.check_for_stop()
+    family.settle()
 
 
 def _learn_noise(grower: Grower, family: Family) -> None:
