@@ -65,7 +65,7 @@ def _polish(x: Coordinates, y: np.ndarray, U: np.ndarray) -> _Fit:
     fit = _assess(x, y, U)
     for _ in range(2):
         degree = fit.degree
-        fit = _assess(x, y, refine(x, y, fit.directions, max(degree, min(U.shape[1], 2)))[0])
+        fit = _assess(x, y, refine(x, y, fit.directions, degree)[0])
         if fit.degree == degree:
             break
     return fit

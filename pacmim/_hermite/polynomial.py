@@ -94,7 +94,7 @@ class Regression:
         return Polynomial(degree, coefficients), float(risk)
 
     def best(self) -> tuple[Polynomial, float]:
-        """The polynomial of least BIC, and that BIC."""
-        fits = [self.fit(degree) for degree in range(1, self.degree + 1)]
+        """The polynomial of least BIC, and that BIC. A linear one has a single direction, so several need degree 2."""
+        fits = [self.fit(degree) for degree in range(1 if self.dim < 2 else 2, self.degree + 1)]
         scores = [self.rows * np.log(risk) + len(link.coefficients) * np.log(self.rows) for link, risk in fits]
         return fits[int(np.argmin(scores))][0], float(min(scores))

@@ -111,6 +111,12 @@ def test_auto_chooses_the_number_of_directions(link, dim):
     assert dim == 0 or subspace_distance(res.directions.T, U.T[:dim]) < 0.05
 
 
+@pytest.mark.parametrize("p", [2, 3])
+def test_a_linear_link_has_one_direction_however_few_the_columns(p):
+    samples = [simulate(lambda z: z, 100, p, seed=seed) for seed in range(4)]
+    assert [HermiteIndex(y + X[::-1, 0], X).fit(dim=None, rng=0).dim for y, X, _ in samples] == [1] * 4
+
+
 def test_a_direction_too_many_is_flagged():
     y, X, _ = simulate(np.tanh, 500)
     with pytest.warns(UserWarning, match="BIC supports 1 directions, not 2"):
