@@ -62,7 +62,7 @@ def _labels_to_plain(labels: pd.Index) -> dict[str, Any]:
 
     zoned = getattr(labels, "tz", None) is not None
     if zoned or (isinstance(labels.dtype, np.dtype) and labels.dtype != object):
-        values = (labels.tz_convert(None) if zoned else labels).to_numpy()
+        values = (pd.DatetimeIndex(labels).tz_convert(None) if zoned else labels).to_numpy()
     else:
         values = [plain(label) for label in labels]
     dtype = str(labels.dtype) if zoned or isinstance(labels, pd.PeriodIndex) else None

@@ -62,7 +62,7 @@ def number(value: float, digits: int = 3) -> str:
 
 def decimals_for(estimate: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> int | None:
     """The decimal places that these intervals' usual width calls for; None where they need an exponent."""
-    size = np.abs([estimate, lower, upper]).max(initial=0)
+    size = np.abs(np.array([estimate, lower, upper])).max(initial=0)
     if not 1e-3 < size < 1e7:
         return None
     return max(0, 1 - int(np.floor(np.log10(max(np.median(np.subtract(upper, lower)), size * 1e-3)))))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from threadpoolctl import threadpool_limits
 
 import pacmim
 
@@ -26,7 +27,8 @@ def short_chains_in_a_scratch_folder(monkeypatch, tmp_path):
     monkeypatch.setitem(pacmim.MultiIndex.fit.__kwdefaults__, "warmup", 40)
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
-    yield
+    with threadpool_limits(1):  # on a busy machine, idle BLAS threads cost several times the work
+        yield
     plt.close("all")
 
 
