@@ -15,7 +15,7 @@ from .job import Job
 from .posterior import Posterior
 from .run import Run
 from .search.stages import search
-from .workers import run_tasks, share
+from .workers import sharing
 
 _FIRST_DRAWS, _GROWTH = 200, 1.4
 _MOST_KEPT, _MOST_SWEEPS = 2000, 8000  # by a chain, when the diagnostics decide its length
@@ -28,7 +28,7 @@ _BAR_DELAY = 1  # seconds
 class Driver(ExitStack):
     def __init__(self, job: Job, schedule: Schedule) -> None:
         super().__init__()
-        self._job, self._schedule, self._shared = job, schedule, share(job)
+        self._job, self._schedule, self._run_tasks = job, schedule, self.enter_context(sharing(job, schedule.n_jobs))
         self._budget = max(_LEAST_BUDGET, _BUDGET_PER_ROW * len(job.problem.response.y))
         self._checkpoint: Checkpoint | None = None
         self._bar: Any = None
@@ -61,7 +61,7 @@ class Driver(ExitStack):
 
     def _start(self, seed: np.random.SeedSequence) -> Run:
         search_seeds, chain_seeds = zip(*(each.spawn(2) for each in seed.spawn(self._schedule.chains)), strict=True)
-        searches = run_tasks(search, [(self._shared, each, 0) for each in search_seeds], self._schedule.n_jobs)
+        searches = self._run_tasks(search, [(each, 0) for each in search_seeds])
         return warmup.start(self._job, searches, list(chain_seeds), self._schedule.warmup)
 
     def _lengthen(self, run: Run) -> bool:
@@ -79,8 +79,7 @@ class Driver(ExitStack):
         while run.length < run.goal:
             affordable = max(int(_SEGMENT_WORK / (run.sweep_work * run.thin)), 2) if run.sweep_work else 20
             count = min(run.goal - run.length, affordable, _SEGMENT_DRAWS)
-            tasks = [(self._shared, run.tuning, state, count, run.thin) for state in run.states]
-            run.add(run_tasks(advance, tasks, self._schedule.n_jobs))
+            run.add(self._run_tasks(advance, [(run.tuning, state, count, run.thin) for state in run.states]))
             if self._checkpoint:
                 self._checkpoint.write(run)
             if self._bar is not None:

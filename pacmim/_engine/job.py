@@ -27,7 +27,7 @@ class Job:
     @cached_property
     def sketch(self) -> np.ndarray:
         """Evenly spaced rows of each column, as a unit vector."""
-        values = self.problem.columns.values[: self.scaling.block_start[-1]]
+        values = self.problem.columns.values[: self.problem.laws.block_start[-1]]
         rows = values[:, :: -(-values.shape[1] // _SKETCH_ROWS)]
         return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300)
 

@@ -1,10 +1,9 @@
 """Runs tasks through joblib so that Ctrl-C stops them and BLAS keeps to one thread."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import cache
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -39,25 +38,29 @@ def run_tasks(task: Callable[..., Result], arguments: Iterable[tuple[Any, ...]],
         return running.result()
 
 
-def share(data: Any) -> Any:
-    """What to pass to tasks in place of `data`: on a Dask cluster, a handle to copies that are sent only once."""
+@contextmanager
+def sharing(data: Any, n_jobs: int) -> Iterator[Callable[..., list[Any]]]:
+    """Gives a `run_tasks` for tasks that all take `data` first. A Dask cluster is sent the data only once."""
     from joblib.parallel import get_active_backend
 
     client = getattr(get_active_backend()[0], "client", None)
-    return data if client is None else _OnCluster(client.scatter(data, broadcast=True, hash=False))
+    with ExitStack() as stack:
+        fetch: Callable[[], Any] = partial(_identity, data)
+        if client is not None and n_jobs != 1:
+            from .cluster import broadcast
+
+            fetch = stack.enter_context(broadcast(client, data))
+        yield lambda task, arguments: run_tasks(partial(_with_data, task, fetch), arguments, n_jobs)
 
 
-@dataclass(frozen=True)
-class _OnCluster:
-    future: Any
+def _identity(data: Any) -> Any:
+    return data
 
-    def fetch(self) -> Any:
-        from distributed import get_worker
 
-        held = get_worker().data  # a worker that started after the broadcast has no copy
-        return held[self.future.key] if self.future.key in held else self.future.result()
+def _with_data(task: Callable[..., Result], fetch: Callable[[], Any], *arguments: Any) -> Result:
+    return task(fetch(), *arguments)
 
 
 def _limited(task: Callable[..., Result], *arguments: Any) -> Result:
     with one_blas_thread():  # again, for a task in another process
-        return task(*(each.fetch() if isinstance(each, _OnCluster) else each for each in arguments))
+        return task(*arguments)

@@ -127,11 +127,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_draws(model, reference, mo
 
     monkeypatch.setattr(driver, "advance", die_once)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
-        scatter = client.scatter
-        monkeypatch.setattr(client, "scatter", lambda data, **more: sent.append(data) or scatter(data, **more))
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster):
+        monkeypatch.setattr(driver.Job, "__getstate__", lambda job: sent.append(1) or vars(job), raising=False)
         with joblib.parallel_config("dask"):
             result = model.fit(**SHORT)
     assert marker.exists()
-    assert sum(isinstance(data, driver.Job) for data in sent) == 1
+    assert len(sent) == 1
     assert_same_draws(result, reference)

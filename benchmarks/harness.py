@@ -1,0 +1,52 @@
+"""What the benchmarks share: resumable measurements, and the tables of docs/benchmarks.md."""
+
+import json
+import re
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGE, CACHE = ROOT / "docs" / "benchmarks.md", ROOT / "build" / "benchmarks"
+
+
+def measure(function, cases):
+    """A row for each case, of what `function(*case)` returns. Delete build/benchmarks to measure afresh."""
+    folder, rows = CACHE / function.__name__, []
+    folder.mkdir(parents=True, exist_ok=True)
+    for case in cases:
+        path = folder / ("-".join(map(str, case)) + ".json")
+        if not path.exists():
+            with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+                path.write_text(json.dumps(function(*case), default=lambda value: value.tolist()))
+            print(function.__name__, *case, flush=True)
+        rows.append({"name": case[0], "case": case[-1]} | json.loads(path.read_text()))
+    return pd.DataFrame(rows)
+
+
+def cpu_time(action):
+    """The result, and the process's CPU seconds."""
+    start = time.process_time()
+    result = action()
+    return result, time.process_time() - start
+
+
+def geometric_mean(values):
+    return float(np.exp(np.log(values).mean()))
+
+
+def publish(name, table, note=""):
+    """Replaces the block of this name on the page."""
+
+    def cell(value):
+        return ("" if np.isnan(value) else f"{value:.3g}") if isinstance(value, float) else str(value)
+
+    rows = [[table.index.name or "", *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]
+    text = "\n".join("| " + " | ".join(map(cell, row)) + " |" for row in rows) + (f"\n\n{note}" if note else "")
+    print(text)
+    block = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    PAGE.write_text(block.sub(lambda _: text + "\n", PAGE.read_text(encoding="utf-8")), encoding="utf-8")
