@@ -54,7 +54,7 @@ find_python <- function(python) {
 
 # Whether it has pacmim. Python is asked in a process of its own, since reticulate can start only one.
 inspect_python <- function(python) {
-  if (!requireNamespace("reticulate", quietly = TRUE)) {
+  if (!nzchar(system.file(package = "reticulate"))) {
     refuse("pacmim reaches Python through reticulate. Run install.packages(\"reticulate\").", kind = "setup")
   }
   code <- "import sys, importlib.util as u; sys.path.pop(0); print(*sys.version_info[:2], bool(u.find_spec('pacmim')))"

@@ -29,9 +29,9 @@ def check_labels(columns: pd.DataFrame) -> None:
 def _dataset(exog: dict[str, Any], linear: dict[str, Any] | None, named: dict[str, str], **others: Any) -> Dataset:
     def ready(side: dict[str, Any]) -> ReadyMatrix:
         values = {term: pd.Series(given["values"], name=given["name"]) for term, given in side["values"].items()}
-        return ReadyMatrix(**side | {"values": values})
+        return ReadyMatrix(side["matrix"], side["columns"], side["terms"], side["factors"], values)
 
-    data = from_ready(exog=ready(exog), linear=linear and ready(linear), **others)
+    data = from_ready(exog=ready(exog), linear=ready(linear) if linear else None, **others)
     data.named = named
     return data
 
@@ -105,7 +105,9 @@ def _link(values: np.ndarray, reach: float) -> Callable[..., np.ndarray]:
     """An R function, from its values on an even grid from -reach to reach."""
     from scipy.interpolate import CubicSpline
 
-    return CubicSpline(np.linspace(-reach, reach, len(values)), values)
+    grid = np.linspace(-reach, reach, len(values))
+    spline, exact = CubicSpline(grid, values), dict(zip(grid.tolist(), values, strict=True))
+    return lambda z: exact[z] if isinstance(z, float) and z in exact else spline(z)
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {

@@ -27,7 +27,7 @@ class State:
 
     def open(self) -> Any:
         """The last few stay open, with whatever they have computed."""
-        return _remember(self.data, _recent.pop(self.data, None) or loads(self.data))
+        return _remember(self.data, _recent.pop(self.data) if self.data in _recent else loads(self.data))
 
 
 def _remember(data: bytes, fit: Stored) -> Stored:
@@ -64,7 +64,7 @@ class _Writer:
         if value is None:
             return {"type": "null"}
         if isinstance(value, Stored):
-            data = dumps(value)
+            data = dumps(value, compress=False)  # saveRDS compresses
             _remember(data, value)
             return {"type": "state", "kind": type(value).__name__, **self.buffer(data)}
         if isinstance(value, pd.DataFrame):
@@ -98,7 +98,7 @@ class _Writer:
 
     def column(self, column: pd.Series) -> Node:
         if isinstance(column.dtype, pd.CategoricalDtype):
-            codes = self.numbers(column.cat.codes.replace(-1, np.nan).to_numpy(dtype=float), "i")
+            codes = self.numbers(np.where(column.isna(), np.nan, column.cat.codes), "i")
             levels = list(map(str, column.cat.categories))
             return {"type": "factor", "codes": codes, "levels": levels, "ordered": bool(column.cat.ordered)}
         if column.dtype.kind == "M":

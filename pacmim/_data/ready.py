@@ -66,7 +66,7 @@ def _frame(ready: ReadyMatrix) -> pd.DataFrame:
 
 
 def _by_term(ready: ReadyMatrix, matrix: np.ndarray) -> Covariates:
-    encoder, values = Encoder(matching="encoded"), []
+    encoder, values = Encoder(matching="encoded"), list[np.ndarray]()
     position = {name: j for j, name in enumerate(ready.columns)}
     products, known = [], dict[str, int]()
 
