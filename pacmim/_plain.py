@@ -60,6 +60,7 @@ def _labels_to_plain(labels: pd.Index) -> dict[str, Any]:
     def plain(label: Any) -> Any:
         return label if label is None or isinstance(label, int | float | str | np.number) else str(label)
 
+    values: Any
     zoned = getattr(labels, "tz", None) is not None
     if zoned or (isinstance(labels.dtype, np.dtype) and labels.dtype != object):
         values = (pd.DatetimeIndex(labels).tz_convert(None) if zoned else labels).to_numpy()

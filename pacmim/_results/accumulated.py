@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from .effects import ROWS, average_changes, row_changes
+from .effects import DRAWS, average_changes, row_changes
 from .fit import Fit, evenly
+
+_ROWS = 1000
 
 
 def accumulated_effects(fit: Fit, name: str, alpha: float, points: int) -> pd.DataFrame:
@@ -17,7 +19,7 @@ def accumulated_effects(fit: Fit, name: str, alpha: float, points: int) -> pd.Da
         def curve(fit: Fit) -> np.ndarray:
             return average_changes(fit, [{name: code} for code in (0, *grid)])
     else:
-        rows = np.argsort(values, kind="stable")[evenly(len(values), len(fit.some_rows(ROWS)))]
+        rows = np.argsort(values, kind="stable")[evenly(len(values), len(fit.some_rows(_ROWS)))]
         if len(grid := np.unique(values[rows])) > points:
             grid = np.unique(values[rows][evenly(len(rows), points)])
         if len(grid) == 1:
@@ -27,7 +29,7 @@ def accumulated_effects(fit: Fit, name: str, alpha: float, points: int) -> pd.Da
         shares = np.convolve(counts, [0.5, 0.5]) / len(rows)
 
         def curve(fit: Fit) -> np.ndarray:
-            local = row_changes(fit, name, rows, grid[bins], grid[bins + 1])
+            local = row_changes(fit, name, rows, fit.draws(DRAWS), grid[bins], grid[bins + 1])
             steps = np.add.reduceat(local, np.cumsum(counts) - counts, axis=1) / counts
             return np.pad(steps.cumsum(axis=1), ((0, 0), (1, 0)))
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from .effects import ROWS, average_changes, row_changes, typical_values
+from .effects import average_changes, average_over_rows, row_changes, typical_values
 from .fit import Fit
 
 
@@ -49,12 +49,16 @@ class MarginalEffects:
 
 
 def _average_derivative(fit: Fit, name: str) -> np.ndarray:
-    values, rows = fit.data.observed(name), fit.some_rows(ROWS)
+    values = fit.data.observed(name)
     lowest, highest = values.min(), values.max()
     if lowest == highest:
         return np.zeros((1, 1))
     if ((values == lowest) | (values == highest)).all():
         return average_changes(fit, [{name: lowest}, {name: highest}]) / (highest - lowest)
     step = 1e-3 * np.ptp(typical_values(fit.data, name))
-    start, end = np.maximum(values[rows] - step, lowest), np.minimum(values[rows] + step, highest)
-    return (row_changes(fit, name, rows, start, end) / (end - start)).mean(axis=1, keepdims=True)
+
+    def slopes(rows: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        start, end = np.maximum(values[rows] - step, lowest), np.minimum(values[rows] + step, highest)
+        return (row_changes(fit, name, rows, draws, start, end) / (end - start)).mean(axis=1, keepdims=True)
+
+    return average_over_rows(fit, [name], 1, slopes)

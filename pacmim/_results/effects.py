@@ -1,6 +1,6 @@
 """What moving a variable does to the response, averaged over training rows and over every number of indices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,33 +9,50 @@ import pandas as pd
 
 from .._arguments import between
 from .._data import Dataset
-from .fit import Fit, equal_tails
+from .fit import Fit, equal_tails, evenly
 from .inclusion import draws_using, variable_inclusion
 
 DRAWS = 1000
-ROWS = 1000
+_ROWS = 400
+_MANY_ROWS, _FEW_DRAWS = 20_000, 20
 MOST_VARIABLES = 200
+
+
+def average_over_rows(
+    fit: Fit, names: Iterable[str], width: int, means: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """`means(rows, draws)`, as draws by `width`, over the training rows; 0 in draws that use none of the variables.
+
+    Every draw sees a sample of the rows. The sample's own error, which on a long table would exceed the posterior's
+    spread, is nearly the same in all draws, so a few draws on many rows measure it and it is taken off.
+    """
+    draws = fit.draws(DRAWS if width <= 10 else DRAWS // 5)  # each of a factor's many levels is a pass over the rows
+    result, moved = np.zeros((len(draws), width)), draws_using(fit, names)[draws]
+    if moved.any():
+        sample, many = fit.some_rows(_ROWS), fit.some_rows(_MANY_ROWS)
+        values, few = means(sample, draws[moved]), evenly(moved.sum(), _FEW_DRAWS)
+        if len(many) > len(sample):
+            values += (means(many, draws[moved][few]) - values[few]).mean(axis=0)
+        result[moved] = values
+    return result
 
 
 def average_changes(fit: Fit, settings: Sequence[Mapping[str, Any]]) -> np.ndarray:
     """Draws by later settings: the mean response over training rows at each, less that at the first."""
-    rows, draws = fit.some_rows(ROWS), fit.draws(DRAWS)
-    result = np.zeros((len(draws), len(settings) - 1))
-    moved = draws_using(fit, {name for setting in settings for name in setting})[draws]
-    if moved.any():
-        means = [fit.responses(fit.data.rows_at(rows, setting), draws[moved]).mean(axis=1) for setting in settings]
-        result[moved] = np.column_stack(means[1:]) - means[0][:, None]
-    return result
+
+    def changes(rows: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        means = [fit.responses(fit.data.rows_at(rows, setting), draws).mean(axis=1) for setting in settings]
+        return np.column_stack(means[1:]) - means[0][:, None]
+
+    return average_over_rows(fit, {name for setting in settings for name in setting}, len(settings) - 1, changes)
 
 
-def row_changes(fit: Fit, name: str, rows: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+def row_changes(
+    fit: Fit, name: str, rows: np.ndarray, draws: np.ndarray, start: np.ndarray, end: np.ndarray
+) -> np.ndarray:
     """Draws by rows: the change in the response as one variable goes from each row's `start` to its `end`."""
-    draws = fit.draws(DRAWS)
-    result, moved = np.zeros((len(draws), len(rows))), draws_using(fit, [name])[draws]
-    if moved.any():
-        before, after = (fit.responses(fit.data.rows_at(rows, {name: at}), draws[moved]) for at in (start, end))
-        result[moved] = after - before
-    return result
+    before, after = (fit.responses(fit.data.rows_at(rows, {name: at}), draws) for at in (start, end))
+    return after - before
 
 
 def typical_values(data: Dataset, name: str) -> list[float]:

@@ -71,11 +71,13 @@ def test_save_and_load(formula, options, labels, is_sampled):
 @pytest.mark.parametrize("linear", [None, "g"])
 def test_a_factors_baseline(method, linear):
     table = base_table()
-    table["y"] = np.sin(2 * table.x1 + (table.g == "lo")) + table.y - np.sin(2 * table.x1 + table.x2)
+    index, is_low = 2 * table.x1 + table.x2, table.g == "lo"
+    table["y"] += is_low if linear else np.sin(index + is_low) - np.sin(index)
     one, other = (
         quick_fit(
             MultiIndex.from_formula("y ~ .", table.astype({"g": pd.CategoricalDtype(levels)}), linear=linear),
             method=method,
+            draws=500,
         )
         for levels in (["lo", "mid", "hi"], ["hi", "lo", "mid"])
     )

@@ -76,6 +76,18 @@ def test_effects_and_contrasts_are_differences_of_predictions(res, table):
     assert contrast.prob_positive == 1
 
 
+def test_effects_on_a_long_table_average_over_all_its_rows():
+    table = base_table(5000)
+    res = MultiIndex.from_formula("y ~ x1 + x2", table, family="gaussian").fit("map", rng=0)
+    contrast = res.contrast({"x1": 0.5}, {"x1": 0})
+    expected = (res.predict(table.assign(x1=0.5)) - res.predict(table.assign(x1=0))).mean()
+    assert contrast.estimate == pytest.approx(expected)
+    assert abs((contrast.lower + contrast.upper) / 2 - expected) < 0.5 * contrast.se
+    slope = res.get_margeff("x1").summary_frame().iloc[0]
+    assert abs(slope["dy/dx"] - 2 * np.cos(2 * table.x1 + table.x2).mean()) < 4 * slope.se < 0.02
+    assert slope.lower < slope["dy/dx"] < slope.upper
+
+
 def test_a_variable_moves_in_all_its_terms(table):
     res = MultiIndex.from_formula("y ~ np.exp(x1) + x1:x2 + x2", table, linear="x1").fit("map", rng=0)
     expected = (res.predict(table.assign(x1=0.5)) - res.predict(table.assign(x1=0.0))).mean()

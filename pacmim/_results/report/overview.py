@@ -46,7 +46,7 @@ def accuracy(fit: Fit) -> list[str]:
     if len(rows) < len(fit.data.y):
         line += f" on {len(rows)} rows"
     if (unreliable := (left_out.pointwise.pareto_k > loo.RELIABLE_K).sum()) > 0.02 * len(rows):
-        line += f", optimistic: {counted(unreliable, 'influential row')}"
+        line += f", unreliable: {counted(unreliable, 'influential row')}"
     if family not in ("binomial", "negbinomial", "quantile"):
         is_fixed = fit.specification.lam is not None and isinstance(fit.specification.prior, Prior)
         spread = number(np.sqrt(np.mean(fit.point.posterior.trace["noise"] ** 2)))
