@@ -72,6 +72,7 @@ learn_side <- function(terms, model) {
 check_labels <- function(columns) {
   for (name in names(columns)) {
     labels <- stats::na.omit(as.character(unique(columns[[name]])))
+    if (!all(validEnc(labels))) refuse("column ", quoted(name), " is in another encoding; read with fileEncoding =")
     if (!all(nzchar(tidy <- gsub("\\s+", " ", trimws(labels)))) || anyDuplicated(tidy)) {
       refuse(
         "column ", quoted(name), " has blank cells, or levels that differ only in spaces; ",
@@ -83,8 +84,8 @@ check_labels <- function(columns) {
 }
 
 design_matrix <- function(side, frame) {
-  constant <- names(which(lengths(side$levels) == 1))
-  for (name in constant) attr(frame[[name]], "contrasts") <- matrix(1) # which model.matrix() would refuse
+  constant <- names(which(lengths(side$levels) == 1)) # model.matrix() has no contrasts for one level
+  for (name in constant) attr(frame[[name]], "contrasts") <- matrix(1, dimnames = list(NULL, ""))
   contrasts <- side$contrasts[setdiff(names(side$contrasts), constant)]
   full <- stats::model.matrix(side$terms, structure(frame, terms = side$terms), if (length(contrasts)) contrasts)
   structure(

@@ -5,12 +5,15 @@ read_model <- function(formula, data, linear, extras, na_action) {
   if (length(formula) != 3) refuse("the formula needs a response, as in y ~ x1 + x2")
   data <- as_table(data, "data")
   scope <- environment(formula)
+  if (any(c("+", "*", "/", "|") %in% all.names(extras$groups, max.names = 2))) {
+    refuse("groups must be one column of labels, as in groups = site; interaction() combines several")
+  }
   extras <- lapply(Filter(Negate(is.null), extras), resolve_extra, data, scope)
   linear <- read_linear(linear, scope)
   description <- deparse1(formula)
   formula <- expand_dot(formula, data, taken_columns(formula, linear, extras))
   sides <- lapply(Filter(Negate(is.null), list(exog = formula, linear = linear)), stats::terms)
-  offsets <- c(unlist(lapply(unname(sides), offset_expressions)), extras$offset$expression)
+  offsets <- c(unlist(lapply(unname(sides), offset_expressions)), unname(extras$offset["expression"]))
   sides <- lapply(sides, predictor_terms, formula[[2]])
 
   size <- NROW(suppressWarnings(eval(formula[[2]], data, scope)))
@@ -82,8 +85,8 @@ taken_columns <- function(formula, linear, extras) {
   weights <- extras$weights$expression
   is_column <- is.name(weights) || (is.call(weights) && identical(weights[[1]], as.name("$")))
   offsets <- offset_expressions(stats::terms(formula, allowDotAsName = TRUE))
-  parts <- c(formula[[2]], linear, offsets, extras$offset$expression, extras$groups$expression, if (is_column) weights)
-  unlist(lapply(parts, all.vars))
+  parts <- list(formula[[2]], linear, extras$offset$expression, extras$groups$expression, if (is_column) weights)
+  unlist(lapply(c(parts, offsets), all.vars))
 }
 
 expand_dot <- function(formula, data, taken) {
@@ -94,12 +97,21 @@ expand_dot <- function(formula, data, taken) {
   if (anyDuplicated(names(data))) {
     refuse("data has more than one column named ", quoted(unique(names(data)[duplicated(names(data))])))
   }
-  if (!all(nzchar(names(data)))) refuse("data has a column with no name, like a file's row labels; leave it out")
   columns <- setdiff(names(data), taken)
+  refuse_row_labels(data, setdiff(columns, all.vars(formula)))
   empty <- columns[vapply(columns, function(name) NROW(data[[name]]) > 0 && all(is.na(data[[name]])), NA)]
   if (length(empty)) caution("column ", quoted(empty), " is empty, and was left out")
   formula[[3]] <- do.call(substitute, list(formula[[3]], list(. = sum_of(lapply(setdiff(columns, empty), as.name)))))
   formula
+}
+
+# write.csv() saves row names in a first column with no name, which read.csv() calls X and readr calls ...1.
+refuse_row_labels <- function(data, columns) {
+  name <- names(data)[1]
+  counts <- is.numeric(data[[1]]) && isTRUE(all(data[[1]] %% 1 == 0)) && !anyDuplicated(data[[1]])
+  if (name %in% columns && (!nzchar(name) || (name %in% c("X", "...1") && counts))) {
+    refuse("column ", quoted(name), " looks like a file's row labels; leave it out, or read with row.names = 1")
+  }
 }
 
 # The terms alone: no response, offset or subtracted variable. The link has its own intercept, so factors get contrasts.

@@ -77,14 +77,15 @@ augment.pacmim_fit <- function(x, data = NULL, newdata = NULL, interval = c("non
   table
 }
 
-# For each row of `data`, its position among the rows that were fitted, or NA.
+# For each row of `data`, its position among the rows that were fitted, or NA. Row names say which, or else the order
+# does; the response must agree, since a tibble loses its row names when it is sorted.
 training_positions <- function(fit, data) {
-  rows <- fit$model[["(row)"]] %||% seq_along(fit$y)
-  if (nrow(data) == length(rows) && (is.null(fit$model) || !setequal(row.names(data), row.names(fit$model)))) {
-    return(seq_along(rows))
+  y <- if (!is.null(fit$recipe)) try(suppressWarnings(eval(fit$recipe$response, data, environment(fit$terms))), TRUE)
+  agrees <- function(rows) {
+    !anyNA(rows) && (is.null(y) || isTRUE(all.equal(as.vector(take_rows(y, rows)), as.vector(fit$model[[1]]))))
   }
-  if (is.null(fit$model) || !all(row.names(fit$model) %in% row.names(data))) {
-    refuse("data must be the table that was fitted; pass other rows as newdata")
-  }
-  match(row.names(data), row.names(fit$model))
+  by_name <- if (!is.null(fit$model)) list(match(row.names(fit$model), row.names(data)))
+  rows <- Find(agrees, c(by_name, if (nrow(data) == length(fit$y)) list(seq_along(fit$y))))
+  if (is.null(rows)) refuse("data must be the table that was fitted; pass other rows as newdata")
+  match(seq_len(nrow(data)), rows)
 }

@@ -60,13 +60,14 @@ test_that("a table as read.csv leaves it gives the clean fit, or a message that 
   expect_refusal(searched(y ~ ., transform(base, x3 = as.character(round(x3)))), "'x3' holds numbers as text")
   expect_refusal(searched(y ~ ., transform(base, g = replace(as.character(g), 1, ""))), "'g' has blank cells")
   expect_refusal(searched(y ~ ., transform(base, g = replace(as.character(g), 1, " lo"))), "'g' has blank.*spaces")
-  expect_warning(searched(y ~ ., data.frame(X = 1:200, base)), "'X' counts the rows")
+  expect_refusal(searched(y ~ ., data.frame(X = sample(999, 200), base)), "'X' looks like a file's row labels")
+  expect_refusal(searched(y ~ ., transform(base, g = ifelse(x3 > 0, "gr\xf6\xdfe", "b"))), "'g' is in another")
   expect_warning(fit <- searched(y ~ ., transform(base, X = NA)), "'X' is empty")
   expect_identical(coef(fit), coef(searched(y ~ ., base)))
 })
 
 test_that("constant columns warn, and impossible models are refused", {
-  expect_warning(fit <- searched(y ~ ., base, subset = g == "lo"), "'g1' is constant", class = "pacmim_warning")
+  expect_warning(fit <- searched(y ~ ., base, subset = g == "lo"), "'g' is constant", class = "pacmim_warning")
   expect_equal(predict(fit, base[base$g == "lo", ]), fitted(fit))
   expect_refusal(searched(y ~ ., transform(base, y = 1)), "'y' is constant")
   expect_refusal(searched(y ~ 1, base), "no predictors")

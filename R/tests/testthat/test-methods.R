@@ -42,6 +42,7 @@ test_that("augment matches the rows that were fitted", {
   expect_identical(augment(fit)$.resid, unname(residuals(fit)))
   expect_identical(augment(fit, base[200:1, ])$.fitted, rev(unname(fitted(fit))))
   expect_refusal(augment(fit, base[1:5, ]), "newdata")
+  expect_refusal(augment(fit, `row.names<-`(base[200:1, ], NULL)), "newdata")
 })
 
 test_that("simulations are seeded, with one column a draw", {

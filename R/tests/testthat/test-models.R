@@ -10,6 +10,7 @@ test_that("an offset works as an argument, in the formula and on new rows", {
   table <- transform(base, y = y + 5 * x3)
   fit <- searched(y ~ x1 + x2, table, offset = 5 * x3)
   expect_identical(coef(searched(y ~ x1 + x2 + offset(5 * x3), table)), coef(fit))
+  expect_identical(coef(eval(bquote(searched(y ~ ., table[1:3], offset = .(5 * table$x3))))), coef(fit))
   expect_equal(predict(fit, table) - predict(fit, table, offset = 0), 5 * table$x3, ignore_attr = TRUE)
   expect_refusal(predict(fit, table[c("x1", "x2")]), "no column 'x3'; add it, or pass `offset`")
 })
@@ -31,6 +32,7 @@ test_that("groups get random intercepts", {
   fit <- sampled(y ~ ., table, groups = ~site)
   expect_gt(cor(random_effects(fit)[names(intercepts)], intercepts), 0.95)
   expect_match(format(summary(fit)), "10 groups of site")
+  expect_refusal(searched(y ~ x1, table, groups = ~ site + g), "one column of labels")
   expect_null(random_effects(searched(y ~ x1, base)))
 })
 
