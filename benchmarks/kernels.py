@@ -71,5 +71,7 @@ if __name__ == "__main__":
     rows = {f"evidence / (dsyrk + dpotrf): {name}": ratio for name, ratio in ratios.items()}
     one, two = np.min([(wall_time(1), wall_time(2)) for _ in range(2)], axis=0)
     rows["default fits' wall time, one worker / two"] = one / two
-    rows["`import pacmim` / `import pandas`"] = np.divide(*best_times(importing("pacmim"), importing("pandas"), number=1))
+    rows["`import pacmim` / `import pandas`"] = np.divide(
+        *best_times(importing("pacmim"), importing("pandas"), number=1)
+    )
     publish("kernels", pd.DataFrame({"ratio": rows}))

@@ -76,7 +76,9 @@ if __name__ == "__main__":
     chains, rows = measure(forced_start, product(PROBLEMS, STARTS)), {}
     for name, group in chains.groupby("name"):
         probs, errors = np.array(group.probs.tolist()), np.array(group.errors.tolist())
-        gaps = [abs(probs[a] - probs[b]) / (np.hypot(errors[a], errors[b]) + 1e-12) for a, b in combinations(range(3), 2)]
+        gaps = [
+            abs(probs[a] - probs[b]) / (np.hypot(errors[a], errors[b]) + 1e-12) for a, b in combinations(range(3), 2)
+        ]
         rows[name] = {f"P(d = {d})": " ".join(f"{p:.3f}" for p in probs[:, d]) for d in (1, 2, 3)}
         rows[name] |= {"largest error": errors.max(), "largest gap, in errors": np.max(gaps)}
     p = measure(calibration, [(400,)]).p[0]

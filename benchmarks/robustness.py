@@ -78,7 +78,9 @@ if __name__ == "__main__":
     losses = measure(family_losses, product(["student", "binomial", "negbinomial", "quantile"], range(2)))
     publish("families", losses.groupby("name", sort=False)[["pacmim", "LightGBM"]].mean().rename_axis("family"))
     fits = measure(one_index, [(noise, seed) for seed in range(20) for noise in NOISES]).groupby("name", sort=False)
-    table = pd.DataFrame({"right, of 20": fits.right.sum(), "risk / clean": fits.risk.mean() / fits.risk.mean()["clean"]})
+    table = pd.DataFrame(
+        {"right, of 20": fits.right.sum(), "risk / clean": fits.risk.mean() / fits.risk.mean()["clean"]}
+    )
     nothing = measure(pure_noise, product(PURE, range(20))).groupby("name", sort=False).right.sum()
     table = pd.concat([table, nothing.rename("pure {}".format).to_frame("right, of 20")])
     publish("robustness", table.rename_axis("noise"))

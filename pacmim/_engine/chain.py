@@ -15,7 +15,7 @@ from .tuning import Tuning
 class State:
     model: Draws  # of length 1
     effects: np.ndarray  # the groups' intercepts
-    bits: dict[str, Any]  # of a PCG64
+    bits: Any  # the state of a PCG64
 
     def to_payload(self) -> dict[str, Any]:
         return {"model": self.model.tables(), "effects": self.effects, "bits": self.bits}

@@ -21,6 +21,7 @@ _FIRST_DRAWS, _GROWTH = 200, 1.4
 _MOST_KEPT, _MOST_SWEEPS = 2000, 8000  # by a chain, when the diagnostics decide its length
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
+_PATIENCE, _HOPELESS_ESS = 1 / 3, 80
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
 _BAR_DELAY = 1  # seconds
 
@@ -65,10 +66,11 @@ class Driver(ExitStack):
         return warmup.start(self._job, searches, list(chain_seeds), self._schedule.warmup)
 
     def _lengthen(self, run: Run) -> bool:
-        """Sets the next goal. False at the cap."""
+        """Sets the next goal. False at the cap, or well before it if the chains are far from mixing."""
         sweeps = run.length * run.thin
         more = min((_GROWTH - 1) * sweeps, _MOST_SWEEPS - sweeps, (self._budget - run.work) / run.sweep_work)
-        if more < 0.1 * sweeps:
+        ess_at_cap = run.rough_ess("log_evidence") * (1 + (self._budget - run.work) / (run.sweep_work * sweeps))
+        if more < 0.1 * sweeps or (run.work > _PATIENCE * self._budget and ess_at_cap < _HOPELESS_ESS):
             return False
         if sweeps + more > _MOST_KEPT * run.thin:
             run.halve()

@@ -1,6 +1,7 @@
 """The default estimator's three entry points."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -19,9 +20,9 @@ _LAPLACE_DRAWS = 1000
 def find_mode(data: Observations, specification: Specification, seed: np.random.SeedSequence) -> IndexPosterior:
     job = jobs.prepare(data, specification)
     [found] = run_tasks(search, [(job, seed, _LAPLACE_DRAWS)], 1)
-    common = {"chains": 1, "max_dim": job.problem.laws.max_dim, "rows": len(data.y), "effects": found.effects}
-    mode = IndexPosterior(found.model, job.scaling, job.noise, **common)
-    return IndexPosterior(found.around, job.scaling, job.noise, **common, mode=mode)
+    posterior = partial(IndexPosterior, scaling=job.scaling, noise=job.noise, chains=1, effects=found.effects)
+    posterior = partial(posterior, max_dim=job.problem.laws.max_dim, rows=len(data.y))
+    return posterior(found.around, mode=posterior(found.model))
 
 
 def sample(

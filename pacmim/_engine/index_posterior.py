@@ -89,7 +89,9 @@ class IndexPosterior(Posterior):
     def response(self, predictor: np.ndarray) -> np.ndarray:
         return self._family.response(predictor)
 
-    def _conditions(self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _conditions(
+        self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """What a family needs besides y and the predictor. It takes those in any location, but in its own scale."""
         features = self.scaling.mixing.T @ self.features(X, True).T
         return self.noise.weights(weights, len(X)), self.draws.family[draws], features
@@ -141,7 +143,7 @@ class IndexPosterior(Posterior):
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        parts = {
+        parts: dict[str, Any] = {
             "draws": Draws(**payload["draws"]),
             "scaling": Scaling(**payload["scaling"]),
             "noise": Noise(**payload["noise"]),

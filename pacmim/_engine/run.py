@@ -31,6 +31,12 @@ class Run:
     def length(self) -> int:
         return len(self.draws[0]) if self.draws else 0
 
+    def rough_ess(self, name: str) -> float:
+        """Of one scalar, from how far the means of the chains' halves lie apart."""
+        values = np.array([draws.scalar(name)[self.length % 2 :] for draws in self.draws])
+        halves = values.reshape(2 * len(values), -1)
+        return float(len(halves) * halves.var(axis=1).mean() / (halves.mean(axis=1).var() + 1e-300))
+
     def add(self, segments: list[Segment]) -> None:
         work, count = np.mean([segment.work for segment in segments]), len(segments[0].draws)
         self.work, self.sweep_work = self.work + work, work / (count * self.thin)

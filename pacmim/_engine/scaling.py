@@ -38,7 +38,8 @@ class Scaling:
         varies = most - least > 1e-14 * np.maximum(np.abs(least), np.abs(most))
         sd = np.where(varies, np.sqrt(squares / n), 1)
         order = np.flatnonzero(varies)[np.argsort(blocks[varies], kind="stable")]
-        user, core, value, block_start, alone = [], [], [], [0], []
+        value: list[float] = []
+        user, core, block_start, alone = [], [], [0], []
         for columns in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
             if len(columns) == 1:
                 alone.append(columns[0])
@@ -56,7 +57,7 @@ class Scaling:
         moments = np.reshape([(values.mean(), values.std()) for values in logs], (-1, 2))
         linear_centre = linear.mean(axis=0)
         linear_mixing = np.linalg.inv(np.linalg.qr((linear - linear_centre) / np.sqrt(n), mode="r"))
-        mixing = map(np.array, (user, core, value, block_start))
+        mixing = np.array(user), np.array(core), np.array(value), np.array(block_start)
         return cls(centre, sd, *mixing, skewed, np.vstack([origins, edges, *moments.T]), linear_centre, linear_mixing)
 
     @cached_property

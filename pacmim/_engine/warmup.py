@@ -43,18 +43,13 @@ def end_stage(job: Job, run: Run, sweeps: int | None, budget: float) -> None:
     run.tuning, run.warmed = replace(run.tuning, pace=pace), run.warmed + run.length
     if sweeps is None:
         is_spent = run.warmed >= _MOST or run.work > _WORK_SHARE * budget
-        run.is_warm, run.goal = run.warmed >= _LEAST and (is_spent or _has_settled(evidence)), 2 * run.length
+        has_settled = run.rough_ess("log_evidence") >= 2 * len(run.states)  # halves differ less than draws do
+        run.is_warm, run.goal = run.warmed >= _LEAST and (is_spent or has_settled), 2 * run.length
     else:
         run.is_warm, run.goal = run.warmed >= sweeps, min(2 * run.length, sweeps - run.warmed)
     if not run.is_warm:
         _rescue(run, evidence[:, evidence.shape[1] // 2 :].mean(axis=1), len(job.problem.response.y))
     run.discard()
-
-
-def _has_settled(evidence: np.ndarray) -> bool:
-    """Whether the halves of all chains are at about one level."""
-    halves = evidence.reshape(2 * len(evidence), -1)
-    return bool(halves.mean(axis=1).std() <= halves.std(axis=1).mean())
 
 
 def _rescue(run: Run, levels: np.ndarray, rows: int) -> None:

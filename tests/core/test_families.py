@@ -1,6 +1,7 @@
 """Each family's updates, with weights, offsets, covariates and groups, leave the posterior invariant."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -85,7 +86,7 @@ def test_compiled_likelihood_matches_the_density_that_results_use(name):
     problem, replications = setting(name, False)
     space, features = toy.workspace(problem, FAMILIES[name][0]()), problem.columns.values[problem.columns.straight_form]
     weight, differences = problem.response.weight, []
-    for each, other in zip(replications[:200], replications[1:], strict=False):
+    for each, other in pairwise(replications[:201]):
         space.rows.y_array[:] = y = each.y
         pair = []
         for draw in (each.draw, toy.as_draw(problem, [], [], other.draw.family[0])):

@@ -169,7 +169,8 @@ cdef class Learned(NoiseLaw):
         # The reverse move would guess from the residuals about the shifted intercept.
         self.shift = (self.value[SCALE] - self.trial[SCALE]) * self.centres[self.cell(self.value)]
         cdef Guess guess = self.guess(self.trial, feature)
-        self.decide(log_guess_density(guess, guess.slope if self.climbs else slope) - self.log_choice_ratio(feature, count))
+        slope = guess.slope if self.climbs else slope
+        self.decide(log_guess_density(guess, slope) - self.log_choice_ratio(feature, count))
 
     cdef double log_choice_ratio(self, int feature, int count) noexcept nogil:
         """Of dropping one of `count` features to adding it; the search compares the models themselves."""

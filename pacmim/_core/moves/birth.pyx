@@ -117,7 +117,8 @@ cdef class Birth(Move):
         cdef const int* columns = model.column + model.index[k].first
         cdef int block = space.prior.block_of[columns[0]]
         cdef double coin = 0.5 if space.prior.can_straighten else 1, cosine, variance
-        cdef double total = log(PRIOR_SHARE) + space.prior.log_index(model, k), share = 1 - self.copy_share - PRIOR_SHARE
+        cdef double total = log(PRIOR_SHARE) + space.prior.log_index(model, k)
+        cdef double share = 1 - self.copy_share - PRIOR_SHARE
         if size == space.prior.width(block):
             total = log_add(total, log(share * self.interest[block] * coin) - space.prior.log_areas[size])
         for which in range(self.known):

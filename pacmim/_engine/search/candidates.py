@@ -47,11 +47,11 @@ class Scout:
         columns = np.flatnonzero(is_open)
         X, squares = (self._X, self._squares) if is_open.all() else (self._X[columns], self._squares[columns])
         stages = (self._marginal, self._joint, self._hidden)
-        for directions, *rest in stages[effort](X, squares, r, Z):
-            whole = np.zeros((len(directions), self._p))
-            whole[:, columns] = directions
+        for candidate in stages[effort](X, squares, r, Z):
+            whole = np.zeros((len(candidate.directions), self._p))
+            whole[:, columns] = candidate.directions
             if whole.any(axis=1).all():
-                yield Candidate(tuple(whole), *rest)
+                yield candidate._replace(directions=tuple(whole))
 
     def _marginal(self, X: np.ndarray, squares: np.ndarray, r: np.ndarray, Z: np.ndarray) -> Iterator[Candidate]:
         """Single columns, a linear trend, and what multiplies a function of a present index."""
