@@ -29,9 +29,9 @@ class Prior:
     straighten: bool = True
 
     def __post_init__(self) -> None:
-        if not 1 < self.base < np.inf:
+        if not isinstance(self.base, int | float | np.number) or not 1 < self.base < np.inf:
             raise ValueError(f"base must be a number above 1, not {self.base!r}")
-        if not 0 < self.sparsity < np.inf:
+        if not isinstance(self.sparsity, int | float | np.number) or not 0 < self.sparsity < np.inf:
             raise ValueError(f"sparsity must be a number above 0, not {self.sparsity!r}")
 
 

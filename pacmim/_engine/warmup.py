@@ -13,8 +13,8 @@ from .tuning import Tuning
 
 _FIRST_STAGE = 8
 _LEAST, _MOST = 56, 1500  # sweeps
-_AFFORDABLE = 300  # sweeps that the budget should pay for
-_WORK_SHARE = 0.2  # of the budget, after which no further stage begins
+_AFFORDABLE = 750  # sweeps that the budget should pay for
+_WORK_SHARE = 0.12  # of the budget, after which no further stage begins
 
 
 def start(job: Job, searches: list[Found], seeds: list[np.random.SeedSequence], sweeps: int | None) -> Run:

@@ -1,6 +1,7 @@
 """The search finds structures that defeat simpler ones, on seeds that the benchmarks do not use."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pacmim
@@ -54,6 +55,16 @@ def test_any_fixed_dim_is_reached_with_few_columns(p, dim):
     for result in (model.fit("map", rng=0), model.fit(chains=1, draws=20, warmup=10, rng=0)):
         assert result.dim_probs[1 if dim is None else dim] == 1
         assert np.isfinite(result.fittedvalues).all()
+
+
+def test_a_factor_of_many_levels_gets_an_index_of_its_own():
+    rng = np.random.default_rng(3)
+    X, level = rng.uniform(-1, 1, (3000, 4)), np.arange(3000) % 100
+    y = np.sin(2 * X[:, 0] + X[:, 1]) + rng.normal(size=100)[level] + 0.1 * rng.normal(size=3000)
+    table = pd.DataFrame(X, columns=list("abcd")).assign(g=pd.Categorical(level))
+    result = pacmim.MultiIndex(y, table).fit("map", rng=0)
+    assert result.dim == 2
+    assert abs(result.transform().corr().iloc[0, 1]) < 0.7  # not two copies that cancel
 
 
 def test_an_unknown_scenario_is_refused_by_name():

@@ -1,6 +1,7 @@
 """New indices that the residuals suggest, from the cheap to the costly."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ class Scout:
         self._values = problem.columns.values[:, self.rows].astype(np.float32)
         self._X = standardise(np.clip(self._values[problem.columns.straight_form], -4, 4))
         self._squares = standardise(self._X**2)
+        self._factors = [slice(*ends) for ends in pairwise(problem.laws.block_start) if ends[1] - ends[0] > 1]
         self._root = np.float32(self._X.shape[1] ** 0.5)
 
     def index_values(self, indices: list[tuple[np.ndarray, np.ndarray, bool]]) -> np.ndarray:
@@ -52,6 +54,18 @@ class Scout:
             whole[:, columns] = candidate.directions
             if whole.any(axis=1).all():
                 yield candidate._replace(directions=tuple(whole))
+        if effort == 0 and self._factors:
+            yield from self._whole_factors(r, is_open)
+
+    def _whole_factors(self, r: np.ndarray, is_open: np.ndarray) -> Iterator[Candidate]:
+        """A factor's effect is spread over its columns, so none of them need stand out."""
+        scores = self._X @ r / self._root * is_open
+        excess = np.array([(scores[block] ** 2 - 1).sum() for block in self._factors])
+        for position in largest(excess, 2):
+            direction = np.zeros(self._p)
+            direction[self._factors[position]] = scores[self._factors[position]]
+            if direction.any():
+                yield Candidate((direction,), 1)
 
     def _marginal(self, X: np.ndarray, squares: np.ndarray, r: np.ndarray, Z: np.ndarray) -> Iterator[Candidate]:
         """Single columns, a linear trend, and what multiplies a function of a present index."""
