@@ -51,6 +51,9 @@ cdef class Refiner(Owner):
         self.space.linear.compute(self.space.current)
         for k in range(self.space.current.dim):
             self.ridge[k] = self.space.current.index[k].ridge
+        for i in range(self.space.linear.count):
+            k = self.space.linear.owner[i]
+            self.space.linear.pull[i] = self.space.linear.pull[i] + self.anchor(k) * self.space.linear.weight[i]
         self.space.switchboard.prepare(self.ridge)
         for i in range(self.count):
             self.ridge[self.indices[i]] = max(1, self.space.switchboard.determined(self.indices[i]))
@@ -66,6 +69,11 @@ cdef class Refiner(Owner):
                     return True
             self.space.tangent.prepare(self.is_in, self.ridge)
         return self.space.tangent.distance_to_mode() > 2 * CLOSE and self.advance(self.is_in)
+
+    cdef double anchor(self, int k) noexcept nogil:
+        """The share of the ridge that only damps the step. Shrinking weights that the data settle would just grow the
+        link to match, without end."""
+        return self.space.current.index[k].ridge ** 2 / max(self.space.current.index[k].size, self.ridge[k])
 
     cdef bint open_blocks(self, int extra) noexcept nogil:
         cdef const Model* model = self.space.current
@@ -115,7 +123,7 @@ cdef class Refiner(Owner):
 
     cdef bint advance(self, const bint* is_in) noexcept nogil:
         """Towards the tangent's mode, by the first of three strides that raises the score."""
-        cdef double before = score(self.space, self.space.current), stride = 1, shrinkage
+        cdef double before = score(self.space, self.space.current), stride = 1, shrinkage, spread
         cdef int count = self.space.linear.count, i, k, _
         cdef Model* model
         self.space.tangent.draw(None, 1, self.target)
@@ -128,7 +136,8 @@ cdef class Refiner(Owner):
                 self.set_volumes(model)
                 for i in range(self.count):  # the ridge's pull towards directions in which the columns vary most
                     k = self.indices[i]
-                    shrinkage += self.ridge[k] * log(self.space.current.index[k].inverse_sd / model.index[k].inverse_sd)
+                    spread = log(self.space.current.index[k].inverse_sd / model.index[k].inverse_sd)
+                    shrinkage += max(self.ridge[k] - self.anchor(k), 0) * spread
                 if score(self.space, model) + shrinkage > before:
                     self.space.accept()
                     self.rescale()
