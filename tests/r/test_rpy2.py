@@ -15,7 +15,7 @@ import pacmim
 import pacmim.r
 
 pytestmark = pytest.mark.skipif(
-    not (shutil.which("R") and importlib.util.find_spec("rpy2")), reason="needs R and rpy2; .ci/r installs them"
+    not (shutil.which("R") and importlib.util.find_spec("rpy2")), reason="needs R and rpy2; .ci/r runs these"
 )
 
 
