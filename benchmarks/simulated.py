@@ -74,8 +74,8 @@ def default_fit(name, seed):
     }
 
 
-def overview(names):
-    fits = measure(default_fit, [(name, seed) for seed in range(10) for name in names])
+def overview(names, seeds):
+    fits = measure(default_fit, [(name, seed) for seed in range(seeds) for name in names])
     by_name = fits.groupby("name", sort=False)
     table = by_name.agg({"risk": "median", "dim right": "sum", "converged": "sum"}).join(RECORDED)
     ratios = [geometric_mean(table.risk / table[column]) for column in RECORDED]
@@ -88,7 +88,7 @@ def overview(names):
 
 
 def scenarios():
-    fits, table, note = overview(datasets.SCENARIOS)
+    fits, table, note = overview(datasets.SCENARIOS, 10)
     publish("scenarios", table, note)
     risks = measure(default_fit, product(TABLE_1.index, range(25))).groupby("name", sort=False).risk
     publish("table 1", risks.agg(["mean", "max"]).assign(paper=TABLE_1).rename_axis("scenario"))
@@ -99,7 +99,7 @@ def scenarios():
 
 
 def hard():
-    publish("hard", *overview(datasets.HARD)[1:])
+    publish("hard", *overview(datasets.HARD, 3)[1:])
 
 
 if __name__ == "__main__":
