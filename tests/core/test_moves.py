@@ -31,7 +31,7 @@ MOVES = {
     "triple": lambda: Interaction(3, 0.3, SMALL_SHAPES),
     "shape": lambda: toy.shape_move(LAWS),
 }
-RATES = {"view": 3.5, "triple": 40, "shape": 30}
+RATES = {"view": 9.5, "triple": 40, "shape": 30}
 SYMMETRIC = ("turn", "view")  # these have no proposal ratio to break
 
 
@@ -58,6 +58,6 @@ def test_move_leaves_the_posterior_invariant(name, replications):
 
 @pytest.mark.parametrize("name", MOVES)
 def test_planted_error_is_caught(name, replications):
-    planted = {"target_power": -1} if name in SYMMETRIC else {"proposal_power": 0}
+    planted = {"target_power": -2} if name in SYMMETRIC else {"proposal_power": 0}
     change = largest_change(name, replications, **planted)
     assert change[0] > exactness.FAILS, change

@@ -52,8 +52,8 @@ def search(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray)
         grower.reweigh()
         draft.refine(range(draft.dim), 2, -1)
     model = draft.draw()
-    tuning = (np.zeros(0), np.zeros(0)) if draws else (_promise(draft), family.advice())
-    return Found(model, space.rows.effects_array, *tuning, draws_around_mode(space, draws))
+    promise, advice = (np.zeros(0), np.zeros(0)) if draws else (_promise(draft), family.advice())
+    return Found(model, space.rows.effects_array, promise, advice, draws_around_mode(space, draws))
 
 
 def _clip(draft: Draft) -> None:
