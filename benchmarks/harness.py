@@ -36,7 +36,7 @@ def cpu_time(action):
 
 
 def geometric_mean(values):
-    return float(np.exp(np.log(values).mean()))
+    return float(np.exp(np.nanmean(np.log(values))))
 
 
 def publish(name, table, note=""):

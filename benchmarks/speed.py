@@ -32,7 +32,9 @@ def race(name):
     found = {method: (model.predict(data.X_test), seconds) for method, (model, seconds) in fits.items()}
     trees, seconds = cpu_time(lambda: peers.bart(data.X, data.y, SEED))
     found["BART"] = trees.predict(data.X_test, terms="y_hat", type="mean"), seconds
-    found["ppr"] = peers.projection_pursuit(data.X, data.y, data.X_test, len(data.W))
+    found["ppr"] = np.nan, np.nan
+    if data.X.shape[1] < 200:  # beyond that it takes minutes
+        found["ppr"] = peers.projection_pursuit(data.X, data.y, data.X_test, len(data.W))
     diagnostics = fits["pacmim"][0].diagnostics
     return (
         {method: seconds for method, (_, seconds) in found.items()}
@@ -54,7 +56,7 @@ def plot(times):
         centre = geometric_mean(x), geometric_mean(y)
         ax.scatter(*centre, 110, cloud.get_facecolor()[:, :3], marker, edgecolors="black", label=method)
     ax.set(xscale="log", yscale="log", xlabel="CPU seconds", ylabel="relative excess risk")
-    ax.set_title("11 scenarios, and their geometric means")
+    ax.set_title("Scenarios, and their geometric means")
     ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     figure.savefig(PAGE.parent / "figures" / "risk_against_time.png", dpi=110)
 
