@@ -28,7 +28,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 from core import exactness, toy  # the tests' simulator of the prior
 
 WEAK = datasets.HARD["weak"]
-PROBLEMS = {"weak": WEAK, "weaker": replace(WEAK, link=lambda a, b: np.sin(2 * a) + 0.045 * b**2)}
+PROBLEMS = {"weak": WEAK, "weaker": replace(WEAK, link=lambda a, b: np.sin(2 * a) + 0.057 * b**2)}
 STARTS, STOP = (0, 1, 4), np.zeros(1, np.intc)
 
 

@@ -27,7 +27,8 @@ def boosting(X, y, seed, **loss):
 
 _PPR = """
 files <- commandArgs(TRUE); train <- read.table(files[1]); test <- as.matrix(read.table(files[2]))
-time <- system.time(fit <- ppr(as.matrix(train[-1]), train[[1]], nterms = as.integer(files[3]), sm.method = "spline"))
+X <- as.matrix(train[-1]); d <- as.integer(files[3])
+time <- system.time(fit <- ppr(X, train[[1]], nterms = d, max.terms = d + 3, sm.method = "gcvspline"))
 cat(time[[1]] + time[[2]], predict(fit, test))
 """
 

@@ -28,6 +28,7 @@ RECORDED = pd.DataFrame(
     },
     ["best peer", "prototype"],
 ).T
+FOLDS = {"kin8nm": 1}  # one fit of it takes longer than five of any other
 
 
 def real_fold(name, fold):
@@ -58,7 +59,7 @@ def describe(folds):
 
 
 if __name__ == "__main__":
-    fits = measure(real_fold, [(name, fold) for name in RECORDED.index for fold in range(5)])
+    fits = measure(real_fold, [(name, fold) for name in RECORDED.index for fold in range(FOLDS.get(name, 5))])
     table = pd.DataFrame.from_dict({name: describe(folds) for name, folds in fits.groupby("name")}, "index")
     for position, column in enumerate(RECORDED, 1):
         table.insert(position, f"/ {column}", table.error / RECORDED[column])

@@ -54,7 +54,7 @@ def plot(times):
         x, y = times[method], times[f"risk of {method}"]
         cloud = ax.scatter(x, y, 12, marker=marker, alpha=0.35, linewidths=0)
         centre = geometric_mean(x), geometric_mean(y)
-        ax.scatter(*centre, 110, cloud.get_facecolor()[:, :3], marker, edgecolors="black", label=method)
+        ax.scatter(*centre, 110, cloud.get_facecolor()[:, :3], marker=marker, edgecolors="black", label=method)
     ax.set(xscale="log", yscale="log", xlabel="CPU seconds", ylabel="relative excess risk")
     ax.set_title("Scenarios, and their geometric means")
     ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
