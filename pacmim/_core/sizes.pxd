@@ -1,4 +1,4 @@
-# Fixed sizes of the core's buffers. The tests hold those that `_engine.inputs` repeats to these.
+# Fixed sizes of the core's buffers. `_engine.inputs` repeats MAX_DIM and MAX_ORDER, to check arguments.
 
 cdef enum:
     BLOCK = 256  # rows handled at a time, so that a block of terms stays in the cache

@@ -7,9 +7,7 @@ import numpy as np
 
 MAX_DIM = 32
 MAX_ORDER = 3  # indices that can meet in one term
-MAX_TERMS = 640  # basis functions in one link, with the intercept and the linear covariates
 MAX_LINEAR = 256
-MAX_ENTRIES = 4096  # non-zero weights in all indices together
 MAX_BLOCK = 256  # columns that enter an index together
 
 
