@@ -16,6 +16,14 @@ def bart(X, y, seed):
     return model
 
 
+def long_bart(X, y, seed, rows):
+    """Four chains of 1,000 draws after 500 discarded: the fitted values of these rows, as (rows, chains, draws)."""
+    model = BARTModel()
+    options = {"num_threads": 1, "random_seed": seed, "num_chains": 4}
+    model.sample(X, y, num_gfr=4, num_burnin=500, num_mcmc=1000, general_params=options)
+    return model.y_hat_train[rows].reshape(len(rows), 4, -1)
+
+
 def boosting(X, y, seed, **loss):
     """LightGBM, stopped after 50 rounds without gain on a fifth of the rows."""
     is_held = np.random.default_rng(seed).permutation(len(y)) % 5 == 0

@@ -32,6 +32,12 @@ def one_of(value: Any, name: str, choices: Sequence[str]) -> str:
     return value
 
 
+def switch(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def seed_of(rng: Any) -> np.random.SeedSequence:
     """A fresh SeedSequence. A generator is advanced; a seed or a SeedSequence gives the same one each time."""
     if rng is None or (isinstance(rng, Integral) and not isinstance(rng, bool) and int(rng) >= 0):

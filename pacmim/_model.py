@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,6 +45,8 @@ class MultiIndex:
     interactions : how many indices may meet in one term of the link, or "auto". 1 is projection pursuit.
     prior : `Prior(...)` for the default's settings, or `SteffenPrior(...)`.
     missing : "raise", or "drop" to fit the complete rows.
+    background : whether the fit may put a smooth background beside its strong indices, in place of many weak ones.
+        It never does with `dim`, `indices` or `interactions=1`.
     """
 
     def __init__(
@@ -63,11 +66,12 @@ class MultiIndex:
         interactions: int | str = "auto",
         prior: Any = None,
         missing: str = "raise",
+        background: bool = True,
     ) -> None:
         self._data = _data.from_arrays(
             endog, exog, linear=linear, weights=weights, offset=offset, groups=groups, missing=missing
         )
-        self._specification = specify(self._data, family, dim, max_dim, indices, basis, interactions, prior)
+        self._specification = specify(self._data, family, dim, max_dim, indices, basis, interactions, prior, background)
 
     @classmethod
     def from_formula(
@@ -79,7 +83,7 @@ class MultiIndex:
         is a mask or row labels. The other options are the class's.
         """
         extras = {name: options.pop(name, None) for name in ("weights", "offset", "groups")}
-        if unknown := options.keys() - {"family", "dim", "max_dim", "indices", "basis", "interactions", "prior"}:
+        if unknown := options.keys() - signature(specify).parameters.keys():
             raise TypeError(f"from_formula() got an unexpected keyword argument {min(unknown)!r}")
         dataset = _data.from_formula(formula, data, subset, linear=linear, missing=missing, **extras)
         return cls._from_dataset(dataset, **options)
@@ -157,10 +161,10 @@ class MultiIndex:
         if method == "map":
             posterior = engine.find_mode(observations, specification, seed)
         else:
-            posterior = engine.sample(observations, specification, schedule, seed, monitor.is_converged)
+            posterior = engine.sample(observations, specification, schedule, seed, monitor.shortfall)
         fit = Fit(self._data, specification, posterior)
         results = MultiIndexResults(fit)
-        warn_of_concerns(fit, None if method == "map" or monitor.is_converged(posterior) else results.diagnostics)
+        warn_of_concerns(fit, None if monitor.has_answers(posterior) else results.diagnostics)
         return results
 
     def __repr__(self) -> str:

@@ -38,6 +38,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         lam: float | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
+        background: bool = True,
     ) -> None:
         self.family = family
         self.dim = dim
@@ -52,6 +53,7 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         self.lam = lam
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.background = background
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import one_of, whole
+from ._arguments import one_of, switch, whole
 from ._data import Dataset
 from ._engine.inputs import MAX_DIM, MAX_ORDER, Prior, Specification
 from ._estimators import ESTIMATORS
@@ -21,6 +21,7 @@ def specify(
     basis: Any = "auto",
     interactions: Any = "auto",
     prior: Any = None,
+    background: Any = True,
 ) -> Specification:
     family, quantile = read_family(family, data)
     dim = None if dim is None else whole(dim, "dim", 0, MAX_DIM)
@@ -41,15 +42,18 @@ def specify(
         family = "gaussian" if family == "auto" else family  # its loss is the square
         if prior.link == "pursuit" and dim is None:  # Section 4's sampler keeps d fixed
             dim = min(max_dim or 2, len(data.columns))
+    interactions = min(whole(interactions, "interactions", 1), MAX_ORDER)
+    is_open = dim is None and interactions > 1 and not isinstance(prior, SteffenPrior)
     return Specification(
         family=family,
         quantile=quantile,
         dim=dim,
         max_dim=max_dim,
         basis=one_of(basis, "basis", ("auto", "hermite", "fourier", "wavelet")),
-        interactions=min(whole(interactions, "interactions", 1), MAX_ORDER),
+        interactions=interactions,
         prior=Prior() if prior is None else prior,
         indices=indices,
+        background=switch(background, "background") and is_open,
     )
 
 

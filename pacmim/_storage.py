@@ -17,9 +17,10 @@ from typing import IO, Any, Self
 
 import numpy as np
 
+from ._migrations import upgrade
 from ._plain import from_json, to_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 #: The name under which each class is stored, and its module today. The names are part of the format.
 KINDS = {
@@ -111,7 +112,7 @@ def _read(file: IO[bytes], what: str) -> Any:
         raise ValueError(f"{what} is not a pacmim fit, or is truncated or damaged") from error
     if payload is None:
         raise ValueError(f"{what} has format {version}, and this pacmim reads up to {FORMAT_VERSION}; upgrade it")
-    return find_class(kind)._from_payload(payload)
+    return find_class(kind)._from_payload(upgrade(payload, kind, version))
 
 
 def _read_array(archive: zipfile.ZipFile, number: int) -> np.ndarray:

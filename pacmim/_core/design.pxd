@@ -7,6 +7,7 @@ cdef class Design(Owner):
     cdef int fixed
     cdef const double* values
     cdef const double* fixed_values
+    cdef const double* level
     cdef const int* straight_form
     cdef void** bases
     cdef bint is_training

@@ -23,6 +23,7 @@ cdef class Design(Owner):
         self.n, self.fixed, self.is_training = columns.values.shape[1], len(columns.fixed), is_training
         self.values = <double*> self.hold(columns.values, float)
         self.fixed_values = <double*> self.hold(columns.fixed, float)
+        self.level = <double*> self.hold(columns.level, float)
         self.straight_form = <int*> self.hold(columns.straight_form, np.intc)
         shapes = catalogue()  # cached, so its bases outlive this object
         self.bases = <void**> self.allocate(len(shapes) * sizeof(void*))

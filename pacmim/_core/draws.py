@@ -24,6 +24,7 @@ class Draws:
     entries: np.ndarray  # column, weight
     parts: np.ndarray  # order, step, three members, three shapes
     coefficients: np.ndarray  # one column
+    background: np.ndarray  # a row for each draw: the coefficients of its functions
 
     def __len__(self) -> int:
         return len(self.scalars)
@@ -44,7 +45,7 @@ class Draws:
             counts = starts[chosen + 1] - starts[chosen]
             rows = np.repeat(starts[chosen] - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
             ragged.append(getattr(self, name)[rows])
-        return type(self)(self.scalars[chosen], self.family[chosen], *ragged)
+        return type(self)(self.scalars[chosen], self.family[chosen], *ragged, self.background[chosen])
 
     def tables(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -1,3 +1,4 @@
+from .background cimport Background
 from .design cimport Design
 from .memory cimport Owner
 from .model cimport Model
@@ -11,6 +12,7 @@ cdef class Evidence(Owner):
     cdef Design design
     cdef Rows rows
     cdef Prior prior
+    cdef readonly Background background
     cdef const int* stop
     cdef public double work  # about in nanoseconds, but the same on every machine
     cdef double* block
@@ -27,6 +29,7 @@ cdef class Evidence(Owner):
 
     cdef bint update_gram(self, Model* model, const Model* source) noexcept nogil
     cdef int pass_over_rows(self, const Model* model, const bint* is_stale, bint everything) noexcept nogil
+    cdef void cast_shadows(self, Model* model, int kept) noexcept nogil
     cdef double factorise(self, const Model* model, int last) noexcept nogil
     cdef double evaluate(self, Model* model) noexcept nogil
     cdef void coefficients(self, const Model* model, Rng rng, double* out) noexcept nogil

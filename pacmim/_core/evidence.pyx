@@ -1,18 +1,21 @@
 """The density of the response under a model, with its coefficients integrated out."""
 
 from libc.math cimport INFINITY, exp, log, sqrt
+from libc.string cimport memcpy
 
 import numpy as np
 
-from .linalg cimport add_products, cholesky, log_diagonal, solve, solve_transposed, tridiagonalise
+from .linalg cimport (
+    add_products, cholesky, log_diagonal, solve, solve_transposed, subtract_cross_products, tridiagonalise
+)
 from .model cimport Part
 from .sizes cimport BLOCK, MAX_OPEN, MAX_PARTS
 from .vectors cimport dot, fill, product
 
 
 cdef class Evidence(Owner):
-    def __init__(self, Design design, Rows rows, Prior prior, stop):
-        self.design, self.rows, self.prior = design, rows, prior
+    def __init__(self, Design design, Rows rows, Prior prior, Background background, stop):
+        self.design, self.rows, self.prior, self.background = design, rows, prior, background
         self.stop = <int*> self.hold(stop, np.intc)
         self.block = self.doubles((MAX_TERMS + MAX_OPEN + 1) * BLOCK)
         self.products, self.factor = self.doubles((MAX_TERMS + 4) ** 2), self.doubles(MAX_TERMS**2)
@@ -27,7 +30,7 @@ cdef class Evidence(Owner):
             return False
         cdef bint is_stale[MAX_PARTS]
         cdef int origin[MAX_TERMS + 1]
-        cdef int size = model.terms + 1, kept, position, a, b
+        cdef int size = model.terms + 1, width = self.background.size, kept, position, a, b
         cdef const double* old
         cdef double* new
         cdef Part* part
@@ -46,12 +49,30 @@ cdef class Evidence(Owner):
             new, old = model.gram + self.order[a] * size, source.gram + origin[self.order[a]] * (source.terms + 1)
             for b in range(kept):
                 new[self.order[b]] = old[origin[self.order[b]]]
+            old = source.shadows + origin[self.order[a]] * width
+            memcpy(model.shadows + self.order[a] * width, old, width * sizeof(double))
         for a in range(kept, size):
             old = self.products + (a - kept) * size
             for b in range(a + 1):
                 model.gram[self.order[a] * size + self.order[b]] = old[b]
                 model.gram[self.order[b] * size + self.order[a]] = old[b]
+        if width and kept < size:
+            self.cast_shadows(model, kept)
         return not self.stop[0]
+
+    cdef void cast_shadows(self, Model* model, int kept) noexcept nogil:
+        """Takes what the background can mimic out of the stale terms' inner products."""
+        cdef int size = model.terms + 1, width = self.background.size, a, b
+        cdef const double* shadows = self.background.shadows
+        self.work += self.background.end_pass(size - kept) + 0.05 * (size - kept) * size * width
+        for a in range(kept, size):
+            memcpy(model.shadows + self.order[a] * width, shadows + (a - kept) * width, width * sizeof(double))
+        fill(self.products, 0, (size - kept) * size)
+        subtract_cross_products(shadows, size - kept, model.shadows, size, width, self.products, size)
+        for a in range(kept, size):
+            for b in range(a + 1):
+                model.gram[self.order[a] * size + self.order[b]] += self.products[(a - kept) * size + self.order[b]]
+                model.gram[self.order[b] * size + self.order[a]] = model.gram[self.order[a] * size + self.order[b]]
 
     cdef int pass_over_rows(self, const Model* model, const bint* is_stale, bint everything) noexcept nogil:
         """Puts the stale terms last in `order` and their inner products in `products`; returns how many are not."""
@@ -72,6 +93,7 @@ cdef class Evidence(Owner):
         if kept == size:
             return kept
         fill(self.products, 0, (size - kept) * size)
+        self.background.begin_pass(size - kept)
         self.work += self.rows.n * (0.5 * size + 0.3 * model.entries + 0.035 * (size - kept) * (size + kept))
         for start from 0 <= start < self.rows.n by BLOCK:
             if self.stop[0]:
@@ -84,6 +106,7 @@ cdef class Evidence(Owner):
                 self.design.fill_part(model, &model.part[position], -1, rows, self.block + slot[position] * BLOCK)
             self.rows.whiten(self.block, size, start, rows)
             add_products(self.block, kept, size, rows, self.products)
+            self.background.pass_over(self.block + kept * BLOCK, size - kept, start, rows)
         return kept
 
     cdef double factorise(self, const Model* model, int last) noexcept nogil:
@@ -117,6 +140,7 @@ cdef class Evidence(Owner):
         solve(self.factor, size, self.projection)
         return (
             self.rows.log_constant()
+            - self.background.log_determinant
             - log_diagonal(self.factor, size, size)
             + 0.5 * (dot(self.projection, self.projection, size) - model.gram[size * (size + 2)] * precision)
         )

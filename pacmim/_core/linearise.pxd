@@ -28,4 +28,5 @@ cdef class Linearisation(Owner):
     cdef void read_weights(self, const Model* model) noexcept nogil
     cdef void compute(self, const Model* model) noexcept nogil
     cdef void pass_over_rows(self, const Model* model) noexcept nogil
+    cdef void cast_shadows(self, const Model* model) noexcept nogil
     cdef bint write_weights(self, Model* model, const bint* is_in, const double* weights) noexcept nogil

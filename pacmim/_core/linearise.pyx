@@ -1,6 +1,6 @@
 """The Gauss-Newton approximation of the log evidence in some opened weights, which may be 0 now."""
 
-from .linalg cimport add_products, solve_rows, subtract_products
+from .linalg cimport add_products, solve_rows, subtract_cross_products, subtract_products
 from .model cimport Index, set_weights
 from .sizes cimport BLOCK, MAX_TERMS
 from .vectors cimport affine, dot, fill, product
@@ -50,6 +50,7 @@ cdef class Linearisation(Owner):
         self.stride = terms + 1 + self.count
         self.information = self.cross + terms + 1
         self.pass_over_rows(model)
+        self.cast_shadows(model)
         for a in range(self.count):
             row = self.cross + a * self.stride
             affine(row, precision, row, 0, terms + 2 + a)
@@ -74,6 +75,7 @@ cdef class Linearisation(Owner):
         cdef double scale
         fill(self.cross, 0, self.count * self.stride)
         fill(self.normal, 0, self.count)
+        self.evidence.background.begin_pass(self.count)
         self.evidence.work += n * (1.2 * terms + self.count * (0.8 + 0.035 * (self.stride + terms)))
         for start from 0 <= start < n by BLOCK:
             if self.evidence.stop[0]:
@@ -95,6 +97,14 @@ cdef class Linearisation(Owner):
             self.evidence.rows.fill_target(start, rows, block + terms * BLOCK)
             self.evidence.rows.whiten(block, self.stride, start, rows)
             add_products(block, terms + 1, self.stride, rows, self.cross)
+            self.evidence.background.pass_over(block + (terms + 1) * BLOCK, self.count, start, rows)
+
+    cdef void cast_shadows(self, const Model* model) noexcept nogil:
+        cdef const double* shadows = self.evidence.background.shadows
+        cdef int width = self.evidence.background.size
+        self.evidence.work += self.evidence.background.end_pass(self.count)
+        subtract_cross_products(shadows, self.count, model.shadows, model.terms + 1, width, self.cross, self.stride)
+        subtract_cross_products(shadows, self.count, shadows, self.count, width, self.information, self.stride)
 
     cdef bint write_weights(self, Model* model, const bint* is_in, const double* weights) noexcept nogil:
         """Gives each opened index the items marked `is_in`, with these weights. False if that is no valid model."""

@@ -25,6 +25,7 @@ cdef struct Model:
     int column[MAX_ENTRIES]  # rising within an index
     double weight[MAX_ENTRIES]
     double* gram  # (terms + 1) squared: the terms, then the response
+    double* shadows  # of the same vectors, on the background
     double log_evidence, log_prior
 
 cdef void clear(Model* model, int fixed) noexcept nogil

@@ -10,7 +10,7 @@ cdef void clear(Model* model, int fixed) noexcept nogil:
 
 
 cdef void copy(Model* model, const Model* source) noexcept nogil:
-    """All but the Gram matrix, in which the copy's parts then know their places."""
+    """All but the Gram matrix and the shadows, in which the copy's parts then know their places."""
     cdef int position
     model.dim, model.parts, model.entries = source.dim, source.parts, source.entries
     model.fixed, model.terms = source.fixed, source.terms

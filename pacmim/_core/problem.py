@@ -12,6 +12,19 @@ class Columns:
     values: np.ndarray  # (p + skewed, n): the p columns, then the log forms of the skewed ones
     straight_form: np.ndarray  # (p,): the row of `values` that a straightened index reads for each column
     fixed: np.ndarray  # (1 + q, n): ones, then the linear covariates
+    background: np.ndarray  # (m, n): functions whose coefficients are N(0, 1)
+    level: np.ndarray | None = None  # (2, n): the ranks of a first fit, and their square, with which the learned noise may grow
+
+    @property
+    def straightened(self) -> np.ndarray:
+        return self.values[self.straight_form]
+
+    def view(self, straight: bool) -> np.ndarray:
+        return self.straightened if straight else self.values[: len(self.straight_form)]
+
+    def take(self, rows: np.ndarray | slice) -> "Columns":
+        level = None if self.level is None else self.level[:, rows]
+        return Columns(self.values[:, rows], self.straight_form, self.fixed[:, rows], self.background[:, rows], level)
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,7 @@ class Response:
     weight: np.ndarray
     offset: np.ndarray
     group: np.ndarray | None = None  # codes 0, 1, ... in rising order
+    is_outlier: np.ndarray | None = None  # for learned noise, if the rows' labels are given rather than drawn
 
 
 @dataclass(frozen=True)

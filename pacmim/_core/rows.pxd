@@ -8,6 +8,8 @@ cdef class Rows(Owner):
     cdef const double* weight
     cdef const double* root_weight
     cdef const double* offset
+    cdef const double* is_outlier
+    cdef double* known  # the offset, and the part of the background that is not integrated out
     cdef double* fitted  # with the offset and the groups' intercepts
     cdef double* intercept  # the coefficient, which a family may move with its own parameters
     cdef double intercept_variance

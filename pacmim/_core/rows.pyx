@@ -23,6 +23,8 @@ cdef class Rows(Owner):
         self.weight_array, self.weight = response.weight, <double*> self.hold(response.weight, float)
         self.root_weight = <double*> self.hold(np.sqrt(response.weight), float)
         self.offset = <double*> self.hold(response.offset, float)
+        self.is_outlier = <double*> self.hold(response.is_outlier, float)
+        self.known = <double*> self.hold(np.array(response.offset), float)
         self.group = <int*> self.hold(response.group, np.intc)
         self.groups = 0 if response.group is None else response.group[self.n - 1] + 1
         self.effects_array, self.group_sd = np.zeros(self.groups), 0.3 if self.groups else 0
@@ -70,7 +72,7 @@ cdef class Rows(Owner):
 
     cdef void fill_target(self, Py_ssize_t start, int rows, double* out) noexcept nogil:
         affine(out, 1, self.target + start, 0, rows)
-        add(out, -1, self.offset + start, rows)
+        add(out, -1, self.known + start, rows)
 
     cdef double log_constant(self) noexcept nogil:
         return self.log_root - 0.5 * self.n * log(2 * M_PI * self.variance)

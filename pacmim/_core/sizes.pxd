@@ -9,5 +9,6 @@ cdef enum:
     MAX_SHAPE = 128  # functions in one basis
     MAX_ENTRIES = 4096
     MAX_OPEN = 640  # weights that one linearisation can hold
+    MAX_BACKGROUND = 640  # functions
     STEPS = 20  # of the ladder of prior scales
     MAX_NOISE = 32  # parameters of a family

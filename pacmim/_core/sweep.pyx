@@ -39,6 +39,8 @@ cdef void sweep(Workspace space, void** moves, int count) noexcept nogil:
     draw_scales(space)
     space.family.update()
     space.family.weigh()
+    space.evidence.work += space.background.redraw(space.rng)
+    space.background.set_known()
     space.reweigh()
     for i in range(count):
         for _ in range(<int> ((<Move> moves[i]).rate + space.rng.uniform())):
@@ -50,7 +52,7 @@ cdef void sweep(Workspace space, void** moves, int count) noexcept nogil:
 def run(Workspace space, list moves, int draws, int thin):
     """Runs draws * thin sweeps. Returns the draws, and the sum over them of the groups' intercepts."""
     cdef Owner scratch = Owner()
-    cdef Tape tape = Tape.blank(draws, len(space.family.parameters))
+    cdef Tape tape = space.blank_tape(draws)
     cdef void** pointers = <void**> scratch.allocate(len(moves) * sizeof(void*))
     cdef int count = len(moves), done
     cdef Move move

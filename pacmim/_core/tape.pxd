@@ -8,15 +8,17 @@ cdef struct Measures:
 
 cdef class Tape(Owner):
     cdef readonly Py_ssize_t length
-    cdef int family_width
+    cdef int family_width, background_width
     cdef list tables
     cdef double* scalars
     cdef double* family
+    cdef double* background
     cdef double* ragged[4]
     cdef long long* starts
 
     cdef void point_at(self, list tables, starts) except *
     cdef void write(
-        self, const Model* model, const double* coefficients, const double* family, const Measures* measures
+        self, const Model* model, const double* coefficients, const double* family, const double* background,
+        const Measures* measures,
     ) noexcept nogil
     cdef const double* read(self, Py_ssize_t draw, Model* model, Measures* measures) noexcept nogil

@@ -18,11 +18,11 @@ cdef enum:
 
 cdef class Tape(Owner):
     @staticmethod
-    def blank(Py_ssize_t capacity, int family_width):
+    def blank(Py_ssize_t capacity, int family_width, int background_width):
         cdef Tape tape = Tape()
         shapes = [
             (1, SCALAR_WIDTH), (1, family_width), (MAX_DIM, INDEX_WIDTH), (MAX_ENTRIES, 2), (MAX_PARTS, PART_WIDTH),
-            (MAX_TERMS, 1),
+            (MAX_TERMS, 1), (1, background_width),
         ]
         tables = [np.empty((capacity * rows, width)) for rows, width in shapes]
         tape.point_at(tables, np.zeros((capacity + 1, COUNTS), np.int64))
@@ -38,17 +38,20 @@ cdef class Tape(Owner):
     def draws(self):
         """What has been written."""
         lengths = [self.length, self.length] + [self.starts[self.length * COUNTS + i] for i in range(COUNTS)]
+        lengths.append(self.length)
         return Draws(*[table[:length].copy() for table, length in zip(self.tables, lengths)])
 
     cdef void point_at(self, list tables, starts) except *:
         self.tables, self.family_width = tables, tables[1].shape[1]
         self.scalars, self.family = <double*> self.hold(tables[0], float), <double*> self.hold(tables[1], float)
+        self.background, self.background_width = <double*> self.hold(tables[6], float), tables[6].shape[1]
         for i in range(COUNTS):
             self.ragged[i] = <double*> self.hold(tables[2 + i], float)
         self.starts = <long long*> self.hold(starts, np.int64)
 
     cdef void write(
-        self, const Model* model, const double* coefficients, const double* family, const Measures* measures
+        self, const Model* model, const double* coefficients, const double* family, const double* background,
+        const Measures* measures,
     ) noexcept nogil:
         cdef long long* start = self.starts + self.length * COUNTS
         cdef double* row = self.scalars + self.length * SCALAR_WIDTH
@@ -60,6 +63,8 @@ cdef class Tape(Owner):
             start[COUNTS + i] = start[i] + <long long> row[i]
         memcpy(row + COUNTS, measures, sizeof(Measures))
         memcpy(self.family + self.length * self.family_width, family, self.family_width * sizeof(double))
+        row = self.background + self.length * self.background_width
+        memcpy(row, background, self.background_width * sizeof(double))
         for i in range(model.dim):
             row, index = self.ragged[0] + (start[0] + i) * INDEX_WIDTH, model.index[i]
             row[0], row[1], row[2], row[3], row[4] = index.size, index.straight, index.inverse_sd, index.low, index.high

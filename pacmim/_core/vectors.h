@@ -20,6 +20,15 @@ CLONED double loop_total(const double *x, int n) {
     return sum;
 }
 
+CLONED void loop_weighted_sums(const double *x, const double *y, const double *w, int n, double *xy, double *xx) {
+    double cross = 0, square = 0;
+    _Pragma("omp simd reduction(+ : cross, square)") for (int i = 0; i < n; i++) {
+        cross += w[i] * x[i] * y[i];
+        square += w[i] * x[i] * x[i];
+    }
+    *xy = cross, *xx = square;
+}
+
 CLONED void loop_affine(double *out, double a, const double *x, double b, int n) { EACH_ROW out[i] = a * x[i] + b; }
 
 CLONED void loop_add(double *out, double a, const double *x, int n) { EACH_ROW out[i] += a * x[i]; }

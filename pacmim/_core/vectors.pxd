@@ -1,5 +1,6 @@
 cdef double dot(const double* x, const double* y, int n) noexcept nogil
 cdef double total(const double* x, int n) noexcept nogil
+cdef void weighted_sums(const double* x, const double* y, const double* w, int n, double* xy, double* xx) noexcept nogil
 cdef void fill(double* out, double value, int n) noexcept nogil
 cdef void affine(double* out, double a, const double* x, double b, int n) noexcept nogil
 cdef void add(double* out, double a, const double* x, int n) noexcept nogil

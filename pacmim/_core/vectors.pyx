@@ -3,6 +3,7 @@
 cdef extern from "vectors.h" nogil:
     double loop_dot(const double*, const double*, int)
     double loop_total(const double*, int)
+    void loop_weighted_sums(const double*, const double*, const double*, int, double*, double*)
     void loop_affine(double*, double, const double*, double, int)
     void loop_add(double*, double, const double*, int)
     void loop_product(double*, double, const double*, const double*, int)
@@ -20,6 +21,10 @@ cdef double dot(const double* x, const double* y, int n) noexcept nogil:
 
 cdef double total(const double* x, int n) noexcept nogil:
     return loop_total(x, n)
+
+
+cdef void weighted_sums(const double* x, const double* y, const double* w, int n, double* xy, double* xx) noexcept nogil:
+    loop_weighted_sums(x, y, w, n, xy, xx)
 
 
 cdef void fill(double* out, double value, int n) noexcept nogil:

@@ -1,3 +1,4 @@
+from .background cimport Background
 from .design cimport Design
 from .evidence cimport Evidence
 from .families.family cimport Family
@@ -15,6 +16,7 @@ from .tape cimport Measures, Tape
 cdef class Workspace(Owner):
     cdef Design design
     cdef Prior prior
+    cdef Background background
     cdef readonly Rows rows
     cdef readonly Evidence evidence
     cdef Linearisation linear

@@ -6,12 +6,21 @@ from .families.family import Family
 from .problem import Problem
 from .rng import Rng
 from .rows import Rows
+from .tape import Tape
 
 class Workspace:
     rows: Rows
     evidence: Evidence
     rng: Rng
     family: Family
-    def __init__(self, problem: Problem, family: Family, generator: np.random.Generator, stop: np.ndarray) -> None: ...
+    def __init__(
+        self,
+        problem: Problem,
+        family: Family,
+        generator: np.random.Generator,
+        stop: np.ndarray,
+        most_integrated: int = ...,
+    ) -> None: ...
     def use(self, family: Family) -> None: ...
+    def blank_tape(self, capacity: int) -> Tape: ...
     def restore(self, state: Draws, effects: np.ndarray) -> None: ...

@@ -12,16 +12,18 @@ from .checkpoint import Checkpoint
 from .index_posterior import IndexPosterior
 from .inputs import Schedule
 from .job import Job
-from .posterior import Posterior
+from .posterior import Posterior, Shortfall
 from .run import Run
-from .search.stages import search
+from .search.stages import Found, search
 from .workers import sharing
 
-_FIRST_DRAWS, _GROWTH = 200, 1.4
+_FIRST_DRAWS = 160
+_LEAST_GROWTH, _MOST_GROWTH = 1.2, 1.7
 _MOST_KEPT, _MOST_SWEEPS = 2000, 8000  # by a chain, when the diagnostics decide its length
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
-_PATIENCE, _HOPELESS_ESS = 1 / 3, 80
+_HOPE = 3  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
+_WAIT_FOR_HELD = 2  # held indices are waited for only if the run need grow no more than this
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
 _BAR_DELAY = 1  # seconds
 
@@ -38,11 +40,14 @@ class Driver(ExitStack):
 
             self._bar = self.enter_context(tqdm(desc="Searching", unit=" draws", delay=_BAR_DELAY, leave=False))
 
-    def sample(self, seed: np.random.SeedSequence, is_converged: Callable[[Posterior], bool]) -> IndexPosterior:
+    def sample(
+        self, seed: np.random.SeedSequence, starts: list[Found], shortfall: Callable[[Posterior], Shortfall]
+    ) -> IndexPosterior:
+        """Chains for which `starts` has no model search for their own."""
         schedule = self._schedule
         if schedule.checkpoint is not None:
             self._checkpoint = Checkpoint(schedule.checkpoint, self._job, schedule, seed)
-        run = (self._checkpoint and self._checkpoint.read()) or self._start(seed)
+        run = (self._checkpoint and self._checkpoint.read()) or self._start(seed, starts)
         while not run.is_warm:
             self._reach_goal(run)
             warmup.end_stage(self._job, run, schedule.warmup, self._budget)
@@ -52,7 +57,7 @@ class Driver(ExitStack):
         while True:
             self._reach_goal(run)
             posterior = run.posterior(self._job)
-            if schedule.draws or is_converged(posterior) or not self._lengthen(run):
+            if schedule.draws or not self._lengthen(run, shortfall(posterior)):
                 return posterior
 
     def extend(self, run: Run) -> IndexPosterior:
@@ -60,17 +65,20 @@ class Driver(ExitStack):
         self._reach_goal(run)
         return run.posterior(self._job)
 
-    def _start(self, seed: np.random.SeedSequence) -> Run:
+    def _start(self, seed: np.random.SeedSequence, starts: list[Found]) -> Run:
         search_seeds, chain_seeds = zip(*(each.spawn(2) for each in seed.spawn(self._schedule.chains)), strict=True)
-        searches = self._run_tasks(search, [(each, 0) for each in search_seeds])
+        searches = starts + self._run_tasks(search, [(each, 0) for each in search_seeds[len(starts) :]])
         return warmup.start(self._job, searches, list(chain_seeds), self._schedule.warmup)
 
-    def _lengthen(self, run: Run) -> bool:
-        """Sets the next goal. False at the cap, or well before it if the chains are far from mixing."""
+    def _lengthen(self, run: Run, shortfall: Shortfall) -> bool:
+        """Sets the next goal. False once the diagnostics pass, or show that they would not by the cap."""
         sweeps = run.length * run.thin
-        more = min((_GROWTH - 1) * sweeps, _MOST_SWEEPS - sweeps, (self._budget - run.work) / run.sweep_work)
-        ess_at_cap = run.rough_ess("log_evidence") * (1 + (self._budget - run.work) / (run.sweep_work * sweeps))
-        if more < 0.1 * sweeps or (run.work > _PATIENCE * self._budget and ess_at_cap < _HOPELESS_ESS):
+        room = min(_MOST_SWEEPS - sweeps, (self._budget - run.work) / run.sweep_work)
+        reach = _HOPE * (1 + room / sweeps)
+        is_awaited = shortfall.structure <= (reach if self._job.background is None else _WAIT_FOR_HELD)
+        needed = max(shortfall.answers, shortfall.structure) if is_awaited else shortfall.answers
+        more = min((np.clip(1.05 * needed, _LEAST_GROWTH, _MOST_GROWTH) - 1) * sweeps, room)
+        if not 1 < needed <= reach or more < 0.1 * sweeps:
             return False
         if sweeps + more > _MOST_KEPT * run.thin:
             run.halve()

@@ -6,22 +6,28 @@ from functools import partial
 import numpy as np
 
 from . import job as jobs
+from .background.pilot import Pilot, pilot
 from .driver import Driver
 from .index_posterior import IndexPosterior
 from .inputs import Observations, Schedule, Specification
-from .posterior import Posterior
+from .posterior import Posterior, Shortfall
 from .run import Run
 from .search.stages import search
 from .workers import run_tasks
 
 _LAPLACE_DRAWS = 1000
+_PILOT_SEED = 0  # the same for every fit, since all seeds must sample one posterior
 
 
 def find_mode(data: Observations, specification: Specification, seed: np.random.SeedSequence) -> IndexPosterior:
     job = jobs.prepare(data, specification)
-    [found] = run_tasks(search, [(job, seed, _LAPLACE_DRAWS)], 1)
+    if specification.background:
+        background, found = _pilot(job, seed, _LAPLACE_DRAWS)
+        job = job.beside(background)
+    else:
+        [found] = run_tasks(search, [(job, seed, _LAPLACE_DRAWS)], 1)
     posterior = partial(IndexPosterior, scaling=job.scaling, noise=job.noise, chains=1, effects=found.effects)
-    posterior = partial(posterior, max_dim=job.problem.laws.max_dim, rows=len(data.y))
+    posterior = partial(posterior, max_dim=job.problem.laws.max_dim, rows=len(data.y), background=job.background)
     return posterior(found.around, mode=posterior(found.model))
 
 
@@ -30,14 +36,23 @@ def sample(
     specification: Specification,
     schedule: Schedule,
     seed: np.random.SeedSequence,
-    is_converged: Callable[[Posterior], bool],
+    shortfall: Callable[[Posterior], Shortfall],
 ) -> IndexPosterior:
-    with Driver(jobs.prepare(data, specification), schedule) as driver:
-        return driver.sample(seed, is_converged)
+    job, starts = jobs.prepare(data, specification), []
+    if specification.background:
+        background, found = _pilot(job, np.random.SeedSequence(_PILOT_SEED), 0)
+        job, starts = job.beside(background), [found] * (1 if background is None else schedule.chains)
+    with Driver(job, schedule) as driver:
+        return driver.sample(seed, starts, shortfall)
 
 
 def extend(
     posterior: IndexPosterior, data: Observations, specification: Specification, schedule: Schedule
 ) -> IndexPosterior:
-    with Driver(jobs.resume(data, specification, posterior.scaling, posterior.noise), schedule) as driver:
+    job = jobs.resume(data, specification, posterior.scaling, posterior.noise).beside(posterior.background)
+    with Driver(job, schedule) as driver:
         return driver.extend(Run.of(posterior))
+
+
+def _pilot(job: jobs.Job, seed: np.random.SeedSequence, draws: int) -> Pilot:
+    return run_tasks(pilot, [(job, seed, draws)], 1)[0]

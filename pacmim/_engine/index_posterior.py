@@ -12,6 +12,7 @@ from .._core.bases.shapes import catalogue
 from .._core.draws import Draws
 from .._core.problem import Columns
 from .._core.tape import Tape
+from .background.basis import Background
 from .noise import Noise
 from .posterior import LinkPart, Posterior
 from .scaling import Scaling
@@ -30,12 +31,14 @@ class IndexPosterior(Posterior):
         max_dim: int,
         rows: int,
         effects: np.ndarray,
+        background: Background | None = None,
         continuation: dict[str, Any] | None = None,
         mode: "IndexPosterior | None" = None,
     ) -> None:
         """`effects` are the groups' mean intercepts in the core's units; `continuation` is what `extend` needs."""
         self.draws, self.scaling, self.noise, self.continuation = draws, scaling, noise, continuation
         self.chains, self.max_dim, self.mode, self._rows, self.effects = chains, max_dim, mode, rows, effects
+        self.background = background
         self._family, self._tape = noise.family(), Tape.of(draws)
         self.first_index, self.straightened = draws.starts[:, 0], draws.indices[:, 1] > 0
         self.skewed, self.column_sd = np.isin(np.arange(len(scaling.sd)), scaling.skewed), scaling.sd
@@ -50,6 +53,10 @@ class IndexPosterior(Posterior):
         self.linear_coef = noise.scale * draws.coefficients[positions, 0] @ scaling.linear_mixing.T
         probs = self._family.variance_probs(draws.family, scaling.mixing.shape[1])
         self.variance_probs = np.minimum((scaling.mixing != 0) @ probs, 1)
+        if background is not None:
+            made_of = scaling.mixing != 0
+            self.in_background = made_of @ np.isin(np.arange(made_of.shape[1]), background.kernel.columns)
+            self.need = made_of @ background.need / np.maximum(made_of.sum(axis=1), 1)
 
     def _trace(self) -> dict[str, np.ndarray]:
         scalar, scale = self.draws.scalar, self.noise.scale
@@ -69,7 +76,7 @@ class IndexPosterior(Posterior):
 
     def link(self, draw: int, Z: np.ndarray) -> np.ndarray:
         fixed = np.empty((1 + len(self.scaling.linear_centre), 0))  # only counted
-        indices = Columns(Z.T, np.arange(Z.shape[1]), fixed)
+        indices = Columns(Z.T, np.arange(Z.shape[1]), fixed, np.empty((0, len(Z))))
         return self.noise.centre + self.noise.scale * predict.link(self._tape, draw, indices)
 
     def parts(self, draw: int) -> list[LinkPart]:
@@ -81,10 +88,21 @@ class IndexPosterior(Posterior):
         return parts
 
     def predictor(self, X: np.ndarray, linear: np.ndarray, draws: np.ndarray) -> np.ndarray:
-        values = predict.predictor(self._tape, self.scaling.columns(X, linear), draws)
+        columns = self.scaling.columns(X, linear)
+        values = predict.predictor(self._tape, columns, draws)
+        if self.background is not None:
+            values += self.background.combined(columns, self.draws.background[draws])
         values *= self.noise.scale
         values += self.noise.centre
         return values
+
+    def background_values(self, X: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        if self.background is None:
+            return super().background_values(X, draws)
+        return self.noise.scale * self.background.combined(self._columns(X), self.draws.background[draws])
+
+    def _columns(self, X: np.ndarray) -> Columns:
+        return self.scaling.columns(X, np.zeros((len(X), len(self.scaling.linear_centre))))
 
     def response(self, predictor: np.ndarray) -> np.ndarray:
         return self._family.response(predictor)
@@ -93,7 +111,9 @@ class IndexPosterior(Posterior):
         self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """What a family needs besides y and the predictor. It takes those in any location, but in its own scale."""
-        features = self.scaling.mixing.T @ self.features(X, True).T
+        columns, anchor = self._columns(X), self.background and self.background.anchor
+        level = anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))
+        features = np.vstack([columns.straightened, level])
         return self.noise.weights(weights, len(X)), self.draws.family[draws], features
 
     def log_likelihood(
@@ -137,6 +157,7 @@ class IndexPosterior(Posterior):
             "max_dim": self.max_dim,
             "rows": self._rows,
             "effects": self.effects,
+            "background": self.background and self.background.to_payload(),
             "continuation": self.continuation,
             "mode": None if self.mode is None else self.mode.to_payload(),
         }
@@ -147,6 +168,7 @@ class IndexPosterior(Posterior):
             "draws": Draws(**payload["draws"]),
             "scaling": Scaling(**payload["scaling"]),
             "noise": Noise(**payload["noise"]),
+            "background": payload["background"] and Background.from_payload(payload["background"]),
             "mode": payload["mode"] and cls.from_payload(payload["mode"]),
         }
         return cls(**payload | parts)

@@ -59,6 +59,7 @@ class Specification:
     prior: Prior = field(default_factory=Prior)
     lam: float | None = None  # fixes Gaussian noise of variance n / (2 lam); for "auto" and "gaussian" only
     indices: tuple[tuple[int, ...], ...] | None = None  # the columns of X open to each index; fixes dim
+    background: bool = False  # whether the fit may have one
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """What a search or a chain needs, in one object that a cluster can be sent once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from .._core.problem import Problem
 from .._core.workspace import Workspace
+from .background.basis import Background
 from .inputs import Observations, Specification
 from .laws import default_laws
 from .noise import Noise
@@ -20,9 +22,24 @@ class Job:
     problem: Problem
     scaling: Scaling
     noise: Noise
+    background: Background | None = None
 
-    def workspace(self, generator: np.random.Generator, stop: np.ndarray) -> Workspace:
-        return Workspace(self.problem, self.noise.family(), generator, stop)
+    def workspace(self, generator: np.random.Generator, stop: np.ndarray, **options: int) -> Workspace:
+        space = Workspace(self.problem, self.noise.family(), generator, stop, **options)
+        if self.background is not None:
+            space.family.shape -= self.background.spent  # widens the noise for what the settings have overfitted
+        return space
+
+    def beside(self, background: Background | None) -> Self:
+        """The same rows, under the model that has this background."""
+        if background is None:
+            return self
+        laws = replace(self.problem.laws, min_dim=background.anchor.dim, max_dim=background.anchor.dim)
+        response = self.problem.response
+        if background.outliers is not None:
+            response = replace(response, is_outlier=np.isin(np.arange(len(response.y)), background.outliers))
+        problem = Problem(background.beside(self.problem.columns), laws, response)
+        return replace(self, problem=problem, noise=self.noise.beside_background(), background=background)
 
     @cached_property
     def sketch(self) -> np.ndarray:

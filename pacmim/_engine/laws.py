@@ -1,5 +1,7 @@
 """The default prior, as the tables that the core reads. docs/model.md states it in words."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import gammaln
 
@@ -41,6 +43,11 @@ def default_laws(specification: Specification, scaling: Scaling) -> Laws:
         scale_law=scale_law / scale_law.sum(),
         fixed_variance=_FIXED_VARIANCE,
     )
+
+
+def limit_shapes(laws: Laws, most_terms: int) -> Laws:
+    law = laws.shape_law * [shape.basis.terms <= most_terms for shape in catalogue()]
+    return replace(laws, shape_law=law / law.sum(axis=1, keepdims=True))
 
 
 def log_dim(most: int, base: float, chance: float, columns: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The response in the core's units, and which of the core's families models it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -24,6 +24,7 @@ FAMILIES = {
     "binomial": Binomial,
     "negbinomial": NegativeBinomial,
 }
+_LIGHT_TAILS = 3
 _MOST_TIES = 0.2  # a value with more of the rows than this would draw a mixture's narrow component on to itself
 
 
@@ -64,6 +65,10 @@ class Noise:
 
     def family(self) -> Family:
         return FAMILIES[self.name](*self.arguments)
+
+    def beside_background(self) -> Self:
+        """A background can follow single rows, which a narrow component or a variance of their own would then trap."""
+        return replace(self, arguments=(self.arguments[0], 0, _LIGHT_TAILS)) if self.name == "auto" else self
 
     def weights(self, weights: np.ndarray | None, n: int) -> np.ndarray:
         return np.ones(n) if weights is None else weights / self.weight_scale

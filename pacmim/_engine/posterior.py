@@ -15,6 +15,13 @@ class LinkPart(NamedTuple):
     terms: int
 
 
+class Shortfall(NamedTuple):
+    """About how many times longer the chains must be for the diagnostics to pass: at most 1 if they do."""
+
+    answers: float  # the predictions and the effects
+    structure: float
+
+
 class Posterior(ABC):
     """S draws in the user's units, chain after chain, each chain of the same length.
 
@@ -27,7 +34,8 @@ class Posterior(ABC):
     #: (S,) each. Always "dim", "size" (non-zero weights), "noise" (the noise's standard deviation, averaged over
     #: rows; 1 for a binomial), "log_evidence" and "log_risk" (of the mean squared residual). Where they apply:
     #: "group_sd", "df" (Student), "dispersion" (negative binomial: variance = mean + dispersion mean^2), and for
-    #: the learned noise "tail" (0 is Gaussian), "skew" and "outliers" (their share of rows).
+    #: the learned noise "tail" (0 is Gaussian), "skew" and "outliers" (their share of rows), and beside a background
+    #: "noise_growth" (in the log standard deviation, for each standard deviation of the indices' rank).
     trace: dict[str, np.ndarray]
     #: (sum of dim, p): an index is features(X, straightened) @ weights, with mean 0 and variance 1 in training.
     weights: csr_array
@@ -38,6 +46,9 @@ class Posterior(ABC):
     linear_coef: np.ndarray  # (S, q)
     variance_probs: np.ndarray  # (p,): the probability that the noise's variance changes with a column
     group_effects: np.ndarray | None = None  # posterior mean of each group's intercept
+    #: (p,), beside a background: the columns on which it depends, and the probability that the fit needs each column.
+    in_background: np.ndarray | None = None
+    need: np.ndarray | None = None
     #: Set by the search alone: the one best model, for point estimates. The draws are its Laplace approximation.
     mode: "Posterior | None" = None
 
@@ -55,7 +66,11 @@ class Posterior(ABC):
 
     @abstractmethod
     def predictor(self, X: np.ndarray, linear: np.ndarray, draws: np.ndarray) -> np.ndarray:
-        """g(Wx) plus the linear terms, before any offset or inverse link, for a typical group."""
+        """g(Wx), the background and the linear terms, before any offset or inverse link, for a typical group."""
+
+    def background_values(self, X: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """The background's part of the predictor."""
+        return np.zeros((len(draws), len(X)))
 
     def response(self, predictor: np.ndarray) -> np.ndarray:
         """The mean (or quantile) of y, from the predictor with its offset added."""

@@ -70,6 +70,7 @@ class Run:
             max_dim=job.problem.laws.max_dim,
             rows=len(job.problem.response.y),
             effects=np.asarray(self.effect_sums) / self.effect_count,
+            background=job.background,
             continuation=continuation,
         )
 

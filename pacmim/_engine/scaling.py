@@ -86,7 +86,7 @@ class Scaling:
             values[:width, where] = self._transposed @ np.clip(self.features(chunk, False), -1e30, 1e30).T
             values[width:, where] = np.clip(self._straightened(chunk), -1e30, 1e30).T
         fixed = np.vstack([np.ones(len(X)), ((linear[rows] - self.linear_centre) @ self.linear_mixing).T])
-        return Columns(values, self._straight_form, fixed)
+        return Columns(values, self._straight_form, fixed, np.empty((0, len(X))))
 
     @cached_property
     def _transposed(self) -> csr_array:

@@ -34,6 +34,8 @@ _RATES = {
     "triple": (0, 0.4, 0),
     "shape": (0, 0, 1.5),
 }
+#: Beside a background the indices keep their form, and only their weights move: by steps of these sizes.
+_HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,17 @@ class Tuning:
     pace: float = 1  # multiplies the rates, so that a sweep of a large model stays affordable
 
     def moves(self, job: Job) -> dict[str, Move]:
+        moves = self._all_moves(job) if job.background is None else self._held_moves()
+        for name, move in moves.items():
+            move.rate = self.pace * self.rates.get(name, 1)
+        return moves
+
+    def _held_moves(self) -> dict[str, Move]:
+        return {name: Weights(True, boldness) for name, boldness in _HELD_BOLDNESS.items()}
+
+    def _all_moves(self, job: Job) -> dict[str, Move]:
         laws = job.problem.laws
-        moves = {
+        return {
             "all weights": Weights(True, 1, self.openness),
             "support": Weights(False, 1, self.openness),
             "weights": Weights(False),
@@ -62,9 +73,6 @@ class Tuning:
             "triple": Interaction(3, 0.3, laws.shape_law[1]),
             "shape": Shape(neighbours(laws.shape_law, self.shape_use)),
         }
-        for name, move in moves.items():
-            move.rate = self.pace * self.rates[name]
-        return moves
 
     @classmethod
     def first(cls, laws: Laws, models: Draws, promise: np.ndarray, advice: np.ndarray) -> Self:
@@ -75,7 +83,9 @@ class Tuning:
     def adapted(self, laws: Laws, draws: Draws, acceptance: dict[str, float]) -> Self:
         sizes = np.array([1, draws.scalar("dim").mean(), draws.scalar("parts").mean()])
         rates = {name: float(sizes @ rate) for name, rate in _RATES.items()}
-        if acceptance:
+        if acceptance.keys() == _HELD_BOLDNESS.keys():
+            rates = _held_rates(acceptance)
+        elif acceptance:
             _favour_what_works(rates, acceptance, sizes[1])
         columns = draws.entries[:, 0].astype(int)
         seen = np.bincount(columns, minlength=laws.block_start[-1])[laws.block_start[:-1]] / len(draws)
@@ -90,6 +100,14 @@ class Tuning:
         return type(self)(
             rates, openness, known.indices, known.entries, 0.8 * use + 0.2 * self.shape_use, self.advice, self.pace
         )
+
+
+def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
+    rates, needed = {}, 1.0
+    for name in _HELD_BOLDNESS:
+        works = min(acceptance[name] / 0.5, 1)
+        rates[name], needed = max(needed * (0.5 + works), 0.05), needed * (1 - works)
+    return rates
 
 
 def _favour_what_works(rates: dict[str, float], acceptance: dict[str, float], dim: float) -> None:

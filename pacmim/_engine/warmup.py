@@ -36,7 +36,7 @@ def end_stage(job: Job, run: Run, sweeps: int | None, budget: float) -> None:
     """Adapts the proposals, then sets a stage twice as long or ends the warm-up."""
     evidence = np.array([draws.scalar("log_evidence") for draws in run.draws])
     attempts, acceptances = np.transpose(run.tallies)
-    acceptance = dict(zip(run.tuning.rates, (acceptances + 0.3) / (attempts + 1), strict=True))
+    acceptance = dict(zip(run.tuning.moves(job), (acceptances + 0.3) / (attempts + 1), strict=True))
     run.tuning = run.tuning.adapted(job.problem.laws, Draws.join(run.draws), acceptance)
     pace = float(np.clip(run.tuning.pace * budget / (_AFFORDABLE * run.sweep_work), 0.1, 1))
     run.sweep_work *= pace / run.tuning.pace

@@ -39,4 +39,4 @@ def accumulated_effects(fit: Fit, name: str, alpha: float, points: int) -> pd.Da
 
     found = fit.estimate(centred, alpha)
     shown = [variable.show(float(value)) for value in grid]
-    return pd.DataFrame({"value": shown, "effect": found["estimate"], "lower": found["lower"], "upper": found["upper"]})
+    return pd.DataFrame({"value": shown, "effect": found.pop("estimate")} | found).drop(columns="se")

@@ -8,7 +8,7 @@ import pandas as pd
 from .._engine.inputs import MAX_DIM
 from .._messages import ConvergenceWarning, warn
 from .fit import Fit
-from .monitor import by_aspect
+from .monitor import ANSWERS, by_aspect, indices_are_resolved
 
 
 def warn_of_concerns(fit: Fit, diagnostics: pd.DataFrame | None) -> None:
@@ -17,9 +17,9 @@ def warn_of_concerns(fit: Fit, diagnostics: pd.DataFrame | None) -> None:
 
 
 def concerns(fit: Fit, diagnostics: pd.DataFrame | None) -> Iterator[tuple[str, type[Warning]]]:
-    """`diagnostics` may be None for a fit that is known to have converged."""
-    if diagnostics is not None and not diagnostics.passed.all():
-        yield _not_converged(fit, diagnostics), ConvergenceWarning
+    """`diagnostics` may be None for a fit whose predictions and effects are known to have converged."""
+    if diagnostics is not None and (failed := [aspect for aspect in ANSWERS if not by_aspect(diagnostics)[aspect]]):
+        yield _not_converged(fit, failed), ConvergenceWarning
     if message := _at_max_dim(fit):
         yield message, ConvergenceWarning
     if message := _duplicated_rows(fit):
@@ -29,23 +29,32 @@ def concerns(fit: Fit, diagnostics: pd.DataFrame | None) -> Iterator[tuple[str, 
         yield "The response takes two values but was fitted as continuous: consider family='binomial'.", UserWarning
 
 
-def _not_converged(fit: Fit, diagnostics: pd.DataFrame) -> str:
-    failed = [str(aspect) for aspect, passed in by_aspect(diagnostics).items() if not passed]
-    extend = f"run longer with res = res.extend({1000 * -(-fit.size // (1000 * fit.posterior.chains))})"
-    if failed == ["structure"]:
-        return (
-            "The structure has not converged, though predictions and effects have: report those. For the number of "
-            f"indices and their weights, {extend}, or fix dim."
-        )
-    aspects = " and ".join(filter(None, [", ".join(failed[:-1]), failed[-1]]))
-    return f"The {aspects} have not converged (see res.diagnostics): {extend}, or simplify with dim or interactions."
+def unresolved_indices(fit: Fit, diagnostics: pd.DataFrame) -> str | None:
+    """Said in the summary, and to whoever asks for weights."""
+    if indices_are_resolved(fit, diagnostics):
+        return None
+    return (
+        "The indices are unresolved: their number or their weights have not converged. Report effects or "
+        f"principal_directions() instead, {_run_longer(fit)}, or fix dim."
+    )
+
+
+def _not_converged(fit: Fit, failed: list[str]) -> str:
+    return (
+        f"The {' and '.join(failed)} have not converged (see res.diagnostics): {_run_longer(fit)}, "
+        "or simplify with dim or interactions."
+    )
+
+
+def _run_longer(fit: Fit) -> str:
+    return f"run longer with res = res.extend({1000 * -(-fit.size // (1000 * fit.posterior.chains))})"
 
 
 def _at_max_dim(fit: Fit) -> str | None:
     most, specification = fit.posterior.max_dim, fit.specification
     share = np.mean(fit.point.posterior.trace["dim"] == most)
     has_room = most <= fit.data.exog.encoder.blocks[-1]  # an index for each term is not a cap
-    if specification.dim is not None or share < 0.1 or not has_room:
+    if specification.dim is not None or fit.posterior.in_background is not None or share < 0.1 or not has_room:
         return None
     remedy = "refit with a larger max_dim" if most < MAX_DIM else "move terms that act linearly into linear="
     return f"The number of indices is at max_dim = {most} with probability {share:.2f}: {remedy}."

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from .effects import average_changes, average_over_rows, row_changes, typical_values
+from .effects import average_changes, average_over_rows, row_changes, typical_values, with_mcse
 from .fit import Fit
 
 
@@ -17,8 +17,8 @@ class MarginalEffects:
     _fit: Fit
     _variables: list[str]
 
-    def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
-        """`dy/dx`, `se`, `lower` and `upper`, by variable."""
+    def summary_frame(self, alpha: float = 0.05, *, mcse: bool = False) -> pd.DataFrame:
+        """`dy/dx`, `se`, `lower` and `upper`, by variable; with `mcse`, the Monte Carlo error too."""
         fit, labels = self._fit, []
         rows: list[tuple[float, ...]] = []
         for name in self._variables:
@@ -30,7 +30,7 @@ class MarginalEffects:
                 found = fit.estimate(partial(_average_derivative, name=name), alpha)
                 labels.append(name)
             rows += zip(*found.values(), strict=True)
-        return pd.DataFrame(rows, labels, ["dy/dx", "se", "lower", "upper"])
+        return with_mcse(pd.DataFrame(rows, labels, ["dy/dx", "se", "lower", "upper", "mcse"]), mcse)
 
     def summary(self, alpha: float = 0.05) -> pd.DataFrame:
         """The same table."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from .._arguments import between
+from .._arguments import between, switch
 from .._data import Dataset
 from .fit import Fit, equal_tails, evenly
 from .inclusion import draws_using, variable_inclusion
@@ -16,6 +16,7 @@ DRAWS = 1000
 _ROWS = 400
 _MANY_ROWS, _FEW_DRAWS = 20_000, 20
 MOST_VARIABLES = 200
+Table = TypeVar("Table", pd.DataFrame, pd.Series)
 
 
 def average_over_rows(
@@ -45,6 +46,11 @@ def average_changes(fit: Fit, settings: Sequence[Mapping[str, Any]]) -> np.ndarr
         return np.column_stack(means[1:]) - means[0][:, None]
 
     return average_over_rows(fit, {name for setting in settings for name in setting}, len(settings) - 1, changes)
+
+
+def with_mcse(table: Table, is_wanted: Any) -> Table:
+    """Tables are made with a Monte Carlo error, which users see only if they ask."""
+    return table if switch(is_wanted, "mcse") else table.drop("mcse", axis=table.ndim - 1)
 
 
 def row_changes(
@@ -83,17 +89,17 @@ def effect_table(fit: Fit, variables: Any, alpha: float) -> pd.DataFrame:
     for name in chosen_variables(fit, variables):
         values, show = typical_values(fit.data, name), fit.data.variables[name].show
         found = fit.estimate(partial(average_changes, settings=[{name: value} for value in values]), alpha)
-        for end, *numbers in zip(values[1:], *found.values(), strict=True):
-            rows.append((name, show(values[0]), show(end), *numbers, inclusion[name]))
-    return pd.DataFrame(rows, columns=["variable", "from", "to", "change", "se", "lower", "upper", "inclusion"])
+        for end, *numbers, mcse in zip(values[1:], *found.values(), strict=True):
+            rows.append((name, show(values[0]), show(end), *numbers, inclusion[name], mcse))
+    return pd.DataFrame(rows, columns=["variable", "from", "to", "change", "se", "lower", "upper", "inclusion", "mcse"])
 
 
 def contrast(fit: Fit, a: Any, b: Any, alpha: float) -> pd.Series:
     settings = [_coded(fit.data, b, "b"), _coded(fit.data, a, "a")]
     values = average_changes(fit, settings)[:, 0]
     estimate = (values if fit.is_sampled else average_changes(fit.point, settings)).mean()
-    numbers = [estimate, values.std(), *equal_tails(values, alpha), np.mean(values > 0)]
-    return pd.Series(numbers, ["estimate", "se", "lower", "upper", "prob_positive"])
+    numbers = [estimate, values.std(), *equal_tails(values, alpha), np.mean(values > 0), float(fit.mcse(values))]
+    return pd.Series(numbers, ["estimate", "se", "lower", "upper", "prob_positive", "mcse"])
 
 
 def _coded(data: Dataset, setting: Any, what: str) -> dict[str, float]:

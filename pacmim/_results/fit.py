@@ -13,6 +13,7 @@ from .._data import Dataset, Rows
 from .._engine.inputs import Specification
 from .._engine.posterior import Posterior
 from .._storage import find_class
+from . import mixing
 
 MAX_DRAWS = 4_000_000  # in all chains together
 _BLOCK_CELLS = 500_000
@@ -68,23 +69,33 @@ class Fit:
 
     @cached_property
     def included(self) -> csc_array:
-        """Draws by columns: 1 where the column is in some index."""
+        """Draws by columns: 1 where the column acts, in some index or in the background."""
         weights, first = self.posterior.weights, self.posterior.first_index
         entries = ((weights.data != 0).astype(np.float32), weights.indices, weights.indptr[first])
-        return (csr_array(entries, shape=(self.size, weights.shape[1]), copy=True).tocsc() > 0).astype(np.int32)
+        acts = csr_array(entries, shape=(self.size, weights.shape[1]), copy=True)
+        if self.posterior.in_background is not None:
+            acts += csr_array(np.tile(self.posterior.in_background, (self.size, 1)))
+        return (acts.tocsc() > 0).astype(np.int32)
 
     def includes(self, columns: list[int]) -> np.ndarray:
-        """For each draw, how many of the columns are in some index."""
+        """For each draw, how many of the columns act."""
         starts, draws = self.included.indptr, self.included.indices
         found = [np.empty(0, dtype=int), *(draws[starts[j] : starts[j + 1]] for j in columns)]
         return np.bincount(np.concatenate(found), minlength=self.size)
 
     def estimate(self, compute: Callable[["Fit"], np.ndarray], alpha: float) -> dict[str, np.ndarray]:
-        """The estimate, standard error and equal-tailed interval of quantities that `compute` gives for each draw."""
+        """The estimate, standard error, interval and Monte Carlo error of quantities that `compute` gives by draw."""
         values = compute(self)
         estimate = (values if self.is_sampled else compute(self.point)).mean(axis=0)
         lower, upper = equal_tails(values, alpha)
-        return {"estimate": estimate, "se": values.std(axis=0), "lower": lower, "upper": upper}
+        return {"estimate": estimate, "se": values.std(axis=0), "lower": lower, "upper": upper, "mcse": self.mcse(values)}
+
+    def mcse(self, values: np.ndarray) -> np.ndarray:
+        """Of the mean of each column, whose rows are some of `draws`. A search has no Monte Carlo error."""
+        if not self.is_sampled or len(values) == 1:
+            return np.zeros(values.shape[1:])
+        chains = self.posterior.chains
+        return mixing.mcse(np.moveaxis(values.reshape(chains, len(values) // chains, *values.shape[1:]), (0, 1), (-2, -1)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """So that predictions and effects, which hold their fit, can pass between processes."""

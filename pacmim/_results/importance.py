@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .fit import Fit
+from .inclusion import chance_of_any
 
 
 def importance(fit: Fit, by: str, alpha: float) -> pd.DataFrame:
@@ -15,7 +16,7 @@ def importance(fit: Fit, by: str, alpha: float) -> pd.DataFrame:
         for name, columns in members.items():
             parts.setdefault(name, {})[side] = columns
     found = fit.estimate(partial(_shuffled_shares, parts=list(parts.values())), alpha)
-    inclusion = [1.0 if "linear" in part else np.mean(fit.point.includes(part["X"]) > 0) for part in parts.values()]
+    inclusion = [1.0 if "linear" in part else chance_of_any(fit, part["X"]) for part in parts.values()]
     table = {"importance": found["estimate"], "lower": found["lower"], "upper": found["upper"], "inclusion": inclusion}
     return pd.DataFrame(table, list(parts)).sort_values("importance", ascending=False, kind="stable")
 

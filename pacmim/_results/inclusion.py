@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import mixing
 from .fit import Fit
 
 LEAST_INCLUSION = 0.1  # of a variable that is monitored and shown in the summary
@@ -15,7 +14,25 @@ _SETTLED = 0.95  # the probability at which a cluster stops growing
 
 
 def inclusion_probs(fit: Fit) -> pd.Series:
-    return pd.Series(np.diff(fit.point.included.indptr) / fit.point.size, fit.data.columns, name="inclusion")
+    need = fit.posterior.need
+    probs = np.diff(fit.point.included.indptr) / fit.point.size if need is None else need.copy()
+    return pd.Series(probs, fit.data.columns, name="inclusion")
+
+
+def chances(fit: Fit, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """By draw: the probabilities that any, and that all, of the columns are in.
+
+    Beside a background they are not drawn, and the terms count as independent.
+    """
+    if fit.posterior.need is None:
+        counts = fit.point.includes(columns)
+        return (counts > 0).astype(float), (counts == len(columns)).astype(float)
+    need = fit.posterior.need[columns][np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
+    return np.full(fit.point.size, 1 - np.prod(1 - need)), np.full(fit.point.size, np.prod(need))
+
+
+def chance_of_any(fit: Fit, columns: list[int]) -> float:
+    return float(chances(fit, columns)[0].mean())
 
 
 def draws_using(fit: Fit, names: Iterable[str]) -> np.ndarray:
@@ -27,9 +44,9 @@ def draws_using(fit: Fit, names: Iterable[str]) -> np.ndarray:
 
 def variable_inclusion(fit: Fit) -> pd.Series:
     """The probability that each variable is in the model, falling; 1 for the linear ones."""
-    by_column = np.diff(fit.point.included.indptr) / fit.point.size
+    by_column = inclusion_probs(fit).to_numpy()
     probs = {
-        name: by_column[columns[0]] if len(columns) == 1 else draws_using(fit.point, [name]).mean()
+        name: by_column[columns[0]] if len(columns) == 1 else chance_of_any(fit, columns)
         for name, columns in fit.data.exog.encoder.columns_of_variable.items()
     }
     probs |= dict.fromkeys(fit.data.linear.encoder.position, 1.0)
@@ -51,9 +68,8 @@ def joint_inclusion(fit: Fit, sets: Mapping[Any, Any] | None, threshold: float) 
         raise TypeError("sets must map labels to lists of names, as in {'metals': ['lead', 'zinc']}")
     rows = []
     for columns in members.values():
-        counts = fit.point.includes(columns).reshape(fit.point.posterior.chains, -1)
-        some, every = (counts > 0).astype(float), (counts == len(columns)).astype(float)
-        rows.append(([names[j] for j in columns], some.mean(), mixing.mcse(some), every.mean(), mixing.mcse(every)))
+        numbers = [float(each) for chance in chances(fit, columns) for each in (chance.mean(), fit.mcse(chance))]
+        rows.append(([names[j] for j in columns], *numbers))
     return pd.DataFrame(rows, list(members), ["columns", "any", "any_mcse", "all", "all_mcse"])
 
 
@@ -73,7 +89,7 @@ def _clusters(fit: Fit, threshold: float) -> list[list[int]]:
     for node, (left, right, height, _) in enumerate(linkage(np.maximum(distance, 0), "complete"), len(columns)):
         if height <= 1 - threshold and left in growing and right in growing:
             growing[node] = sorted(growing.pop(left) + growing.pop(right))
-            if np.mean(fit.point.includes(growing[node]) > 0) >= _SETTLED:
+            if chance_of_any(fit, growing[node]) >= _SETTLED:
                 clusters.append(growing.pop(node))
     clusters += [cluster for cluster in growing.values() if len(cluster) > 1]
-    return sorted(clusters, key=lambda cluster: -np.mean(fit.point.includes(cluster) > 0))
+    return sorted(clusters, key=lambda cluster: -chance_of_any(fit, cluster))

@@ -96,6 +96,21 @@ def loadings(ax: Any, estimate: pd.DataFrame, lower: pd.DataFrame, upper: pd.Dat
     return ax.figure
 
 
+def directions(ax: Any, scores: np.ndarray, shares: np.ndarray, y: np.ndarray, fitted: np.ndarray, name: str) -> Any:
+    """The response and the fit along the first direction, and the fit over the first two."""
+    axes, shown = _axes(ax, scores.shape[1]), evenly(len(y), _POINTS)
+    labels = [f"direction {k} ({share:.0%})" for k, share in enumerate(shares, 1)]
+    _dots(axes[0], scores[:, 0], y)
+    axes[0].plot(scores[shown, 0], fitted[shown], ".", color="C0", markersize=4, label="fitted")
+    axes[0].set(xlabel=labels[0], ylabel=_text(name))
+    axes[0].legend(frameon=False)
+    for panel in axes[1:]:
+        cloud = panel.scatter(*scores[shown].T, 10, fitted[shown], linewidths=0)
+        panel.figure.colorbar(cloud, ax=panel, label=_text(f"fitted {name}"))
+        panel.set(xlabel=labels[0], ylabel=labels[1])
+    return axes[0].figure
+
+
 def dim(ax: Any, probs: pd.Series) -> Any:
     (ax,) = _axes(ax)
     shown = probs.iloc[: np.flatnonzero(probs)[-1] + 2]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from .._arguments import between
+from .._arguments import between, switch
 from .._data import Rows
 from .._messages import listing, warn
 from .fit import Fit, equal_tails
@@ -91,14 +91,22 @@ class Prediction:
         """Rows by (lower, upper): for the mean, or with `obs` for a new observation."""
         return self._observation_interval(alpha) if obs else self._mean_summary(alpha)[:, 1:]
 
-    def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
+    def summary_frame(self, alpha: float = 0.05, *, mcse: bool = False) -> pd.DataFrame:
         """`mean`, `mean_se`, and equal-tailed 1 - alpha intervals for the mean and for a new observation.
 
-        After quantile regression `mean` is the quantile, and the interval for an observation is NaN.
+        After quantile regression `mean` is the quantile, and the interval for an observation is NaN. With `mcse`,
+        a last column has the Monte Carlo error of `mean`.
         """
         values = np.column_stack([self.predicted_mean, self._mean_summary(alpha), self._observation_interval(alpha)])
         columns = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower", "obs_ci_upper"]
-        return pd.DataFrame(values, self._rows.labels, columns)
+        table = pd.DataFrame(values, self._rows.labels, columns)
+        return table.assign(mcse=self._mcse()) if switch(mcse, "mcse") else table
+
+    def _mcse(self) -> np.ndarray:
+        fit, errors = self._fit, np.empty(len(self._rows.X))
+        for where, _, predictor in fit.blocks(self._rows, fit.draws(DRAWS)):
+            errors[where] = fit.mcse(fit.posterior.response(predictor))
+        return self._rows.spread(errors)
 
     def _mean_summary(self, alpha: float) -> np.ndarray:
         fit, summary = self._fit, np.empty((len(self._rows.X), 3))

@@ -12,11 +12,13 @@ from .._arguments import between, one_of, seed_of, shows_progress, whole, worker
 from .._data import Rows
 from .._engine.inputs import Schedule
 from .._estimators import estimator
+from .._messages import ConvergenceWarning, warn
 from .._storage import Stored
 from .._summary import Summary
-from . import effects, export, inclusion, links, loo, monitor, plots, prediction, report
+from . import effects, export, inclusion, links, loo, monitor, plots, prediction, principal, report
 from .accumulated import accumulated_effects
-from .concerns import warn_of_concerns
+from .background import background_share
+from .concerns import unresolved_indices, warn_of_concerns
 from .derivatives import MarginalEffects
 from .fit import MAX_DRAWS, Fit
 from .importance import importance
@@ -171,19 +173,20 @@ class MultiIndexResults(Stored):
 
     # Effects
 
-    def effects(self, variables: Any = None, alpha: float = 0.05) -> pd.DataFrame:
+    def effects(self, variables: Any = None, alpha: float = 0.05, *, mcse: bool = False) -> pd.DataFrame:
         """The average change in the response as each variable goes from its lower quartile to its upper one.
 
-        A factor goes from its first level to each other. The other variables stay as observed.
+        A factor goes from its first level to each other. The other variables stay as observed. With `mcse`, here and
+        in the methods below, a last column has the Monte Carlo error.
         """
-        return effects.effect_table(self._fit, variables, between(alpha, "alpha"))
+        return effects.with_mcse(effects.effect_table(self._fit, variables, between(alpha, "alpha")), mcse)
 
-    def contrast(self, a: Any, b: Any, alpha: float = 0.05) -> pd.Series:
+    def contrast(self, a: Any, b: Any, alpha: float = 0.05, *, mcse: bool = False) -> pd.Series:
         """The average response with variables set as in `a`, less that with them as in `b`.
 
         Each maps variables to values, and leaves the others as observed.
         """
-        return effects.contrast(self._fit, a, b, alpha)
+        return effects.with_mcse(effects.contrast(self._fit, a, b, alpha), mcse)
 
     def quantiles(self, q: float, variables: Any = None) -> dict[str, float]:
         """A setting for `contrast`: these variables (by default the indices' numeric ones) at their q-th quantile."""
@@ -193,15 +196,23 @@ class MultiIndexResults(Stored):
         """Average derivatives: call `summary_frame(alpha)` on the result."""
         return MarginalEffects(self._fit, effects.chosen_variables(self._fit, variables))
 
-    def accumulated_effects(self, variable: str, alpha: float = 0.05, *, points: int = 21) -> pd.DataFrame:
+    def accumulated_effects(self, variable: str, alpha: float = 0.05, *, points: int = 21, mcse: bool = False) -> pd.DataFrame:
         """One variable's accumulated local effect, centred at 0: `value`, `effect`, `lower` and `upper`."""
-        return accumulated_effects(self._fit, str(variable), alpha, whole(points, "points", 2, 1000))
+        table = accumulated_effects(self._fit, str(variable), alpha, whole(points, "points", 2, 1000))
+        return effects.with_mcse(table, mcse)
+
+    def principal_directions(self, count: int = 2, alpha: float = 0.05) -> pd.DataFrame:
+        """The directions in which the predictor changes most, per standard deviation of each numeric variable.
+
+        They depend on the fitted function alone, so they can be reported where single indices cannot.
+        """
+        return principal.principal_directions(self._fit, whole(count, "count", 1, 100), between(alpha, "alpha"))
 
     # Which columns matter
 
     @property
     def inclusion_probs(self) -> pd.Series:
-        """The probability that each column is in some index."""
+        """The probability that each column is in the model."""
         return inclusion.inclusion_probs(self._fit)
 
     def joint_inclusion(self, sets: Mapping[Any, Any] | None = None, *, threshold: float = 0.9) -> pd.DataFrame:
@@ -228,8 +239,20 @@ class MultiIndexResults(Stored):
         return Indices(self._fit)
 
     @property
+    def _weighed_indices(self) -> Indices:
+        """For whoever asks for weights."""
+        if message := unresolved_indices(self._fit, self._diagnostics):
+            warn(message, ConvergenceWarning)
+        return self._indices
+
+    @property
+    def background_share(self) -> float:
+        """The smooth background's share of the predictor's variance; 0 in a fit without one."""
+        return background_share(self._fit)
+
+    @property
     def dim(self) -> int:
-        """The most probable number of indices."""
+        """The most probable number of indices; beside a background, the number of strong ones."""
         return int(self.dim_probs.argmax())
 
     @property
@@ -240,12 +263,12 @@ class MultiIndexResults(Stored):
     @property
     def loadings(self) -> pd.DataFrame:
         """Weights per standard deviation of each column, in indices of variance 1, by falling contribution."""
-        return self._indices.frame(self._indices.loadings.copy())
+        return self._indices.frame(self._weighed_indices.loadings.copy())
 
     @property
     def directions(self) -> pd.DataFrame:
         """The loadings in the columns' own units, each index of length 1."""
-        return self._indices.frame(self._indices.directions)
+        return self._indices.frame(self._weighed_indices.directions)
 
     @property
     def index_table(self) -> pd.DataFrame:
@@ -255,20 +278,20 @@ class MultiIndexResults(Stored):
     @property
     def params(self) -> pd.Series:
         """The loadings, labelled "index1:x1", then the linear coefficients."""
-        return Parameters(self._indices).params
+        return Parameters(self._weighed_indices).params
 
     @property
     def bse(self) -> pd.Series:
         """The posterior standard deviations of `params`."""
-        return Parameters(self._indices).bse
+        return Parameters(self._weighed_indices).bse
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Credible intervals of `params`, in columns 0 and 1."""
-        return Parameters(self._indices).conf_int(between(alpha, "alpha"))
+        return Parameters(self._weighed_indices).conf_int(between(alpha, "alpha"))
 
     def cov_params(self) -> pd.DataFrame:
         """The posterior covariance of `params`."""
-        return Parameters(self._indices).cov_params()
+        return Parameters(self._weighed_indices).cov_params()
 
     def credible_radius(self, alpha: float = 0.05) -> float:
         """The angle, in degrees, within which the span of the index values lies of the estimate's."""
@@ -403,6 +426,12 @@ class MultiIndexResults(Stored):
         intervals = Parameters(self._indices).loading_intervals(alpha)
         lower, upper = (self._indices.frame(ends).iloc[order] for ends in intervals)
         return plots.loadings(ax, self.loadings.iloc[order], lower, upper, self.inclusion_probs.iloc[order])
+
+    def plot_directions(self, *, ax: Any = None) -> "Figure":
+        """Draw the fit along the first two `principal_directions`. `ax` is one axes, or two."""
+        data, table = self._fit.data, self.principal_directions()
+        shares = table.groupby("direction").share.first().to_numpy()
+        return plots.directions(ax, principal.scores(data, table), shares, data.y, self._fitted, data.response.name)
 
     def plot_dim(self, *, ax: Any = None) -> "Figure":
         """Draw `dim_probs`."""

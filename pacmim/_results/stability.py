@@ -53,7 +53,7 @@ def _refit(
         specification = replace(specification, lam=specification.lam * len(part.y) / len(data.y))
     observations = replace(part.observations(), linear=_independent(part.linear.matrix))
     best = Fit(part, specification, estimator(specification).find_mode(observations, specification, seed.spawn(1)[0]))
-    return inclusion_probs(best).to_numpy(), int(best.point.posterior.trace["dim"][0])
+    return inclusion_probs(best).to_numpy() > 0.5, int(best.point.posterior.trace["dim"][0])
 
 
 def _independent(linear: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._engine.inputs import Observations, Schedule, Specification
-from .._engine.posterior import Posterior
+from .._engine.posterior import Posterior, Shortfall
 from .._engine.workers import run_tasks
 from .chains import Chain, Draw, run, run_in_shape, warm_up
 from .posterior import SteffenPosterior
@@ -25,7 +25,7 @@ def sample(
     specification: Specification,
     schedule: Schedule,
     seed: np.random.SeedSequence,
-    is_converged: Callable[[Posterior], bool],
+    shortfall: Callable[[Posterior], Shortfall],
 ) -> SteffenPosterior:
     if schedule.checkpoint is not None:
         raise ValueError("SteffenPrior has no checkpoint=; fit in stages with save() and extend()")
@@ -38,7 +38,7 @@ def sample(
     for length in lengths:
         chains = _lengthen(problem, chains, length + 1, schedule)
         posterior = SteffenPosterior.of(problem, [chain._replace(draws=chain.draws[1:]) for chain in chains])
-        if length < lengths[-1] and is_converged(posterior):
+        if length < lengths[-1] and max(shortfall(posterior)) <= 1:
             break
     return posterior
 

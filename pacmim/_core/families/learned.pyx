@@ -10,9 +10,9 @@ from ..sizes cimport BLOCK
 from ..vectors cimport affine, clip, dot, product, total
 from .family cimport Family
 from .noise_law cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseLaw
-from .variance cimport MAX_FEATURES, fill_feature, log_variance_prior
+from .variance cimport GROWTH, LEVELS, MAX_FEATURES, fill_feature, log_variance_prior
 
-cdef double ADD_SHARE = 0.3
+cdef double ADD_SHARE = 0.3, GROWTH_SHARE = 0.35
 cdef double WIDER = 1.2  # than Gaussian noise would make a slope's posterior
 
 # The Gaussian from which a feature's slope is proposed, and the feature's mean.
@@ -27,10 +27,11 @@ cdef class Learned(NoiseLaw):
     cdef const double* centres
     cdef const double* interest  # the law of the feature that is offered
 
-    def __init__(self, double outlier_sd, int columns):
+    def __init__(self, double outlier_sd, int columns, int tails=len(mixture.TAILS)):
+        """Its variance may change with so many columns, and it has only so many of the lightest tails."""
         super().__init__(outlier_sd)
         self.features, self.centres = 2 * columns, <double*> self.hold(mixture.CENTRES, float)
-        for slot, law in ((TAIL, mixture.TAIL_LAW), (SKEW, mixture.SKEW_LAW), (OUTLIER, mixture.OUTLIER_LAW)):
+        for slot, law in ((TAIL, mixture.TAIL_LAW[:tails]), (SKEW, mixture.SKEW_LAW), (OUTLIER, mixture.OUTLIER_LAW)):
             self.sizes[slot], self.log_laws[slot] = len(law), <double*> self.hold(np.log(law), float)
         self.follow(np.ones(self.features))
 
@@ -44,14 +45,23 @@ cdef class Learned(NoiseLaw):
             for feature in range(self.features):
                 guess = self.guess(self.value, feature)
                 out[feature] = INFINITY if self.is_active(feature) else 0.5 * (WIDER * guess.slope / guess.sd) ** 2
-        return np.exp(np.minimum(log_factors, log(5 * self.features)))
+        return np.exp(np.minimum(log_factors, log(5 * max(self.features, 1))))
 
     def follow(self, advice):
-        self.interest = <double*> self.hold(0.7 * advice / advice.sum() + 0.3 / self.features, float)
+        self.interest = <double*> self.hold(0.7 * advice / advice.sum() + 0.3 / max(self.features, 1), float)
+
+    def start_from(self, double scale, growth):
+        """Beside a background, from what the pilot has learned."""
+        self.parameters[SCALE], self.parameters[<int> VARIANCE + GROWTH:] = scale, growth
+        if self.rows.is_outlier:
+            share = total(self.rows.is_outlier, self.rows.n) / self.rows.n
+            self.parameters[OUTLIER] = min(np.searchsorted(mixture.OUTLIERS, share), self.sizes[<int> OUTLIER] - 1)
 
     def explore(self):
         """Offers the variance model its most promising feature."""
         cdef bint is_added
+        if not self.features:
+            return False
         with nogil:
             self.climbs = True
             self.begin()
@@ -94,7 +104,11 @@ cdef class Learned(NoiseLaw):
         for slot in range(1, 1 + <int> self.value[VARIANCE]):
             self.trial[VARIANCE + MAX_FEATURES + slot] += self.jitter(2 * stride)
             self.decide(0)
-        for _ in range(3):
+        # Seldom, since rows whose weights have not changed save the background a Gram matrix.
+        for slot in range(LEVELS if self.design.level and self.rng.uniform() < GROWTH_SHARE else 0):
+            self.trial[<int> VARIANCE + GROWTH + slot] += self.jitter(2 * stride)
+            self.decide(0)
+        for _ in range(3 if self.features else 0):
             if self.rng.uniform() < ADD_SHARE:
                 self.add_feature(self.rng.choose(self.interest, self.features))
             elif self.value[VARIANCE]:
@@ -110,8 +124,10 @@ cdef class Learned(NoiseLaw):
     cdef void step_on_grid(self, int slot, double stride) noexcept nogil:
         cdef int distance = 1 + (self.rng.uniform() < 0.3)
         cdef int position = <int> self.value[slot] + (distance if self.rng.uniform() < 0.5 else -distance)
-        if 0 <= position < self.sizes[slot]:
-            self.trial[slot] = position
+        # A lighter tail with more skew is nearly the same law, so the two also move together.
+        cdef int skew = <int> self.value[SKEW] + (self.rng.below(5) - 2 if slot == TAIL and not self.climbs else 0)
+        if 0 <= position < self.sizes[slot] and 0 <= skew < self.skews:
+            self.trial[SKEW], self.trial[slot] = skew, position
             self.trial[SCALE] *= exp(self.jitter(0.5 * stride))
             self.decide(0)
 

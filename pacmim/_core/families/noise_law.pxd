@@ -22,4 +22,4 @@ cdef class NoiseLaw(Family):
 
     cdef int cell(self, const double* value) noexcept nogil
     cdef int load(self, const double* value, Py_ssize_t start) noexcept nogil
-    cdef int fill_densities(self, const double* value, int rows) noexcept nogil
+    cdef int fill_densities(self, const double* value, Py_ssize_t start, int rows) noexcept nogil

@@ -1,7 +1,7 @@
 """The likelihood of learned noise. A row's noise is its standard deviation (see `variance`) times a draw from a
 mixture with mean 0 (see `mixture`); or, if the row is an outlier, a very wide Gaussian."""
 
-from libc.math cimport M_PI, log, sqrt
+from libc.math cimport INFINITY, M_PI, log, sqrt
 
 import numpy as np
 from scipy.special import logsumexp
@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from . import mixture, variance
 
 from ..vectors cimport add, affine, dot, exponential, product, sum_of_logs, total
-from .variance cimport VARIANCE_WIDTH, fill_log_sd
+from .variance cimport GROWTH, VARIANCE_WIDTH, fill_log_sd, varies
 
 cdef double LEAST_DENSITY = 1e-290
 
@@ -25,9 +25,10 @@ cdef class NoiseLaw(Family):
 
     def traces(self, parameters):
         tail, skew, outlier = parameters[:, TAIL:VARIANCE].astype(int).T
+        growth = parameters[:, <int> VARIANCE + GROWTH]
         return {
             "tail": mixture.TAILS[tail], "skew": mixture.SKEWS[skew] * (tail > 0), "outliers": mixture.OUTLIERS[outlier]
-        }
+        } | ({"noise_growth": growth} if growth.any() else {})
 
     def variance_probs(self, parameters, p):
         columns = np.sort(variance.active_columns(parameters[:, VARIANCE:]), axis=1)
@@ -67,7 +68,7 @@ cdef class NoiseLaw(Family):
         affine(self.residual, 1, self.rows.y + start, -self.shift, rows)
         add(self.residual, -1, self.rows.fitted + start, rows)
         affine(self.inverse_sd, 1 / value[SCALE], self.rows.root_weight + start, 0, rows)
-        if value[VARIANCE]:
+        if varies(value + VARIANCE):
             fill_log_sd(self.design, value + VARIANCE, start, rows, self.standard)
             affine(self.standard, -1, self.standard, 0, rows)
             exponential(self.standard, self.standard, rows)
@@ -75,7 +76,7 @@ cdef class NoiseLaw(Family):
         product(self.standard, 1, self.residual, self.inverse_sd, rows)
         return rows
 
-    cdef int fill_densities(self, const double* value, int rows) noexcept nogil:
+    cdef int fill_densities(self, const double* value, Py_ssize_t start, int rows) noexcept nogil:
         """Each component's share of sqrt(2 pi) times the density, then the outliers'. Returns how many components."""
         cdef int components = COMPONENTS if value[TAIL] else 1, first = COMPONENTS * self.cell(value), k
         cdef double outliers = self.outlier_shares[<int> value[OUTLIER]], sd
@@ -91,16 +92,23 @@ cdef class NoiseLaw(Family):
             product(out, -0.5 / self.outlier_sd**2, self.residual, self.residual, rows)
             exponential(out, out, rows)
         affine(out, outliers / self.outlier_sd, out if outliers else self.residual, 0, rows)
+        if self.rows.is_outlier:
+            product(out, 1, out, self.rows.is_outlier + start, rows)
+            affine(self.residual, -1, self.rows.is_outlier + start, 1, rows)
+            for k in range(components):
+                product(self.density + k * BLOCK, 1, self.density + k * BLOCK, self.residual, rows)
         return components
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:
         cdef double result = -0.5 * self.rows.n * log(2 * M_PI)
         cdef Py_ssize_t start
         cdef int rows, k
+        if self.rows.is_outlier != NULL and value[OUTLIER] == 0 and total(self.rows.is_outlier, self.rows.n) > 0:
+            return -INFINITY
         for start from 0 <= start < self.rows.n by BLOCK:
             rows = self.load(value, start)
             if value[TAIL] or value[OUTLIER]:
-                for k in range(self.fill_densities(value, rows)):
+                for k in range(self.fill_densities(value, start, rows)):
                     add(self.density, 1, self.density + (k + 1) * BLOCK, rows)
                 affine(self.density, 1, self.density, LEAST_DENSITY, rows)
                 result += sum_of_logs(self.density, rows)
@@ -119,10 +127,10 @@ cdef class NoiseLaw(Family):
             affine(self.rows.target + start, 1, self.rows.y + start, 0, rows)
             if self.is_gaussian():
                 product(self.rows.precision + start, self.rows.variance, self.inverse_sd, self.inverse_sd, rows)
-                if not self.value[VARIANCE]:  # exactly, so that unweighted rows are seen to be so
+                if not varies(self.value + VARIANCE):  # exactly, so that unweighted rows are seen to be so
                     affine(self.rows.precision + start, 1, self.rows.weight + start, 0, rows)
                 continue
-            components = self.fill_densities(self.value, rows)
+            components = self.fill_densities(self.value, start, rows)
             for i in range(rows):
                 for k in range(components + 1):
                     chances[k] = self.density[k * BLOCK + i]
@@ -142,10 +150,10 @@ cdef class NoiseLaw(Family):
 
     cdef double noise_sd(self) noexcept nogil:
         """Of a row of weight 1 that is no outlier."""
-        cdef double squares = 0 if self.value[VARIANCE] else self.rows.n
+        cdef double squares = 0 if varies(self.value + VARIANCE) else self.rows.n
         cdef Py_ssize_t start
         cdef int rows
-        for start from 0 <= start < (self.rows.n if self.value[VARIANCE] else 0) by BLOCK:
+        for start from 0 <= start < (self.rows.n if varies(self.value + VARIANCE) else 0) by BLOCK:
             rows = min(BLOCK, self.rows.n - start)
             fill_log_sd(self.design, self.value + VARIANCE, start, rows, self.standard)
             affine(self.standard, 2, self.standard, 0, rows)

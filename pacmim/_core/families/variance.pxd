@@ -1,9 +1,14 @@
 from ..design cimport Design
 
-# In a family's parameters, from `start`: how many features are active, which, and their coefficients.
+# In a family's parameters, from `start`: how many features are active, which, their slopes, and the levels' slopes.
 cdef enum:
     MAX_FEATURES = 10
-    VARIANCE_WIDTH = 21
+    GROWTH = 21
+    LEVELS = 2
+    VARIANCE_WIDTH = 23
+
+cdef inline bint varies(const double* model) noexcept nogil:
+    return model[0] or model[<int> GROWTH] or model[GROWTH + 1]
 
 cdef void fill_feature(Design design, int feature, Py_ssize_t start, int rows, double* out) noexcept nogil
 cdef void fill_log_sd(Design design, const double* model, Py_ssize_t start, int rows, double* out) noexcept nogil

@@ -3,6 +3,7 @@
 With t = x / sqrt(4 + x^2) for column j, on its log scale if it is skewed, feature 2j is 2.4 t and feature 2j + 1 is
 5.5 t^2 - 0.87. On a Gaussian column both have about mean 0 and variance 1. The sum s is then
 bounded, as s / sqrt(1 + (s / BOUND)^2): otherwise a few precise rows could draw the whole link to themselves.
+Beside a background, a multiple of its level is added, so that the noise may grow with the response.
 """
 
 from libc.math cimport M_PI, log
@@ -14,6 +15,7 @@ from ..vectors cimport add, affine, inverse_hypot, product
 
 cdef double BOUND = 1
 cdef double SLOPE_SD = 0.4
+cdef double GROWTH_SD = 0.5, BEND_SD = 0.2
 cdef double FURTHER = 0.3  # the prior probability of one more feature, against one fewer
 
 
@@ -35,6 +37,8 @@ cdef void fill_log_sd(Design design, const double* model, Py_ssize_t start, int 
         add(out, model[slot + MAX_FEATURES], feature, rows)
     inverse_hypot(feature, out, BOUND, rows)
     product(out, BOUND, out, feature, rows)
+    for slot in range(LEVELS if design.level else 0):
+        add(out, model[GROWTH + slot], design.level + slot * design.n + start, rows)
 
 
 cdef double log_slope_density(double slope) noexcept nogil:
@@ -43,7 +47,7 @@ cdef double log_slope_density(double slope) noexcept nogil:
 
 cdef double log_variance_prior(const double* model, int features) noexcept nogil:
     """A geometric number of features, a uniform set of them, and Gaussian slopes."""
-    cdef double result = 0
+    cdef double result = -0.5 * ((model[<int> GROWTH] / GROWTH_SD) ** 2 + (model[GROWTH + 1] / BEND_SD) ** 2)
     cdef int slot
     for slot in range(1, 1 + <int> model[0]):
         result += log(FURTHER * slot / (features + 1 - slot)) + log_slope_density(model[slot + MAX_FEATURES])
@@ -57,11 +61,11 @@ def active_columns(models):
 
 
 def log_sd(models, columns):
-    """Draws by rows, from the straightened columns (p, rows)."""
+    """Draws by rows, from the straightened columns and then the levels (p + 2, rows)."""
     result = np.zeros((len(models), columns.shape[1]))
     for slot, column in enumerate(active_columns(models).T, 1):
         draws = np.flatnonzero(column >= 0)
         t = columns[column[draws]] / np.hypot(2, columns[column[draws]])
         feature = np.where(models[draws, slot, None] % 2, 5.5 * t * t - 0.87, 2.4 * t)
         result[draws] += models[draws, slot + MAX_FEATURES, None] * feature
-    return BOUND * result / np.hypot(BOUND, result)
+    return BOUND * result / np.hypot(BOUND, result) + models[:, GROWTH:] @ columns[len(columns) - LEVELS:]

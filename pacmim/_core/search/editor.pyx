@@ -141,14 +141,16 @@ cdef class Editor:
 
     def snapshot(self):
         cdef Snapshot saved = Snapshot()
-        saved.model = <Model*> saved.allocate(sizeof(Model) + (self.space.current.terms + 1) ** 2 * sizeof(double))
+        cdef int size = self.space.current.terms + 1, width = self.space.background.size
+        saved.model = <Model*> saved.allocate(sizeof(Model) + size * (size + width) * sizeof(double))
         saved.model.gram = <double*> (saved.model + 1)
-        copy_with_gram(saved.model, self.space.current)
+        saved.model.shadows = saved.model.gram + size * size
+        copy_with_gram(saved.model, self.space.current, width)
         saved.variance, saved.group_sd, saved.score = self.space.rows.variance, self.space.rows.group_sd, self.score
         return saved
 
     def restore(self, Snapshot saved):
-        copy_with_gram(self.space.current, saved.model)
+        copy_with_gram(self.space.current, saved.model, self.space.background.size)
         self.space.rows.variance, self.space.rows.group_sd = saved.variance, saved.group_sd
 
     def fit(self):
@@ -158,6 +160,11 @@ cdef class Editor:
         if self.space.family.has_free_scale:
             self.space.family.value[0] = sqrt(self.space.rows.variance)
 
+    def laplace_score(self):
+        """The score with the family's own likelihood in place of the working regression's."""
+        self.fit()
+        return self.score + self.space.family.total_log_likelihood() - self.space.rows.log_working_density()
+
     def reweigh(self):
         """After the rows' targets or precisions have changed."""
         with nogil:
@@ -165,12 +172,13 @@ cdef class Editor:
 
     def draw(self):
         """The current model with its best coefficients, as `Draws`."""
-        cdef Tape tape = Tape.blank(1, len(self.space.family.parameters))
+        cdef Tape tape = self.space.blank_tape(1)
         self.fit()
         self.space.record(tape)
         return tape.draws()
 
 
-cdef void copy_with_gram(Model* model, const Model* source) noexcept:
+cdef void copy_with_gram(Model* model, const Model* source, int width) noexcept:
     copy(model, source)
     memcpy(model.gram, source.gram, (source.terms + 1) ** 2 * sizeof(double))
+    memcpy(model.shadows, source.shadows, (source.terms + 1) * width * sizeof(double))

@@ -4,19 +4,21 @@ from libc.math cimport sqrt
 
 from ..linalg cimport solve_transposed
 from ..model cimport Model
-from ..sizes cimport MAX_DIM, MAX_OPEN, MAX_TERMS
+from ..sizes cimport MAX_BACKGROUND, MAX_DIM, MAX_OPEN, MAX_TERMS
 from ..tape cimport Tape
-from ..vectors cimport add, product
+from ..vectors cimport add, fill, product
 from ..workspace cimport Workspace
 
 
 def draws_around_mode(Workspace space, int count):
     """After `Editor.draw`. Indices too large to linearise keep their weights."""
-    cdef Tape tape = Tape.blank(count, len(space.family.parameters))
+    cdef Tape tape = space.blank_tape(count)
     cdef double mode[MAX_OPEN]
     cdef double change[MAX_OPEN]
     cdef double coefficients[MAX_TERMS]
-    cdef int terms = space.current.terms, opened, a, _
+    cdef double smooth[MAX_BACKGROUND]
+    cdef double shift[MAX_BACKGROUND]
+    cdef int terms = space.current.terms, width = space.background.size, opened, a, _
     with nogil:
         opened = space.linear.count if linearise(space) else 0
         if opened:
@@ -31,8 +33,15 @@ def draws_around_mode(Workspace space, int count):
                 add(coefficients, -change[a], space.linear.cross + a * space.linear.stride, terms)
             solve_transposed(space.evidence.factor, terms, coefficients)
             product(coefficients, 1, coefficients, space.evidence.deviation, terms)
+            space.background.complete(space.current, coefficients, space.rng, smooth)
+            if width and opened:
+                fill(shift, 0, width)
+                for a in range(opened):
+                    add(shift, -change[a], space.background.shadows + a * width, width)
+                solve_transposed(space.background.factor, width, shift)
+                add(smooth, 1, shift, width)
             shift_weights(space, space.propose(), change, opened)
-            tape.write(space.proposal, coefficients, space.family.value, &space.measures)
+            tape.write(space.proposal, coefficients, space.family.value, smooth, &space.measures)
     return tape.draws()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..memory cimport Owner
 from ..model cimport Model
-from ..sizes cimport BLOCK, MAX_DIM
+from ..sizes cimport BLOCK, MAX_BACKGROUND, MAX_DIM
 from ..vectors cimport add, dot, fill, product
 
 
@@ -15,9 +15,11 @@ cdef void scan(Workspace space, const int* indices, int count, double* out) noex
     cdef double* residual = space.evidence.block
     cdef double* slope
     cdef double information[MAX_DIM]
+    cdef double smooth[MAX_BACKGROUND]
     cdef int p = space.prior.block_start[space.prior.blocks], rows, i, j
     cdef Py_ssize_t start
     space.evidence.coefficients(model, None, coefficients)
+    space.background.complete(model, coefficients, None, smooth)
     space.evidence.work += space.rows.n * (1.5 * model.terms + 0.3 * count * p)
     fill(out, 0, count * p)
     fill(information, 0, count)
@@ -29,6 +31,7 @@ cdef void scan(Workspace space, const int* indices, int count, double* out) noex
         space.design.curves(model, coefficients, rows, residual + BLOCK)
         space.design.add_lines(model, coefficients, rows, residual + BLOCK)
         space.design.add_linear(coefficients, start, rows, residual + BLOCK)
+        space.background.add_fit(smooth, start, rows, residual + BLOCK)
         space.rows.fill_target(start, rows, residual)
         add(residual, -1, residual + BLOCK, rows)
         for i in range(count):

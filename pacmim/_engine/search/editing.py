@@ -16,9 +16,14 @@ Members = tuple[int, ...]
 class Draft(Editor):
     def __init__(self, space: Workspace, laws: Laws) -> None:
         super().__init__(space)
-        self.laws, self._refiner = laws, Refiner(space)
-        self._block_of = np.repeat(np.arange(len(laws.block_start) - 1), np.diff(laws.block_start))
+        self._refiner = Refiner(space)
+        self.block_of = np.repeat(np.arange(len(laws.block_start) - 1), np.diff(laws.block_start))
         self._log_resolution = np.log([shape.resolution for shape in catalogue()])
+        self.follow(laws)
+
+    def follow(self, laws: Laws) -> None:
+        """From now on, edits keep to these laws, which may be narrower than those that score them."""
+        self.laws = laws
         self._cost = np.where(laws.shape_law > 0, 0, np.inf) + [0.5 * (s.kind == "wavelet") for s in catalogue()]
 
     def indices(self) -> list[tuple[np.ndarray, np.ndarray, bool]]:
@@ -26,18 +31,18 @@ class Draft(Editor):
 
     def directions(self) -> np.ndarray:
         """Indices by columns."""
-        W = np.zeros((self.dim, len(self._block_of)))
+        W = np.zeros((self.dim, len(self.block_of)))
         for row, (columns, weights, _) in zip(W, self.indices(), strict=True):
             row[columns] = weights
         return W
 
     def open_columns(self, k: int) -> np.ndarray:
-        return self.laws.allowed[k % len(self.laws.allowed)][self._block_of]
+        return self.laws.allowed[k % len(self.laws.allowed)][self.block_of]
 
     def set_direction(self, k: int, direction: np.ndarray, straight: bool) -> None:
         columns = np.flatnonzero(direction)
-        if len(self._block_of) >= len(self.laws.block_start):  # blocks enter whole
-            columns = np.flatnonzero(np.isin(self._block_of, self._block_of[columns]))
+        if len(self.block_of) >= len(self.laws.block_start):  # blocks enter whole
+            columns = np.flatnonzero(np.isin(self.block_of, self.block_of[columns]))
         self.set_index(k, columns, direction[columns] + 1e-9 * np.abs(direction).max(), straight)
 
     def shapes_near(self, resolution: float, order: int, count: int) -> list[int]:

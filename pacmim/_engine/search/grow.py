@@ -51,10 +51,10 @@ class Grower:
                 raise ValueError(f"the columns leave no room for {draft.laws.min_dim} indices")
             else:
                 effort = efforts[-1] + 1
-                if effort == 2 and self._explained() > 0.6:
+                if effort == 2 and self.explained() > 0.6:
                     return
 
-    def _explained(self) -> float:
+    def explained(self) -> float:
         rows = self.draft.space.rows
         self.draft.fit()
         target = rows.target_array - np.average(rows.target_array, weights=rows.precision_array)

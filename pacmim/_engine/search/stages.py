@@ -1,12 +1,13 @@
 """One whole search. Signal that is not yet fitted looks like heavy tails and changing variance, so the noise is learned
 only once the model has grown under a plain, outlier-proof loss."""
 
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._core.draws import Draws
-from ..._core.families.family import Family
 from ..._core.families.gaussian import Gaussian
 from ..._core.families.learned import Learned
 from ..._core.search.laplace import draws_around_mode
@@ -31,36 +32,96 @@ class Found(NamedTuple):
 
 
 def search(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray) -> Found:
-    """With `draws` from Laplace's approximation; or, if that is 0, with what a chain needs for its proposals."""
-    generator, response = np.random.default_rng(seed), job.problem.response
-    space = job.workspace(generator, stop)
-    family, draft = space.family, Draft(space, job.problem.laws)
-    budget = max(_LEAST_WORK, _WORK_PER_ROW * len(response.y))
-    grower = Grower(draft, Scout(job.problem, generator), _settle, budget)
-    space.rows.fitted_array[:] = response.offset
-    if job.noise.is_continuous and job.noise.name != "gaussian":
-        space.use(Gaussian())
-        grower.weigh_rows = _clip
-        grower.start()
-        space.use(family)
-        grower.weigh_rows = _settle
-        _learn_noise(grower, family)
-    else:
-        grower.start()
-    grower.finish()
-    for _ in range(0 if family.has_free_scale else 3):
-        grower.reweigh()
-        draft.refine(range(draft.dim), 2, -1)
-    model = draft.draw()
-    promise, advice = (np.zeros(0), np.zeros(0)) if draws else (_promise(draft), family.advice())
-    return Found(model, space.rows.effects_array, promise, advice, draws_around_mode(space, draws))
+    whole = Search(job, np.random.default_rng(seed), stop)
+    whole.from_nothing()
+    return whole.found(draws)
 
 
-def _clip(draft: Draft) -> None:
+class Search:
+    def __init__(self, job: Job, generator: np.random.Generator, stop: np.ndarray) -> None:
+        self.job, self.space = job, job.workspace(generator, stop)
+        self._generator, self._stop = generator, stop
+        self.family, self.draft = self.space.family, Draft(self.space, job.problem.laws)
+        budget = max(_LEAST_WORK, _WORK_PER_ROW * len(job.problem.response.y))
+        self.grower = Grower(self.draft, Scout(job.problem, generator), _settle, budget)
+        self.space.rows.fitted_array[:] = job.problem.response.offset
+
+    def from_nothing(self) -> None:
+        if self.job.noise.is_continuous and self.job.noise.name != "gaussian":
+            self._use_plain_loss()
+            self.grower.start()
+            self.use_own_family()
+            self._learn_noise()
+        else:
+            self.grower.start()
+        self.grower.finish()
+        self.settle_weights(0 if self.family.has_free_scale else 3)
+
+    def followed_by(self, job: Job, precision: np.ndarray | None = None) -> "Search":
+        """A search on the same rows, from this one's model. A continuous response gets the plain loss."""
+        model, theirs = self.draft.draw(), self.space.rows
+        other = Search(job, self._generator, self._stop)
+        rows, unfitted = other.space.rows, np.zeros((1, len(job.problem.columns.background)))
+        rows.target_array[:], rows.precision_array[:] = theirs.target_array, theirs.precision_array
+        if job.noise.is_continuous:
+            other._use_plain_loss(precision)
+            model = replace(model, family=other.space.family.parameters[None].copy())
+        other.space.restore(replace(model, background=unfitted), theirs.effects_array)
+        rows.variance = theirs.variance
+        other.draft.reweigh()
+        other.draft.rescale()
+        other.grower.reweigh()
+        other.draft.refine(range(other.draft.dim), 1, -1)
+        return other
+
+    def settle_weights(self, turns: int) -> None:
+        """Refits the noise and the weights in turn, on the same supports."""
+        for _ in range(turns):
+            self.grower.reweigh()
+            self.draft.refine(range(self.draft.dim), 2, -1)
+
+    def _use_plain_loss(self, precision: np.ndarray | None = None) -> None:
+        self.space.use(self.family if self.job.noise.name == "gaussian" else Gaussian())
+        self.space.rows.target_array[:] = self.space.rows.y_array
+        self.grower.weigh_rows = _settle if self.job.noise.name == "gaussian" else partial(_clip, precision=precision)
+
+    def use_own_family(self) -> None:
+        self.space.use(self.family)
+        self.grower.weigh_rows = _settle
+
+    def found(self, draws: int) -> Found:
+        """With `draws` from Laplace's approximation; or, if that is 0, with what a chain needs for its proposals."""
+        model = self.draft.draw()
+        promise, advice = (np.zeros(0), np.zeros(0)) if draws else (self._promise(), self.family.advice())
+        return Found(model, self.space.rows.effects_array.copy(), promise, advice, draws_around_mode(self.space, draws))
+
+    def _learn_noise(self) -> None:
+        grower, draft, rows = self.grower, self.draft, self.space.rows
+        for is_symmetric in (True, False):
+            if isinstance(self.family, Learned):
+                self.family.is_symmetric = is_symmetric
+            grower.reweigh()
+            if np.array_equal(rows.precision_array, rows.weight_array):
+                return
+            draft.refine(range(draft.dim), 2)
+            grower.reweigh()
+            if is_symmetric:
+                simplify.drop_indices(draft)
+                grower.grow(most_effort=1)
+
+    def _promise(self) -> np.ndarray:
+        starts = self.draft.laws.block_start
+        squares = np.add.reduceat((column_scores(self.space) ** 2).max(axis=0, initial=0), starts[:-1])
+        return np.exp(np.minimum(squares / 2 - np.log(5 * len(squares)), 0))
+
+
+def _clip(draft: Draft, precision: np.ndarray | None = None) -> None:
+    """Gives the rows these precisions, by default their weights, but less where a residual is far out."""
     rows = draft.space.rows
-    size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(rows.weight_array)
+    precision = rows.weight_array if precision is None else precision
+    size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(precision)
     limit = _CLIP * max(float(np.quantile(size, 0.85)) / 1.44, 1e-4)  # 85% of a Gaussian is within 1.44
-    rows.precision_array[:] = rows.weight_array * (limit / np.maximum(size, limit)) ** 2
+    rows.precision_array[:] = precision * (limit / np.maximum(size, limit)) ** 2
 
 
 def _settle(draft: Draft) -> None:
@@ -71,24 +132,3 @@ def _settle(draft: Draft) -> None:
         while turn == _TURNS // 2 and family.explore():
             draft.check_for_stop()
     family.settle()
-
-
-def _learn_noise(grower: Grower, family: Family) -> None:
-    draft, rows = grower.draft, grower.draft.space.rows
-    for is_symmetric in (True, False):
-        if isinstance(family, Learned):
-            family.is_symmetric = is_symmetric
-        grower.reweigh()
-        if np.array_equal(rows.precision_array, rows.weight_array):
-            return
-        draft.refine(range(draft.dim), 2)
-        grower.reweigh()
-        if is_symmetric:
-            simplify.drop_indices(draft)
-            grower.grow(most_effort=1)
-
-
-def _promise(draft: Draft) -> np.ndarray:
-    starts = draft.laws.block_start
-    squares = np.add.reduceat((column_scores(draft.space) ** 2).max(axis=0, initial=0), starts[:-1])
-    return np.exp(np.minimum(squares / 2 - np.log(5 * len(squares)), 0))

@@ -3,12 +3,12 @@
 import pandas as pd
 
 from ..._summary import Summary
-from ..concerns import concerns
+from ..concerns import concerns, unresolved_indices
 from ..indices import Indices
 from .effects import coefficients, effects
 from .noise import groups, noise
 from .overview import accuracy, heading, mixing, verdict
-from .structure import structure, weights
+from .structure import directions, structure, weights
 
 
 def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summary:
@@ -19,7 +19,8 @@ def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summ
             *effects(fit, alpha),
             *coefficients(fit, alpha),
             [*noise(fit, alpha), *groups(fit, alpha)],
-            structure(fit, indices, alpha),
+            directions(fit, alpha),
+            [*structure(fit, indices, alpha), *filter(None, [unresolved_indices(fit, diagnostics)])],
             *weights(indices, alpha),
             [*mixing(fit, diagnostics), *(f"Warning: {message}" for message, _ in concerns(fit, diagnostics))],
         ]

@@ -7,9 +7,9 @@ from ..._summary import decimals_for, interval
 from ..effects import effect_table
 from ..fit import Fit
 from ..inclusion import LEAST_INCLUSION, inclusion_probs, joint_inclusion, variable_inclusion
+from ..monitor import EFFECTS
 from .wording import counted, few, level, short
 
-_EFFECT_ROWS = 12
 _LEVELS = 4
 _CLUSTERS = 3
 _COEFFICIENTS = 8
@@ -19,7 +19,7 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     """The indices' variables, most probable first, and a note on what is left out."""
     inclusion = variable_inclusion(fit)
     inclusion = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))]
-    table = effect_table(fit, list(inclusion.index[inclusion >= LEAST_INCLUSION][:_EFFECT_ROWS]), alpha)
+    table = effect_table(fit, list(inclusion.index[inclusion >= LEAST_INCLUSION][:EFFECTS]), alpha)
     shown, clusters = _leading_rows(table), _cluster_rows(fit)
     decimals = decimals_for(*shown[["change", "lower", "upper"]].to_numpy(float).T)
     rows = [
@@ -48,7 +48,7 @@ def _leading_rows(table: pd.DataFrame) -> pd.DataFrame:
     sizes = table.change.abs().groupby(table.variable)
     table = table.assign(rough=table.inclusion.astype(float).round(1), largest=sizes.transform("max"))
     table = table[sizes.rank(method="first", ascending=False) <= _LEVELS]
-    return table.sort_values(["rough", "largest"], ascending=False, kind="stable").head(_EFFECT_ROWS)
+    return table.sort_values(["rough", "largest"], ascending=False, kind="stable").head(EFFECTS)
 
 
 def _cluster_rows(fit: Fit) -> list[list[str]]:

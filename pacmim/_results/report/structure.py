@@ -5,19 +5,39 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from ..background import background_share
 from ..fit import Fit, evenly
 from ..indices import Indices, dim_probs
 from ..parameters import Parameters
+from ..principal import numeric_variables, principal_directions
 from .wording import counted, few, level, short
 
 _WEIGHT_ROWS = 10
 _INDICES = 4
+_DIRECTION_WEIGHTS, _LEAST_SHARE = 4, 0.02
+
+
+def directions(fit: Fit, alpha: float) -> list[str]:
+    if len(numeric_variables(fit.data)) < 2:
+        return []
+    lines = []
+    for number, rows in principal_directions(fit, 2, alpha).groupby("direction"):
+        if (share := rows.share.iloc[0]) >= _LEAST_SHARE:
+            largest = rows.loc[rows.estimate.abs().nlargest(_DIRECTION_WEIGHTS).index]
+            largest = largest[largest.estimate.abs() >= 0.15 * largest.estimate.abs().max()]
+            terms = ", ".join(f"{row.estimate:z.2f} {short(row.variable, 18)}" for row in largest.itertuples())
+            more = ", ..." if (largest.estimate**2).sum() < 0.95 else ""
+            lines.append(f"Principal direction {number} ({share:.0%}): {terms}{more}")
+    return lines
 
 
 def structure(fit: Fit, indices: Indices, alpha: float) -> list[str]:
     probs = dim_probs(fit).sort_values(ascending=False, kind="stable")
     likely = ", ".join(map(str, sorted(probs.index[: int((probs.cumsum() < 0.9).sum()) + 1])))
-    if fit.specification.dim is not None or not fit.is_sampled:
+    if fit.posterior.in_background is not None:
+        share = background_share(fit)
+        line = f"Indices: {indices.dim}, counting only strong ones: a smooth background explains {share:.0%} of the fit"
+    elif fit.specification.dim is not None or not fit.is_sampled:
         line = f"Indices: {indices.dim}" + (", fixed" if fit.specification.dim is not None else "")
     else:
         line = f"Indices: mode {indices.dim} (probability {probs.iloc[0]:.2f}), 90% set {{{likely}}}"

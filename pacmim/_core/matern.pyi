@@ -1,0 +1,3 @@
+import numpy as np
+
+def correlate(products: np.ndarray, left: np.ndarray, right: np.ndarray, slopes: np.ndarray | None = None) -> None: ...

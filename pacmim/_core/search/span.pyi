@@ -1,0 +1,13 @@
+from typing import NamedTuple
+
+import numpy as np
+
+from ..problem import Columns
+from ..workspace import Workspace
+
+class Span(NamedTuple):
+    terms: np.ndarray
+    values: np.ndarray
+    slopes: np.ndarray
+
+def span(space: Workspace, columns: Columns) -> Span: ...

@@ -1,0 +1,43 @@
+"""The current model, linearised on some rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..design cimport Design
+from ..memory cimport Owner
+from ..model cimport Model
+from ..sizes cimport BLOCK, MAX_TERMS
+from ..vectors cimport affine
+from ..workspace cimport Workspace
+
+Span = NamedTuple("Span", [("terms", np.ndarray), ("values", np.ndarray), ("slopes", np.ndarray)])
+
+
+def span(Workspace space, columns):
+    """Each by rows: the terms times their prior standard deviations, the indices, and the link's slope in each."""
+    cdef Owner scratch = Owner()
+    cdef Design design = Design(columns, True)
+    cdef const Model* model = space.current
+    cdef double coefficients[MAX_TERMS]
+    cdef double* block = space.evidence.block
+    cdef Py_ssize_t n = design.n, start
+    cdef int rows, position, a, k
+    result = Span(np.empty((model.terms, n)), np.empty((model.dim, n)), np.empty((model.dim, n)))
+    cdef double* terms = <double*> scratch.hold(result.terms, float)
+    cdef double* values = <double*> scratch.hold(result.values, float)
+    cdef double* slopes = <double*> scratch.hold(result.slopes, float)
+    space.evidence.evaluate(space.current)
+    space.evidence.coefficients(model, None, coefficients)
+    for start from 0 <= start < n by BLOCK:
+        rows = min(BLOCK, n - start)
+        design.load_indices(model, start, rows)
+        design.fill_fixed(start, rows, block)
+        for position in range(model.parts):
+            design.fill_part(model, &model.part[position], -1, rows, block + model.part[position].first * BLOCK)
+        for a in range(model.terms):
+            affine(terms + a * n + start, space.evidence.deviation[a], block + a * BLOCK, 0, rows)
+        for k in range(model.dim):
+            design.index_values(model, k, start, rows, values + k * n + start)
+            design.slope(model, k, coefficients, rows, slopes + k * n + start)
+    return result
