@@ -105,7 +105,7 @@ def folds():
     table.insert(1, "/ best peer", table.error / BEST_PEER)
     table["ESS per second / BART's"] /= measure(long_bart, product(BEST_PEER.index)).set_index("name").rate
     means = [geometric_mean(table[column]) for column in ("/ best peer", "time / BART", "ESS per second / BART's")]
-    note = "Geometric means: error {:.2f} of the best peer's; time {:.1f} times BART's; ESS per second {:.0f} times BART's."
+    note = "Geometric means: error {:.2f} of the best peer's; time {:.1f} and ESS per second {:.0f} times BART's."
     publish("real", table.rename_axis("table"), note.format(*means) + f" {fits.converged.sum()} of 45 fits converged.")
 
 

@@ -20,3 +20,12 @@ def quick_fit(model, **options):
     """Chains too short to converge, without the warning that says so."""
     with warnings.catch_warnings(action="ignore", category=pacmim.ConvergenceWarning):
         return model.fit(**{"chains": 2, "draws": 100, "warmup": 60, "rng": 0, "n_jobs": 1} | options)
+
+
+def diffuse_table(n=400, seed=0):
+    """`f` is a strong index in x1 to x3, and a smooth remainder in x1 to x6. The other six columns are idle."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 12))
+    remainder = np.cos(X[:, :6] @ rng.normal(0, 0.5, (6, 30)) + rng.uniform(0, 7, 30)) @ rng.normal(size=30)
+    f = 2 * np.tanh((X[:, 0] + X[:, 1] - X[:, 2]) / 3**0.5) + 0.5 * remainder / remainder.std()
+    return pd.DataFrame(X, columns=[f"x{j}" for j in range(1, 13)]).assign(y=f + 0.3 * rng.normal(size=n)), f

@@ -13,6 +13,8 @@
 #' @param a,b Named lists that set some variables; the others stay as observed.
 #' @param q A probability.
 #' @param points The size of the grid.
+#' @param mcse Whether to add a column with the Monte Carlo error of each estimate.
+#' @param count How many directions to give.
 #' @param ... Not used.
 #' @return
 #' * `effects()`: the change from each number's lower quartile to its upper one, and from a factor's first level to
@@ -21,6 +23,8 @@
 #' * `effect_contrast()`: the average response at `a` less that at `b`.
 #' * `at_quantile()`: a setting for `a` or `b`, with the variables (by default the indices' numeric ones) at a quantile.
 #' * `accumulated_effects()`: one variable's accumulated local effect, centred at 0.
+#' * `principal_directions()`: the directions in which the fitted predictor changes most, per standard deviation of
+#'   each numeric variable, and their shares. They can be reported where single indices cannot.
 #' @examples
 #' fit <- pacmim(Volume ~ Girth + Height, trees, method = "map", seed = 1)
 #' effects(fit)
@@ -28,10 +32,10 @@
 #' effect_contrast(fit, at_quantile(fit, 0.75), at_quantile(fit, 0.5))
 #' @importFrom stats effects
 #' @export
-effects.pacmim <- function(object, variables = NULL, level = 0.95, ...) {
+effects.pacmim <- function(object, variables = NULL, level = 0.95, ..., mcse = FALSE) {
   refuse_dots(...)
   warn_of_tangles(object, variables)
-  table <- ask(object, "effects", variables = variables, alpha = alpha_of(level))
+  table <- ask(object, "effects", variables = variables, alpha = alpha_of(level), mcse = mcse)
   table[c("from", "to")] <- lapply(table[c("from", "to")], function(ends) {
     is_number <- is.character(ends) & !table$variable %in% object$factors & grepl("^-?\\d*\\.\\d{5}", ends)
     replace(ends, is_number, signif(as.double(ends[is_number]), 4))
@@ -41,8 +45,8 @@ effects.pacmim <- function(object, variables = NULL, level = 0.95, ...) {
 
 #' @rdname effects.pacmim
 #' @export
-marginal_effects <- function(fit, variables = NULL, level = 0.95) {
-  then <- list(summary_frame = list(alpha = alpha_of(level)))
+marginal_effects <- function(fit, variables = NULL, level = 0.95, mcse = FALSE) {
+  then <- list(summary_frame = list(alpha = alpha_of(level), mcse = mcse))
   table <- ask_posterior(fit, "get_margeff", variables = variables, then = then)
   warn_of_tangles(fit, variables)
   table <- with_labels(table, "term")
@@ -52,11 +56,11 @@ marginal_effects <- function(fit, variables = NULL, level = 0.95) {
 
 #' @rdname effects.pacmim
 #' @export
-effect_contrast <- function(fit, a, b, level = 0.95) {
+effect_contrast <- function(fit, a, b, level = 0.95, mcse = FALSE) {
   require_fit(fit, "pacmim")
   settings <- list(a = read_setting(fit, a, "a"), b = read_setting(fit, b, "b"))
   warn_of_tangles(fit, c(names(a), names(b)))
-  as.data.frame(as.list(ask_at(fit, "contrast", settings, alpha = alpha_of(level))))
+  as.data.frame(as.list(ask_at(fit, "contrast", settings, alpha = alpha_of(level), mcse = mcse)))
 }
 
 #' @rdname effects.pacmim
@@ -65,10 +69,18 @@ at_quantile <- function(fit, q, variables = NULL) ask_posterior(fit, "quantiles"
 
 #' @rdname effects.pacmim
 #' @export
-accumulated_effects <- function(fit, variable, level = 0.95, points = 21) {
-  table <- ask_posterior(fit, "accumulated_effects", variable = variable, alpha = alpha_of(level), points = points)
+accumulated_effects <- function(fit, variable, level = 0.95, points = 21, mcse = FALSE) {
+  table <- ask_posterior(fit, "accumulated_effects",
+    variable = variable, alpha = alpha_of(level), points = points, mcse = mcse
+  )
   warn_of_tangles(fit, variable)
   table
+}
+
+#' @rdname effects.pacmim
+#' @export
+principal_directions <- function(fit, count = 2, level = 0.95) {
+  ask_posterior(fit, "principal_directions", count = count, alpha = alpha_of(level))
 }
 
 read_setting <- function(fit, setting, what) {

@@ -42,6 +42,8 @@
 #' @param lam The Gibbs posterior's inverse temperature, in units of 1 / y^2. `NULL` learns the noise.
 #' @param progress Whether a long fit shows a bar; `"auto"` does in an interactive session.
 #' @param checkpoint A file that is written as the chains run. The same call, which needs a `seed`, resumes from it.
+#' @param background Whether the fit may put a smooth background beside its strong indices, in place of many weak
+#'   ones. It never does with `dim`, `indices` or `interactions = 1`.
 #' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
 #' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
 #'   [certify()], [pacmim_setup()].
@@ -54,7 +56,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    seed = NULL, chains = 4, cores = getOption("mc.cores", -1), ...,
                    linear = NULL, offset = NULL, groups = NULL, family = "auto", dim = NULL, max_dim = NULL,
                    indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
-                   draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL) {
+                   draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE) {
   refuse_dots(...)
   extras <- as.list(substitute(list(subset = subset, weights = weights, offset = offset, groups = groups)))[-1]
   formula <- formula_of(formula, parent.frame())
@@ -72,7 +74,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
     data = design$data,
     model = list(
       family = family, dim = dim, max_dim = max_dim, indices = index_sets(indices),
-      basis = basis, interactions = interactions, prior = prior
+      basis = basis, interactions = interactions, prior = prior, background = background
     ),
     options = list(
       method = method, chains = chains, draws = draws, warmup = warmup, lam = lam, n_jobs = cores,

@@ -8,6 +8,7 @@
 #' * `"dim"`: the posterior of the number of indices.
 #' * `"residuals"`: quantile residuals against the fitted values, and against normal quantiles.
 #' * `"trace"`: each chain's log risk, model size and number of indices.
+#' * `"directions"`: the fit along the first two [principal_directions()].
 #' @param variables Names of variables; by default the six most probable.
 #' @param index The number of one index, or of two.
 #' @param level The probability of the intervals.
@@ -19,8 +20,8 @@
 #' plot(fit)
 #' plot(fit, "link")
 #' @export
-plot.pacmim <- function(x, type = c("effects", "link", "loadings", "dim", "residuals", "trace"), variables = NULL,
-                        index = 1, level = 0.95, columns = 15, ...) {
+plot.pacmim <- function(x, type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions"),
+                        variables = NULL, index = 1, level = 0.95, columns = 15, ...) {
   style <- list(...)
   invisible(switch(choice(type),
     effects = plot_effects(x, variables %||% leading_variables(x), level, style),
@@ -28,7 +29,8 @@ plot.pacmim <- function(x, type = c("effects", "link", "loadings", "dim", "resid
     loadings = plot_loadings(x, level, columns, style),
     dim = plot_dim(x, style),
     residuals = plot_residuals(x, style),
-    trace = plot_trace(x, style)
+    trace = plot_trace(x, style),
+    directions = plot_directions(x, style)
   ))
 }
 
@@ -158,6 +160,22 @@ plot_loadings <- function(fit, level, columns, style) {
     graphics::legend("bottom", colnames(estimate),
       col = colours, pch = 19, horiz = TRUE, bty = "n", inset = 1, xpd = TRUE
     )
+  }
+  table
+}
+
+plot_directions <- function(fit, style) {
+  table <- call_python("direction_scores", state = fit$state)
+  labels <- setdiff(names(table), "fitted")
+  before <- split_device(length(labels))
+  on.exit(graphics::par(before))
+  panel(table[[1]], c(fit$y, table$fitted), style, xlab = labels[1], ylab = fit$response)
+  dots(table[[1]], fit$y)
+  graphics::points(table[[1]], table$fitted, pch = 20, cex = 0.5, col = ink)
+  if (length(labels) == 2) {
+    panel(table[[1]], table[[2]], style, xlab = labels[1], ylab = labels[2], main = paste("fitted", fit$response))
+    shade <- cut(table$fitted, 24, labels = FALSE)
+    graphics::points(table[[1]], table[[2]], pch = 20, col = grDevices::hcl.colors(24)[shade])
   }
   table
 }

@@ -11,11 +11,12 @@
 #' @param se.fit Whether to give the posterior standard deviation of the mean as well.
 #' @param offset The new rows' offset, in place of the one that the fit's call computes from `newdata`.
 #' @param weights The new rows' precisions or trials, evaluated in `newdata`; they matter only to new observations.
+#' @param mcse Whether to give the Monte Carlo error of the mean as well.
 #' @param nsim,draws How many draws to take.
 #' @param seed A whole number. `NULL` draws one from R's generator.
 #' @param ... Not used.
 #' @return `predict()` gives what [predict.lm()] does: a vector, a matrix with the columns `fit`, `lwr` and `upr`, or a
-#'   list of that and `se.fit`. `simulate()` gives a data frame of responses from the posterior predictive
+#'   list of that, `se.fit` and `mcse`. `simulate()` gives a data frame of responses from the posterior predictive
 #'   distribution, with a column for each draw. `predict_draws()` gives the mean response as draws by rows.
 #' @examples
 #' fit <- pacmim(dist ~ speed, cars, method = "map", seed = 1)
@@ -25,18 +26,18 @@
 predict.pacmim <- function(object, newdata = NULL, type = c("response", "index"),
                            interval = c("none", "confidence", "prediction"), level = 0.95,
                            se.fit = FALSE, # nolint: object_name_linter.
-                           offset = NULL, weights = NULL, ...) {
+                           offset = NULL, weights = NULL, ..., mcse = FALSE) {
   refuse_dots(...)
   interval <- choice(interval)
   type <- choice(type)
-  if (interval == "none" && !se.fit) {
+  if (interval == "none" && !se.fit && !mcse) {
     return(point_prediction(object, newdata, type, offset))
   }
   if (type == "index") refuse("intervals and standard errors are for type = \"response\"")
   rows <- new_rows(object, newdata, offset)
   table <- ask_at(object, "get_prediction", rows,
     weights = evaluate_in(substitute(weights), newdata, parent.frame()),
-    then = list(summary_frame = list(alpha = alpha_of(level)))
+    then = list(summary_frame = list(alpha = alpha_of(level), mcse = mcse))
   )
   columns <- switch(interval,
     none = "mean",
@@ -44,7 +45,10 @@ predict.pacmim <- function(object, newdata = NULL, type = c("response", "index")
     prediction = c(fit = "mean", lwr = "obs_ci_lower", upr = "obs_ci_upper")
   )
   fit <- by_row(stats::setNames(table[, columns], names(columns)), object, newdata)
-  if (se.fit) list(fit = fit, se.fit = by_row(table$mean_se, object, newdata)) else fit
+  errors <- lapply(c(se.fit = "mean_se", mcse = "mcse")[c(se.fit, mcse)], function(column) {
+    by_row(table[[column]], object, newdata)
+  })
+  if (length(errors)) c(list(fit = fit), errors) else fit
 }
 
 #' @rdname predict.pacmim

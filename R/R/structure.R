@@ -8,7 +8,7 @@
 #' @param level The probability of the intervals.
 #' @param subsamples,fraction How many subsamples to search, and the share of the rows (or groups) in each.
 #' @return
-#' * `inclusion_probs()`: the probability that each column is in some index.
+#' * `inclusion_probs()`: the probability that each column is in the model.
 #' * `joint_inclusion()`: the probability that any, and that all, of a set are in, with Monte Carlo standard errors.
 #' * `variance_probs()`: the probability that the noise's variance changes with each column.
 #' * `variable_importance()`: the share of the predictor's variance that is lost when a term is shuffled among rows.
@@ -55,6 +55,7 @@ stability <- function(fit, subsamples = 50, fraction = 0.5, seed = NULL, cores =
 #' @param points The size of the grid along each index.
 #' @return
 #' * `dim_probs()`: the probability of each number of indices.
+#' * `background_share()`: the smooth background's share of the predictor's variance; 0 in a fit without one.
 #' * `index_table()`: each index's contribution, the agreement among its draws, and whether it is unstable.
 #' * `credible_radius()`: the angle, in degrees, within which the span of the indices lies of the estimate's.
 #' * `link_curve()`, `link_surface()`: the link along one index or over two; `NA` where the pair has no data.
@@ -67,6 +68,10 @@ stability <- function(fit, subsamples = 50, fraction = 0.5, seed = NULL, cores =
 #' link_curve(fit, points = 5)
 #' @export
 dim_probs <- function(fit) ask_posterior(fit, "dim_probs")
+
+#' @rdname dim_probs
+#' @export
+background_share <- function(fit) ask_posterior(fit, "background_share")
 
 #' @rdname dim_probs
 #' @export

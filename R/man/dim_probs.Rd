@@ -2,6 +2,7 @@
 % Please edit documentation in R/structure.R
 \name{dim_probs}
 \alias{dim_probs}
+\alias{background_share}
 \alias{index_table}
 \alias{credible_radius}
 \alias{link_curve}
@@ -11,6 +12,8 @@
 \title{The indices, the link and the groups}
 \usage{
 dim_probs(fit)
+
+background_share(fit)
 
 index_table(fit)
 
@@ -36,6 +39,7 @@ random_effects(fit)
 \value{
 \itemize{
 \item \code{dim_probs()}: the probability of each number of indices.
+\item \code{background_share()}: the smooth background's share of the predictor's variance; 0 in a fit without one.
 \item \code{index_table()}: each index's contribution, the agreement among its draws, and whether it is unstable.
 \item \code{credible_radius()}: the angle, in degrees, within which the span of the indices lies of the estimate's.
 \item \code{link_curve()}, \code{link_surface()}: the link along one index or over two; \code{NA} where the pair has no data.

@@ -6,17 +6,20 @@
 \alias{effect_contrast}
 \alias{at_quantile}
 \alias{accumulated_effects}
+\alias{principal_directions}
 \title{Effects and contrasts}
 \usage{
-\method{effects}{pacmim}(object, variables = NULL, level = 0.95, ...)
+\method{effects}{pacmim}(object, variables = NULL, level = 0.95, ..., mcse = FALSE)
 
-marginal_effects(fit, variables = NULL, level = 0.95)
+marginal_effects(fit, variables = NULL, level = 0.95, mcse = FALSE)
 
-effect_contrast(fit, a, b, level = 0.95)
+effect_contrast(fit, a, b, level = 0.95, mcse = FALSE)
 
 at_quantile(fit, q, variables = NULL)
 
-accumulated_effects(fit, variable, level = 0.95, points = 21)
+accumulated_effects(fit, variable, level = 0.95, points = 21, mcse = FALSE)
+
+principal_directions(fit, count = 2, level = 0.95)
 }
 \arguments{
 \item{object, fit}{A fit from \code{\link[=pacmim]{pacmim()}}.}
@@ -27,11 +30,15 @@ accumulated_effects(fit, variable, level = 0.95, points = 21)
 
 \item{...}{Not used.}
 
+\item{mcse}{Whether to add a column with the Monte Carlo error of each estimate.}
+
 \item{a, b}{Named lists that set some variables; the others stay as observed.}
 
 \item{q}{A probability.}
 
 \item{points}{The size of the grid.}
+
+\item{count}{How many directions to give.}
 }
 \value{
 \itemize{
@@ -41,6 +48,8 @@ each other.
 \item \code{effect_contrast()}: the average response at \code{a} less that at \code{b}.
 \item \code{at_quantile()}: a setting for \code{a} or \code{b}, with the variables (by default the indices' numeric ones) at a quantile.
 \item \code{accumulated_effects()}: one variable's accumulated local effect, centred at 0.
+\item \code{principal_directions()}: the directions in which the fitted predictor changes most, per standard deviation of
+each numeric variable, and their shares. They can be reported where single indices cannot.
 }
 }
 \description{

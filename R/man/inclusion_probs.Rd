@@ -43,7 +43,7 @@ stability(
 }
 \value{
 \itemize{
-\item \code{inclusion_probs()}: the probability that each column is in some index.
+\item \code{inclusion_probs()}: the probability that each column is in the model.
 \item \code{joint_inclusion()}: the probability that any, and that all, of a set are in, with Monte Carlo standard errors.
 \item \code{variance_probs()}: the probability that the noise's variance changes with each column.
 \item \code{variable_importance()}: the share of the predictor's variance that is lost when a term is shuffled among rows.

@@ -29,7 +29,8 @@ pacmim(
   warmup = NULL,
   lam = NULL,
   progress = "auto",
-  checkpoint = NULL
+  checkpoint = NULL,
+  background = TRUE
 )
 }
 \arguments{
@@ -85,6 +86,9 @@ binomial response is 0 or 1, logical, a factor of two levels, a proportion, or \
 \item{progress}{Whether a long fit shows a bar; \code{"auto"} does in an interactive session.}
 
 \item{checkpoint}{A file that is written as the chains run. The same call, which needs a \code{seed}, resumes from it.}
+
+\item{background}{Whether the fit may put a smooth background beside its strong indices, in place of many weak
+ones. It never does with \code{dim}, \code{indices} or \code{interactions = 1}.}
 }
 \value{
 A list of class \code{pacmim}. It holds plain data, so \code{\link[=saveRDS]{saveRDS()}} stores it.

@@ -7,7 +7,7 @@
 \usage{
 \method{plot}{pacmim}(
   x,
-  type = c("effects", "link", "loadings", "dim", "residuals", "trace"),
+  type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions"),
   variables = NULL,
   index = 1,
   level = 0.95,
@@ -27,6 +27,7 @@
 \item \code{"dim"}: the posterior of the number of indices.
 \item \code{"residuals"}: quantile residuals against the fitted values, and against normal quantiles.
 \item \code{"trace"}: each chain's log risk, model size and number of indices.
+\item \code{"directions"}: the fit along the first two \code{\link[=principal_directions]{principal_directions()}}.
 }}
 
 \item{variables}{Names of variables; by default the six most probable.}

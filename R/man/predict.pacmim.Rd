@@ -16,7 +16,8 @@
   se.fit = FALSE,
   offset = NULL,
   weights = NULL,
-  ...
+  ...,
+  mcse = FALSE
 )
 
 \method{predict}{hermite_index}(object, newdata = NULL, type = c("response", "index"), ...)
@@ -52,13 +53,15 @@ predict_draws(fit, newdata = NULL, draws = 100, seed = NULL, offset = NULL)
 
 \item{...}{Not used.}
 
+\item{mcse}{Whether to give the Monte Carlo error of the mean as well.}
+
 \item{nsim, draws}{How many draws to take.}
 
 \item{seed}{A whole number. \code{NULL} draws one from R's generator.}
 }
 \value{
 \code{predict()} gives what \code{\link[=predict.lm]{predict.lm()}} does: a vector, a matrix with the columns \code{fit}, \code{lwr} and \code{upr}, or a
-list of that and \code{se.fit}. \code{simulate()} gives a data frame of responses from the posterior predictive
+list of that, \code{se.fit} and \code{mcse}. \code{simulate()} gives a data frame of responses from the posterior predictive
 distribution, with a column for each draw. \code{predict_draws()} gives the mean response as draws by rows.
 }
 \description{

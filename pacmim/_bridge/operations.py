@@ -11,6 +11,7 @@ import pacmim
 from .._data import Dataset, ReadyMatrix, from_ready
 from .._data.checks import check_variable
 from .._data.variables import read_variable
+from .._results import principal
 from .._storage import Stored, loads
 from .._summary import Summary
 from .wire import State
@@ -80,6 +81,11 @@ def observed(state: State, variable: str) -> np.ndarray:
     return _data_of(state.open()).observed(variable)
 
 
+def direction_scores(state: State) -> pd.DataFrame:
+    results = state.open()
+    return principal.scores(results._fit).assign(fitted=np.asarray(results.fittedvalues))
+
+
 def draws(state: State) -> pd.DataFrame:
     """The trace and the linear coefficients, named as `to_arviz` names them."""
     results = state.open()
@@ -112,7 +118,7 @@ def _link(values: np.ndarray, reach: float) -> Callable[..., np.ndarray]:
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in (check_labels, fit, fit_hermite, member, summary)},
-    **{function.__name__: function for function in (describe, observed, draws)},
+    **{function.__name__: function for function in (describe, observed, direction_scores, draws)},
     "save": lambda state, path: for_python(state).save(path),
     "load": pacmim.load,
     "bound": lambda name, arguments: getattr(pacmim.bounds, name)(**arguments),

@@ -45,7 +45,12 @@ class Draws:
             counts = starts[chosen + 1] - starts[chosen]
             rows = np.repeat(starts[chosen] - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
             ragged.append(getattr(self, name)[rows])
-        return type(self)(self.scalars[chosen], self.family[chosen], *ragged, self.background[chosen])
+        return type(self)(
+            self.scalars[chosen],
+            self.family[chosen],
+            **dict(zip(RAGGED, ragged, strict=True)),
+            background=self.background[chosen],
+        )
 
     def tables(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -13,7 +13,9 @@ class Columns:
     straight_form: np.ndarray  # (p,): the row of `values` that a straightened index reads for each column
     fixed: np.ndarray  # (1 + q, n): ones, then the linear covariates
     background: np.ndarray  # (m, n): functions whose coefficients are N(0, 1)
-    level: np.ndarray | None = None  # (2, n): the ranks of a first fit, and their square, with which the learned noise may grow
+    level: np.ndarray | None = (
+        None  # (2, n): the ranks of a first fit, and their square, with which the learned noise may grow
+    )
 
     @property
     def straightened(self) -> np.ndarray:

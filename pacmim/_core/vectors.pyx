@@ -23,7 +23,9 @@ cdef double total(const double* x, int n) noexcept nogil:
     return loop_total(x, n)
 
 
-cdef void weighted_sums(const double* x, const double* y, const double* w, int n, double* xy, double* xx) noexcept nogil:
+cdef void weighted_sums(
+    const double* x, const double* y, const double* w, int n, double* xy, double* xx
+) noexcept nogil:
     loop_weighted_sums(x, y, w, n, xy, xx)
 
 

@@ -36,7 +36,9 @@ class Segment(NamedTuple):
 def advance(job: Job, tuning: Tuning, state: State, draws: int, thin: int, stop: np.ndarray) -> Segment:
     bits = np.random.PCG64(0)
     bits.state = state.bits
-    space = job.workspace(np.random.Generator(bits), stop, most_integrated=job.background.leading if job.background else 0)
+    space = job.workspace(
+        np.random.Generator(bits), stop, most_integrated=job.background.leading if job.background else 0
+    )
     moves = list(tuning.moves(job).values())
     space.restore(state.model, state.effects)
     space.family.follow(tuning.advice)

@@ -17,12 +17,13 @@ from .run import Run
 from .search.stages import Found, search
 from .workers import sharing
 
-_FIRST_DRAWS = 160
+_FIRST_DRAWS, _FIRST_SHARE = 160, 0.15  # fewer if they would take more of the budget than this
 _LEAST_GROWTH, _MOST_GROWTH = 1.2, 1.7
-_MOST_KEPT, _MOST_SWEEPS = 2000, 8000  # by a chain, when the diagnostics decide its length
+_MOST_KEPT, _MOST_SWEEPS = 2000, 16_000  # by a chain, when the diagnostics decide its length
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
-_HOPE = 3  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
+_HOPE = 2  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
+_PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
 _WAIT_FOR_HELD = 2  # held indices are waited for only if the run need grow no more than this
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
 _BAR_DELAY = 1  # seconds
@@ -52,8 +53,8 @@ class Driver(ExitStack):
             self._reach_goal(run)
             warmup.end_stage(self._job, run, schedule.warmup, self._budget)
         if not run.length:
-            affordable = int(0.5 * self._budget / max(run.sweep_work, 1))
-            run.goal = schedule.draws or min(_FIRST_DRAWS, max(affordable, _FIRST_DRAWS // 2))
+            affordable = int(_FIRST_SHARE * self._budget / max(run.sweep_work, 1))
+            run.goal = schedule.draws or min(_FIRST_DRAWS, max(affordable, _FIRST_DRAWS // 4))
         while True:
             self._reach_goal(run)
             posterior = run.posterior(self._job)
@@ -75,10 +76,13 @@ class Driver(ExitStack):
         sweeps = run.length * run.thin
         room = min(_MOST_SWEEPS - sweeps, (self._budget - run.work) / run.sweep_work)
         reach = _HOPE * (1 + room / sweeps)
-        is_awaited = shortfall.structure <= (reach if self._job.background is None else _WAIT_FOR_HELD)
+        is_awaited = shortfall.structure <= _WAIT_FOR_HELD or (
+            self._job.background is None and (shortfall.structure <= reach or run.work <= _PATIENCE)
+        )
         needed = max(shortfall.answers, shortfall.structure) if is_awaited else shortfall.answers
         more = min((np.clip(1.05 * needed, _LEAST_GROWTH, _MOST_GROWTH) - 1) * sweeps, room)
-        if not 1 < needed <= reach or more < 0.1 * sweeps:
+        is_hopeless = needed > reach and run.work > _PATIENCE
+        if needed <= 1 or is_hopeless or more < 0.1 * sweeps:
             return False
         if sweeps + more > _MOST_KEPT * run.thin:
             run.halve()

@@ -22,7 +22,7 @@ _PILOT_SEED = 0  # the same for every fit, since all seeds must sample one poste
 def find_mode(data: Observations, specification: Specification, seed: np.random.SeedSequence) -> IndexPosterior:
     job = jobs.prepare(data, specification)
     if specification.background:
-        background, found = _pilot(job, seed, _LAPLACE_DRAWS)
+        background, found, _ = _pilot(job, seed, _LAPLACE_DRAWS)
         job = job.beside(background)
     else:
         [found] = run_tasks(search, [(job, seed, _LAPLACE_DRAWS)], 1)
@@ -40,8 +40,8 @@ def sample(
 ) -> IndexPosterior:
     job, starts = jobs.prepare(data, specification), []
     if specification.background:
-        background, found = _pilot(job, np.random.SeedSequence(_PILOT_SEED), 0)
-        job, starts = job.beside(background), [found] * (1 if background is None else schedule.chains)
+        background, found, is_final = _pilot(job, np.random.SeedSequence(_PILOT_SEED), 0)
+        job, starts = job.beside(background), [found] * (schedule.chains if is_final else 1)
     with Driver(job, schedule) as driver:
         return driver.sample(seed, starts, shortfall)
 
@@ -55,4 +55,7 @@ def extend(
 
 
 def _pilot(job: jobs.Job, seed: np.random.SeedSequence, draws: int) -> Pilot:
-    return run_tasks(pilot, [(job, seed, draws)], 1)[0]
+    from joblib import parallel_config
+
+    with parallel_config("sequential"):  # one task is not worth sending to a cluster
+        return run_tasks(pilot, [(job, seed, draws)], 1)[0]

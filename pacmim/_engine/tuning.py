@@ -103,10 +103,11 @@ class Tuning:
 
 
 def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
+    """Timid steps are never given up, since bold ones stick in the tails."""
     rates, needed = {}, 1.0
-    for name in _HELD_BOLDNESS:
+    for name, boldness in _HELD_BOLDNESS.items():
         works = min(acceptance[name] / 0.5, 1)
-        rates[name], needed = max(needed * (0.5 + works), 0.05), needed * (1 - works)
+        rates[name], needed = max(needed * (0.5 + works), 0.6 * boldness), needed * (1 - works)
     return rates
 
 

@@ -88,14 +88,22 @@ class Fit:
         values = compute(self)
         estimate = (values if self.is_sampled else compute(self.point)).mean(axis=0)
         lower, upper = equal_tails(values, alpha)
-        return {"estimate": estimate, "se": values.std(axis=0), "lower": lower, "upper": upper, "mcse": self.mcse(values)}
+        return {
+            "estimate": estimate,
+            "se": values.std(axis=0),
+            "lower": lower,
+            "upper": upper,
+            "mcse": self.mcse(values),
+        }
 
     def mcse(self, values: np.ndarray) -> np.ndarray:
         """Of the mean of each column, whose rows are some of `draws`. A search has no Monte Carlo error."""
         if not self.is_sampled or len(values) == 1:
             return np.zeros(values.shape[1:])
         chains = self.posterior.chains
-        return mixing.mcse(np.moveaxis(values.reshape(chains, len(values) // chains, *values.shape[1:]), (0, 1), (-2, -1)))
+        return mixing.mcse(
+            np.moveaxis(values.reshape(chains, len(values) // chains, *values.shape[1:]), (0, 1), (-2, -1))
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """So that predictions and effects, which hold their fit, can pass between processes."""

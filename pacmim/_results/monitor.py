@@ -62,7 +62,7 @@ def indices_are_resolved(fit: Fit, diagnostics: pd.DataFrame) -> bool:
 
 
 def _shortfall_of_indices(fit: Fit, table: pd.DataFrame) -> float:
-    """Beside a background their form is held. Only their weights are then in question, and are judged as effects are."""
+    """Beside a background their form is held. Only their weights are in question, and are judged as effects are."""
     table = table[table.aspect == "structure"]
     if fit.posterior.in_background is None:
         return float(table.shortfall.to_numpy().max(initial=0))
@@ -81,7 +81,9 @@ def _measure(fit: Fit, with_tails: bool = False) -> pd.DataFrame:
         shortfall = _shortfall(r_hat, ess, table.aspect[is_alike].map(MOST_R_HAT))
         shortfall[mixing.is_constant(chains) & (chains[0].size > 1)] = 0
         tail = mixing.ess_tail(chains) if with_tails else ess * np.nan
-        table.loc[is_alike, ["r_hat", "ess_bulk", "ess_tail", "shortfall"]] = np.column_stack([r_hat, ess, tail, shortfall])
+        table.loc[is_alike, ["r_hat", "ess_bulk", "ess_tail", "shortfall"]] = np.column_stack(
+            [r_hat, ess, tail, shortfall]
+        )
     return table
 
 
@@ -95,7 +97,9 @@ def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each quantity's name, aspect and values as (chains, draws)."""
     chains = fit.posterior.chains
     is_held = fit.posterior.in_background is not None
-    for name in _TRACES[: len(_TRACES) - is_held]:  # the evidence tells forms apart, so a held form has its weights instead
+    for name in _TRACES[
+        : len(_TRACES) - is_held
+    ]:  # the evidence tells forms apart, so a held form has its weights instead
         yield name, "structure", fit.posterior.trace[name].reshape(chains, -1).astype(float)
     if is_held:
         for name, weights in _held_weights(fit):

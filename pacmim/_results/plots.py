@@ -96,10 +96,9 @@ def loadings(ax: Any, estimate: pd.DataFrame, lower: pd.DataFrame, upper: pd.Dat
     return ax.figure
 
 
-def directions(ax: Any, scores: np.ndarray, shares: np.ndarray, y: np.ndarray, fitted: np.ndarray, name: str) -> Any:
+def directions(ax: Any, table: pd.DataFrame, y: np.ndarray, fitted: np.ndarray, name: str) -> Any:
     """The response and the fit along the first direction, and the fit over the first two."""
-    axes, shown = _axes(ax, scores.shape[1]), evenly(len(y), _POINTS)
-    labels = [f"direction {k} ({share:.0%})" for k, share in enumerate(shares, 1)]
+    axes, shown, scores, labels = _axes(ax, table.shape[1]), evenly(len(y), _POINTS), table.to_numpy(), table.columns
     _dots(axes[0], scores[:, 0], y)
     axes[0].plot(scores[shown, 0], fitted[shown], ".", color="C0", markersize=4, label="fitted")
     axes[0].set(xlabel=labels[0], ylabel=_text(name))

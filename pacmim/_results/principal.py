@@ -46,13 +46,16 @@ def principal_directions(fit: Fit, count: int, alpha: float) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def scores(data: Dataset, table: pd.DataFrame) -> np.ndarray:
-    """The training rows' positions along the table's directions, as rows by directions."""
-    total = np.zeros((len(data.y), table.direction.max()))
-    for direction, name, weight in table[table.estimate != 0][["direction", "variable", "estimate"]].to_numpy():
-        values = data.observed(name)
-        total[:, direction - 1] += weight * (values - values.mean()) / (values.std() or 1)
-    return total
+def scores(fit: Fit) -> pd.DataFrame:
+    """The training rows' positions along the first two directions, each labelled with its share."""
+    columns = {}
+    for number, rows in principal_directions(fit, 2, 0.05).groupby("direction"):
+        total = np.zeros(len(fit.data.y))
+        for name, weight in rows[rows.estimate != 0][["variable", "estimate"]].to_numpy():
+            values = fit.data.observed(name)
+            total += weight * (values - values.mean()) / (values.std() or 1)
+        columns[f"direction {number} ({rows.share.iloc[0]:.0%})"] = total
+    return pd.DataFrame(columns)
 
 
 def _gradients(fit: Fit, names: list[str]) -> np.ndarray:

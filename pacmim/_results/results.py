@@ -196,7 +196,9 @@ class MultiIndexResults(Stored):
         """Average derivatives: call `summary_frame(alpha)` on the result."""
         return MarginalEffects(self._fit, effects.chosen_variables(self._fit, variables))
 
-    def accumulated_effects(self, variable: str, alpha: float = 0.05, *, points: int = 21, mcse: bool = False) -> pd.DataFrame:
+    def accumulated_effects(
+        self, variable: str, alpha: float = 0.05, *, points: int = 21, mcse: bool = False
+    ) -> pd.DataFrame:
         """One variable's accumulated local effect, centred at 0: `value`, `effect`, `lower` and `upper`."""
         table = accumulated_effects(self._fit, str(variable), alpha, whole(points, "points", 2, 1000))
         return effects.with_mcse(table, mcse)
@@ -429,9 +431,8 @@ class MultiIndexResults(Stored):
 
     def plot_directions(self, *, ax: Any = None) -> "Figure":
         """Draw the fit along the first two `principal_directions`. `ax` is one axes, or two."""
-        data, table = self._fit.data, self.principal_directions()
-        shares = table.groupby("direction").share.first().to_numpy()
-        return plots.directions(ax, principal.scores(data, table), shares, data.y, self._fitted, data.response.name)
+        data = self._fit.data
+        return plots.directions(ax, principal.scores(self._fit), data.y, self._fitted, data.response.name)
 
     def plot_dim(self, *, ax: Any = None) -> "Figure":
         """Draw `dim_probs`."""

@@ -57,14 +57,23 @@ def prior_variances(problem, draw):
 
 
 def fitted(problem, draw):
-    return draw.coefficients[:, 0] @ design(problem.columns, draw) + problem.response.offset
+    return draw.coefficients[:, 0] @ design(problem.columns, draw) + (
+        draw.background[0] @ problem.columns.background + problem.response.offset
+    )
 
 
-def log_evidence(problem, draw, sd):
-    """Under Gaussian noise, from the response's n by n covariance."""
+def log_evidence(problem, draw, sd, integrated=2):
+    """Under Gaussian noise, from the response's n by n covariance, given all but so many of the background's terms."""
     terms, response = design(problem.columns, draw), problem.response
     covariance = terms.T * prior_variances(problem, draw) @ terms + np.diag(sd**2 / response.weight)
     if response.group is not None:
         covariance += draw.scalar("group_sd") ** 2 * (response.group[:, None] == response.group)
-    y = response.y - response.offset
+    functions = problem.columns.background
+    covariance += functions[:integrated].T @ functions[:integrated]
+    y = response.y - response.offset - draw.background[0, integrated:] @ functions[integrated:]
     return -0.5 * (np.linalg.slogdet(2 * np.pi * covariance)[1] + y @ np.linalg.solve(covariance, y))
+
+
+def matern(squared_distance):
+    r = np.sqrt(5 * squared_distance)
+    return (1 + r + r**2 / 3) * np.exp(-r)

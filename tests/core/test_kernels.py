@@ -12,6 +12,7 @@ from pacmim._core import predict, sweep
 from pacmim._core.bases.shapes import catalogue
 from pacmim._core.daubechies import STEPS_PER_UNIT, daubechies
 from pacmim._core.families.gaussian import Gaussian
+from pacmim._core.matern import correlate
 from pacmim._core.problem import Columns
 from pacmim._core.search.editor import Editor
 from pacmim._core.search.laplace import draws_around_mode
@@ -49,8 +50,9 @@ def test_wavelet_tables_are_orthonormal_with_vanishing_moments(order):
 
 
 @pytest.mark.parametrize(("n", "groups"), [(14, False), (301, False), (301, True)])
-def test_incremental_evidence_and_predictions(n, groups):
-    problem = toy.problem(n, groups)
+@pytest.mark.parametrize("background", [False, True])
+def test_incremental_evidence_and_predictions(n, groups, background):
+    problem = toy.problem(n, groups, background)
     x = problem.columns.values
     problem = toy.with_response(problem, y=problem.response.y + x[0] * x[3] + np.sin(2 * x[5]))
     space, moves = toy.workspace(problem, Gaussian()), [make() for make in MOVES.values()]
@@ -59,6 +61,7 @@ def test_incremental_evidence_and_predictions(n, groups):
     for _ in range(60):
         draw, _ = sweep.run(space, moves, 1, 1)
         fitted = predict.predictor(Tape.of(draw), problem.columns, np.array([0]))[0] + problem.response.offset
+        fitted += draw.background[0] @ problem.columns.background
         np.testing.assert_allclose(fitted, slow.fitted(problem, draw), atol=1e-9)
         # The groups' spread is redrawn after the evidence is taken.
         group_sd, draw.scalar("group_sd")[0] = draw.scalar("group_sd")[0], group_sd
@@ -68,7 +71,7 @@ def test_incremental_evidence_and_predictions(n, groups):
 
 
 def editor_at(problem, indices, parts, sd):
-    space = toy.workspace(problem, Gaussian(sd))
+    space = toy.workspace(problem, Gaussian(sd), most_integrated=5)
     space.restore(toy.as_draw(problem, indices, parts, [sd]), np.zeros(0))
     space.family.settle()
     editor = Editor(space)
@@ -93,10 +96,10 @@ def test_a_changed_part_gets_its_most_probable_scale(terms):
     assert gain == pytest.approx(scores.max() - before)
 
 
-@pytest.fixture
-def curved():
+@pytest.fixture(params=[False, True], ids=["alone", "with a background"])
+def curved(request):
     """A precise single index in columns 0 and 2, and its slow evidence as a function of the angle."""
-    problem = toy.problem(400)
+    problem = toy.problem(400, background=request.param)
     z = 0.8 * problem.columns.values[0] + 0.6 * problem.columns.values[2]
     problem = toy.with_response(problem, y=np.tanh(z) + problem.response.offset + 0.05 * problem.response.y)
     problem = replace(problem, laws=replace(problem.laws, shape_law=np.ones(problem.laws.shape_law.shape)))
@@ -104,7 +107,7 @@ def curved():
     def model(angle):
         return [([0, 2], [np.cos(angle), np.sin(angle)], False)], [((0,), (COSINES,), 12)]
 
-    return problem, model, lambda angle: slow.log_evidence(problem, toy.as_draw(problem, *model(angle), [1]), 0.05)
+    return problem, model, lambda angle: slow.log_evidence(problem, toy.as_draw(problem, *model(angle), [1]), 0.05, 5)
 
 
 def test_gauss_newton_finds_the_slow_evidence_s_mode_and_curvature(curved):
@@ -133,6 +136,27 @@ def test_the_linearised_odds_are_the_true_ones_where_the_model_is_nearly_linear(
     assert move.acceptances > 0.85 * move.attempts
 
 
+@pytest.mark.parametrize("size", [1, 6, 199, 230])  # the last goes through LAPACK
+def test_a_large_background_is_integrated_out(size):
+    problem = toy.problem(300)
+    functions = np.random.default_rng(0).normal(0, 0.1, (size, 300))
+    problem = replace(problem, columns=replace(problem.columns, background=functions))
+    model = [([0], [1], False)], [((0,), (toy.shape("fourier", 28),), 3)]
+    space = toy.workspace(problem, Gaussian(1), most_integrated=size)
+    space.restore(toy.as_draw(problem, *model, [1]), np.zeros(0))
+    draw = sweep.run(space, [], 1, 1)[0]
+    assert draw.scalar("log_evidence")[0] == pytest.approx(slow.log_evidence(problem, draw, 1, size))
+
+
+def test_matern_correlations_and_their_slopes():
+    left, right = np.random.default_rng(0).normal(size=(2, 300, 3))
+    products, slopes = left @ right.T, np.empty((300, 300))
+    correlate(products, (left**2).sum(axis=1), (right**2).sum(axis=1), slopes)
+    squares = ((left[:, None] - right) ** 2).sum(axis=2)
+    np.testing.assert_allclose(products, slow.matern(squares), rtol=1e-9)
+    np.testing.assert_allclose(slopes, (slow.matern(squares + 1e-7) - slow.matern(squares)) / 1e-7, rtol=1e-3)
+
+
 def test_links_are_bounded_far_from_the_data():
     problem = toy.problem(100)
     parts = [((0,), (CUBIC,), 19), ((1,), (LINE,), 19), ((0, 1), (LINE, LINE), 19)]
@@ -140,6 +164,6 @@ def test_links_are_bounded_far_from_the_data():
     problem = toy.with_response(problem, y=x[0] ** 3 + x[0] * x[1] + x[1])
     tape = Tape.of(editor_at(problem, [([0], [1], False), ([1], [1], False)], parts, 0.1).draw())
     far = np.array([[1e3, 1e9, -1e9], [1e3, 1e9, 1e9]])
-    link = predict.link(tape, 0, Columns(far, np.arange(2), np.empty((2, 0))))
+    link = predict.link(tape, 0, Columns(far, np.arange(2), np.empty((2, 0)), far[:0]))
     assert link[0] == link[1]
     assert np.abs(link).max() < 2 * np.ptp(problem.response.y)

@@ -23,6 +23,7 @@ MOVES = {
     "support": lambda: Weights(False, 1, OPENNESS),
     "weights": lambda: Weights(False),
     "half step": lambda: Weights(False, 0.7),
+    "held weights": lambda: Weights(True, 0.5),
     "turn": Turn,
     "swap": lambda: Swap(PROBLEM.columns.values[:5] / 14**0.5),
     "view": View,
@@ -31,33 +32,43 @@ MOVES = {
     "triple": lambda: Interaction(3, 0.3, SMALL_SHAPES),
     "shape": lambda: toy.shape_move(LAWS),
 }
-RATES = {"view": 9.5, "triple": 40, "shape": 30}
+RATES = {"view": 9.5, "swap": 30, "triple": 40, "shape": 30}
 SYMMETRIC = ("turn", "view")  # these have no proposal ratio to break
+PLANTED = {
+    "no proposal ratio": {"proposal_power": 0},
+    "the posterior squared": {"target_power": 2},
+    "the posterior ignored": {"target_power": 0},
+}
 
 
 @pytest.fixture(scope="module")
-def replications():
-    return exactness.replications(PROBLEM, Gaussian(), lambda rng: [toy.prior_sd(rng)], 5000)
+def setting():
+    replications = exactness.replications(PROBLEM, Gaussian(), lambda rng: [toy.prior_sd(rng)], 5000)
+    return replications, exactness.log_evidence_without_moves(toy.workspace(PROBLEM, Gaussian()), replications)
 
 
-def largest_change(name, replications, **planted):
-    move = MOVES[name]()
+def largest_change(name, setting, **planted):
+    move, (replications, log_evidence) = MOVES[name](), setting
     move.rate = RATES.get(name, 10)
     for attribute, value in planted.items():
         setattr(move, attribute, value)
-    change = exactness.largest_change(toy.workspace(PROBLEM, Gaussian()), [move], replications)
+    change = exactness.largest_change(
+        toy.workspace(PROBLEM, Gaussian()), [move], replications, log_evidence=log_evidence
+    )
     assert move.acceptances > 100
     return change
 
 
 @pytest.mark.parametrize("name", MOVES)
-def test_move_leaves_the_posterior_invariant(name, replications):
-    change = largest_change(name, replications)
+def test_move_leaves_the_posterior_invariant(name, setting):
+    change = largest_change(name, setting)
     assert change[0] < exactness.PASSES, change
 
 
-@pytest.mark.parametrize("name", MOVES)
-def test_planted_error_is_caught(name, replications):
-    planted = {"target_power": -2} if name in SYMMETRIC else {"proposal_power": 0}
-    change = largest_change(name, replications, **planted)
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [(name, error) for name in MOVES for error in PLANTED if not (name in SYMMETRIC and error == "no proposal ratio")],
+)
+def test_planted_error_is_caught(name, error, setting):
+    change = largest_change(name, setting, **PLANTED[error])
     assert change[0] > exactness.FAILS, change

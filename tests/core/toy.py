@@ -29,7 +29,7 @@ def law_on(chances, size):
     return law
 
 
-def problem(n=14, groups=False, seed=0):
+def problem(n=14, groups=False, background=False, seed=0):
     """Three single columns, two of them correlated and one with a second form, and a block of two."""
     rng = np.random.default_rng(seed)
     values = rng.standard_normal((6, n))
@@ -54,7 +54,9 @@ def problem(n=14, groups=False, seed=0):
         scale_law=scale_law / scale_law.sum(),
         fixed_variance=0.5,
     )
-    columns = Columns(values, np.array([0, 1, 5, 3, 4]), np.vstack([np.ones(n), rng.standard_normal(n)]))
+    columns = Columns(values, np.array([0, 1, 5, 3, 4]), np.vstack([np.ones(n), rng.standard_normal(n)]), values[:0])
+    if background:
+        columns = replace(columns, background=0.6 * np.cos(values[:5] + values[1:]), level=np.tanh(values[[0, 3]]))
     group = np.sort(np.arange(n) % 4 * (np.arange(n) % 5 > 0)) if groups else None
     return Problem(
         columns, laws, Response(rng.standard_normal(n), rng.uniform(0.5, 2, n), rng.normal(0, 0.3, n), group)
@@ -65,9 +67,15 @@ def with_response(problem, **changes):
     return replace(problem, response=replace(problem.response, **changes))
 
 
-def workspace(problem, family, seed=1):
+def workspace(problem, family, seed=1, most_integrated=2):
     family.shape, family.rate = 4, 3
-    return Workspace(problem, family, np.random.default_rng(seed), np.zeros(1, np.intc))
+    return Workspace(problem, family, np.random.default_rng(seed), np.zeros(1, np.intc), most_integrated)
+
+
+def features(problem):
+    """What a family's Python methods read."""
+    level = np.zeros((2, len(problem.response.y))) if problem.columns.level is None else problem.columns.level
+    return np.vstack([problem.columns.straightened, level])
 
 
 def prior_sd(rng):
@@ -98,6 +106,7 @@ def prior_draw(problem, parameters, rng, group_sd=0):
                 parts.append((members, shapes, rng.choice(20, p=laws.scale_law)))
     draw = as_draw(problem, indices, parts, parameters, group_sd)
     draw.coefficients[:, 0] = rng.normal(0, np.sqrt(slow.prior_variances(problem, draw)))
+    draw.background[:] = rng.standard_normal(draw.background.shape)
     return draw
 
 
@@ -114,7 +123,7 @@ def as_draw(problem, indices, parts, parameters, group_sd=0):
     scalars = [len(indices), len(entries), len(parts), terms, 1, 0, 0, group_sd, -np.inf, np.inf]
     tables = ([scalars], 10), ([parameters], len(parameters)), (index_rows, 5), (entries, 2), (part_rows, 8)
     arrays = [np.array(rows, float).reshape(len(rows), width) for rows, width in tables]
-    return Draws(*arrays, np.zeros((int(terms), 1)))
+    return Draws(*arrays, np.zeros((int(terms), 1)), np.zeros((1, len(problem.columns.background))))
 
 
 def statistics(draws):
@@ -128,6 +137,7 @@ def statistics(draws):
     found = {name: draws.scalar(name) for name in ("dim", "size", "parts", "terms")}
     found |= {f"column {j}": total(1, column == j) for j in range(4)}
     found |= {f"weight {j}": total(1, (column == j) * weight**2) for j in range(4)}
+    found |= {f"background {j}": values**2 for j, values in enumerate(draws.background.T)}
     return found | {
         "evenness": total(1, weight**4),
         "straight": total(0, draws.indices[:, 1]),

@@ -15,7 +15,11 @@ from scipy.signal import lfilter
 from scipy.sparse import csr_array, diags_array
 
 from pacmim import ConvergenceWarning, MultiIndex, MultiIndexResults
-from pacmim._results import mixing, psis
+from pacmim._engine import driver
+from pacmim._engine.index_posterior import IndexPosterior
+from pacmim._engine.posterior import Shortfall
+from pacmim._results import mixing, monitor, psis
+from pacmim._results.monitor import Monitor
 
 
 def with_posterior(res, **changes):
@@ -84,6 +88,48 @@ def test_chains_stuck_at_different_constants_are_flagged(sampled):
     assert stuck.diagnostics.r_hat["size"] == np.inf
     assert not stuck.convergence["structure"]
     assert "Structure unresolved" in str(stuck.summary())
+    assert "The indices are unresolved" in str(stuck.summary())
+    for weights in ("loadings", "directions", "params", "bse"):
+        with pytest.warns(ConvergenceWarning, match="indices are unresolved"):
+            getattr(stuck, weights)
+
+
+def test_a_run_that_cannot_converge_stops_long_before_its_cap(table, monkeypatch):
+    monkeypatch.setattr(Monitor, "shortfall", lambda self, posterior: Shortfall(len(posterior.draws), np.inf))
+    monkeypatch.setattr(driver, "_PATIENCE", 0)
+    with pytest.warns(ConvergenceWarning):
+        res = MultiIndex.from_formula("y ~ x1 + x2", table, family="gaussian", dim=1).fit(chains=1, rng=0)
+    assert len(res.trace) < 400
+
+
+def with_stuck_trace(trace):
+    return lambda posterior: trace(posterior) | {"stuck": np.repeat(np.arange(4), len(posterior.draws) // 4)}
+
+
+def test_the_default_does_not_warn_of_the_structure_alone(table, monkeypatch):
+    monkeypatch.setattr(monitor, "_TRACES", ("stuck",))
+    monkeypatch.setattr(IndexPosterior, "_trace", with_stuck_trace(IndexPosterior._trace))
+    monkeypatch.setattr(driver, "_PATIENCE", 0)
+    with warnings.catch_warnings(action="error"):
+        res = MultiIndex.from_formula("y ~ x1 + x2", table, family="gaussian", dim=1).fit(rng=0, n_jobs=1)
+    assert res.convergence.tolist() == [True, True, False]
+    assert not res.converged
+
+
+def test_monte_carlo_errors_are_the_spread_between_seeds(table):
+    model = MultiIndex.from_formula("y ~ x1 + x2 + x3", table, family="gaussian", dim=1)
+    fits = [quick_fit(model, rng=seed) for seed in range(16)]
+    questions = {
+        "change": lambda res: res.effects("x1", mcse=True).iloc[0],
+        "estimate": lambda res: res.contrast({"x2": 0.5}, {"x2": 0}, mcse=True),
+        "dy/dx": lambda res: res.get_margeff("x2").summary_frame(mcse=True).iloc[0],
+        "effect": lambda res: res.accumulated_effects("x1", mcse=True).iloc[3],
+        "mean": lambda res: res.get_prediction(table[:1]).summary_frame(mcse=True).iloc[0],
+    }
+    for column, ask in questions.items():
+        answers = pd.DataFrame(map(ask, fits))
+        assert abs(np.log(answers[column].std() / answers.mcse.mean())) < 4 / np.sqrt(2 * 15), column
+    assert "mcse" not in fits[0].effects()
 
 
 def test_signs_and_order_of_indices_change_nothing(two_indices):

@@ -128,3 +128,16 @@ test_that("each plot draws the numbers that it returns, and restores the device'
   expect_identical(plot(two, "link", index = 1:2), link_surface(two, points = 50))
   expect_identical(par(names(before)), before)
 })
+
+test_that("principal directions, the background and Monte Carlo errors reach R", {
+  fit <- sampled(y ~ ., base)
+  first <- principal_directions(fit, 1)
+  expect_equal(first$estimate[1:2], c(2, 1) / sqrt(5), tolerance = 0.05)
+  expect_identical(background_share(fit), 0)
+  expect_true(all(effects(fit, "x1", mcse = TRUE)$mcse < effects(fit, "x1")$se))
+  expect_named(predict(fit, base[1:2, ], se.fit = TRUE, mcse = TRUE), c("fit", "se.fit", "mcse"))
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  expect_gt(cor(plot(fit, "directions")[[1]], 2 * base$x1 + base$x2), 0.99)
+  expect_refusal(searched(y ~ ., base, background = "no"), "background must be TRUE or FALSE")
+})

@@ -1,6 +1,6 @@
 """The strong indices as the pilot found them. The background is built around them, and may grow with their sum."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np

@@ -13,15 +13,18 @@ from .kernel import Kernel
 
 _LEAST_INFORMATION = 0.2  # that the rows have on a function that is kept, over the prior's
 _MOST_FUNCTIONS, _MOST_CELLS = 500, 20_000_000
-import os
-_LEADING_INFORMATION, _LEADING = float(os.environ.get('LI', 10)), (24, int(os.environ.get('LM', 160)))
+_LEADING_INFORMATION, _LEADING = 10, (24, 160)
 _WAVES = 8
 _ROWS_AT_A_TIME = 1024
 
 
 @dataclass(frozen=True)
 class Background:
-    """The kernel's leading eigenfunctions on the training rows, and a few waves for all that those rows do not see."""
+    """The kernel's leading eigenfunctions on the training rows, and a few waves.
+
+    The waves carry the variance that the eigenfunctions leave out, of which the rows say next to nothing. So they are
+    hidden from the likelihood, and their coefficients are drawn from the prior.
+    """
 
     kernel: Kernel
     anchor: Anchor
@@ -30,7 +33,6 @@ class Background:
     centres: np.ndarray  # (columns, points) of the joint function
     mixing: np.ndarray  # eigenfunctions by the centres' correlations and the additive functions
     overlap: np.ndarray  # of the eigenfunctions with a constant and with the anchor's parts, which is taken out
-    unseen: float  # the most prior variance that the eigenfunctions leave out in any training row
     frequencies: np.ndarray  # (waves, columns)
     leading: int  # so many eigenfunctions would hold an index back, were a chain not to integrate them out
     spent: float = 0  # degrees of freedom, on the settings
@@ -59,32 +61,33 @@ class Background:
         frequencies = np.random.default_rng(0).normal(size=(_WAVES, len(low))) * 2 * np.sqrt(kernel.relevance)
         leading = int(np.clip(np.sum(information > _LEADING_INFORMATION), *_LEADING))
         limits = np.array([2 * low - high, 2 * high - low])
-        raw = cls(kernel, anchor, need, limits, centres, mixing.T, np.empty(0), 0, frequencies, leading)
-        pieces = [raw._eigenfunctions(points[:, where]) for where in _chunks(columns)]
-        values, left_out = map(np.hstack, zip(*pieces, strict=True))
+        raw = cls(kernel, anchor, need, limits, centres, mixing.T, np.empty(0), frequencies, leading)
+        values = np.hstack([raw._eigenfunctions(points[:, where])[0] for where in _chunks(columns)])
         known = np.vstack([np.ones(len(weight)), parts]) * np.sqrt(precision)
         overlap = np.linalg.lstsq(known.T, (values * weight).T, rcond=1e-8)[0].T
-        return replace(raw, overlap=overlap, unseen=float(left_out.max()) + 1e-9 * kernel.joint)
+        return replace(raw, overlap=overlap)
 
     def _eigenfunctions(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Their values, and the prior variance that they leave out."""
         additive = self.kernel.additive(points)
         values = self.mixing @ np.vstack([self.kernel.correlation(self.centres, points), additive])
-        return values, self.kernel.joint + np.einsum("ij,ij->j", additive, additive) - np.einsum("ij,ij->j", values, values)
+        return values, self.kernel.joint + np.einsum("ij,ij->j", additive, additive) - np.einsum(
+            "ij,ij->j", values, values
+        )
 
     def _functions(self, columns: Columns) -> np.ndarray:
         points, parts = np.clip(self.kernel.points(columns).T, *self.limits).T, self.anchor.values(columns)
         values, left_out = self._eigenfunctions(points)
-        # The waves are 0 in every training row. Elsewhere they carry the variance of which those rows say nothing.
-        angles, height = self.frequencies @ points, np.sqrt(np.maximum(left_out - self.unseen, 0) / _WAVES)
+        angles, height = self.frequencies @ points, np.sqrt(np.maximum(left_out, 0) / _WAVES)
         values = np.vstack([values, height * np.cos(angles), height * np.sin(angles)])
         values *= np.exp(self.kernel.growth @ self.anchor.level(parts))
         values[: len(self.overlap)] -= self.overlap[:, :1] + self.overlap[:, 1:] @ parts
         return values
 
     def beside(self, columns: Columns) -> Columns:
-        """These rows, with the background's functions and level."""
+        """The training rows, with the background's functions and level."""
         values = np.hstack([self._functions(columns.take(where)) for where in _chunks(columns)])
+        values[len(self.mixing) :] = 0
         return replace(columns, background=values, level=self.anchor.level(self.anchor.values(columns)))
 
     def combined(self, columns: Columns, coefficients: np.ndarray) -> np.ndarray:
@@ -97,7 +100,8 @@ class Background:
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
         anchor = Anchor(**payload["anchor"] | {"parts": Draws(**payload["anchor"]["parts"])})
-        return cls(**payload | {"kernel": Kernel(**payload["kernel"]), "anchor": anchor})
+        parts: dict[str, Any] = {"kernel": Kernel(**payload["kernel"]), "anchor": anchor}
+        return cls(**payload | parts)
 
 
 def _chunks(columns: Columns) -> list[slice]:

@@ -93,13 +93,15 @@ def _sample(search: Search, anchor: Anchor, some: np.ndarray) -> Sample:
         read = columns.straight_form[own] if straight else own
         tangents.append(slope * columns.values[read] * np.sqrt(np.mean(weights**2)))
         owners.append(draft.block_of[own])
+    given = rows.weight_array if search.job.noise.is_continuous else rows.precision_array
     return Sample(
         points=columns.straightened,
         is_straight=True,
         block=draft.block_of,
         level=anchor.level(parts),
         target=(rows.target_array - response.offset)[some] - parts.sum(axis=0) + stretches.sum(axis=0),
-        variance=rows.variance / (rows.weight_array if search.job.noise.is_continuous else rows.precision_array)[some],
+        variance=rows.variance / given[some],
+        trust=(rows.precision_array / given)[some],
         known=covariance,
         tangents=np.vstack(tangents),
         tangent_block=np.concatenate(owners),

@@ -37,7 +37,9 @@ class Kernel:
 
     def on(self, is_kept: np.ndarray) -> Self:
         """With only these of its columns."""
-        return replace(self, columns=self.columns[is_kept], relevance=self.relevance[is_kept], curves=self.curves[is_kept])
+        return replace(
+            self, columns=self.columns[is_kept], relevance=self.relevance[is_kept], curves=self.curves[is_kept]
+        )
 
     def additive(self, points: np.ndarray) -> np.ndarray:
         """Functions by rows, whose sum with N(0, 1) coefficients is the curves and the lines."""

@@ -30,6 +30,7 @@ class Sample:
     level: np.ndarray
     target: np.ndarray
     variance: np.ndarray  # of each row's noise, before the settings scale it
+    trust: np.ndarray  # below 1 in rows that may be outliers
     known: np.ndarray  # the covariance that the link's shape, the linear terms and the groups give
     tangents: np.ndarray  # (weights, rows): the fit's derivative in each weight, times its prior standard deviation
     tangent_block: np.ndarray
@@ -54,7 +55,7 @@ class _Point(NamedTuple):
 
 class Learner:
     def __init__(self, sample: Sample, check_for_stop: Callable[[], None]) -> None:
-        self._check_for_stop, self._trust = check_for_stop, np.ones(len(sample.target))
+        self._check_for_stop, self._trust = check_for_stop, sample.trust
         self._read(sample)
         self.blocks = int(sample.block.max()) + 1
         self.keep(np.ones(self.blocks, dtype=bool))
@@ -113,12 +114,16 @@ class Learner:
                 damping = damping / 4 if gain > 0 else 2 * damping + 0.2
             point = trial if gain > 0 else point
             if is_robust and gain < 10 * _SMALL_GAIN:
-                self._trust, is_robust = np.minimum((_CLIP / np.abs(left_out)) ** 2, 1), False
+                self._trust, is_robust = np.minimum(self._trust * (_CLIP / left_out) ** 2, 1), False
                 point, damping = self._at(point.settings), 0.0
             elif gain < _SMALL_GAIN:
                 break
-        self.settings, self.evidence_per_row = point.settings, point.log_evidence / len(left_out) - np.log(2 * np.pi) / 2
-        self.freedom = float(np.sum((1 - np.linalg.inv(information).diagonal() / self._sd**2)[NOISE + 1 :]))
+        self.settings, self.evidence_per_row = (
+            point.settings,
+            point.log_evidence / len(left_out) - np.log(2 * np.pi) / 2,
+        )
+        self._narrowing = np.linalg.inv(information).diagonal() / self._sd**2  # posterior over prior variance
+        self.freedom = float(np.sum(1 - self._narrowing[NOISE + 1 :]))
 
     def log_prior(self) -> float:
         """Of the kernel's settings, against that of the most usual ones."""
@@ -131,10 +136,10 @@ class Learner:
             self.keep(np.arange(self.blocks) != block)
             factors[block] -= self._at(self.settings).log_evidence
         self.keep(np.ones(self.blocks, dtype=bool))
-        # A block that acts is like those that clearly do, and pays for as far as its settings fall short of theirs.
+        # Laplace's approximation over a block's own settings, which are like those of the blocks that clearly act.
         own = (self.settings / self._sd)[_COMMON:].reshape(2, -1)
         usual = own[:, factors > _CLEAR].sum(axis=1, keepdims=True) / (np.sum(factors > _CLEAR) + 1)
-        return factors - ((own - usual) ** 2).sum(axis=0) / 2
+        return factors - ((own - usual) ** 2 - np.log(self._narrowing[_COMMON:]).reshape(2, -1)).sum(axis=0) / 2
 
     def _costs(self, settings: np.ndarray) -> np.ndarray:
         return ((settings - self._centre) / self._sd) ** 2 / 2
@@ -183,8 +188,9 @@ class Learner:
         scaled *= point.slopes
         traces = 2 * x * (x * scaled.sum(axis=1) - x @ scaled)
         pushes = x**2 * (point.slopes @ a) - 2 * x * (x * a @ point.slopes) + x**2 * a @ point.slopes
-        by_relevance = (np.eye(self.blocks)[:, sample.block] * kernel.joint * kernel.relevance) @ [traces, pushes]
-        by_curve = np.eye(self.blocks)[:, sample.block[kernel.curves > 0]] @ curves
+        starts, by_curve = np.flatnonzero(np.diff(sample.block, prepend=-1)), np.zeros((2, self.blocks, len(a)))
+        by_relevance = np.add.reduceat(kernel.joint * kernel.relevance[:, None] * [traces, pushes], starts, axis=1)
+        by_curve[:, sample.block[kernel.curves > 0]] = curves
         whole = joint + curves.sum(axis=1) + lines
         growth = np.array([2 * whole[0] * sample.level, whole[1] * sample.level])
         additive, b = np.vstack([flat, point.lines]), sample.level * a

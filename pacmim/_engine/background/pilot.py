@@ -13,29 +13,30 @@ from .remainder import remainder_score
 
 MOST_COLUMNS = 300
 _MOST_ROWS = 850  # on which the kernel is learned
-_SUSPECT = 2.0  # a remainder's score above which a background is worth trying
+_SUSPECT = (200, _MOST_ROWS), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
 _DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
 _HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
 _ROWS_PER_BLOCK = 2.5  # with fewer, a sparse index may be chance, and no index at all is tried too
-#: In log evidence, for each row and weak index. So much is given up for a background when the indices alone are a tangle: the chains
-#: would not converge on those, and a search's best tangle flatters them.
+#: In log evidence, for each row and weak index. So much is given up for a background when the indices alone are a
+#: tangle: the chains would not converge on those, and a search's best tangle flatters them.
 _TANGLE_ALLOWANCE = 0.013
 
 
 class Pilot(NamedTuple):
     background: Background | None
     found: Found
+    is_final: bool  # no other search is called for: the indices' form is held, or one search took its whole budget
 
 
 def pilot(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray) -> Pilot:
     """`draws` is as for `search`."""
     alone = Search(job, np.random.default_rng(seed), stop)
     alone.from_nothing()
-    found = alone.found(draws)
+    found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
     if len(job.problem.columns.straight_form) <= MOST_COLUMNS and (best := _best_candidate(alone)):
         background, search = best.finish()
-        return Pilot(background, search.found(draws))
-    return Pilot(None, found)
+        return Pilot(background, search.found(draws), True)
+    return Pilot(None, found, is_spent)
 
 
 def _best_candidate(alone: Search) -> Candidate | None:
@@ -44,7 +45,7 @@ def _best_candidate(alone: Search) -> Candidate | None:
     some = np.sort(np.random.default_rng(0).permutation(n)[:_MOST_ROWS])
     own = strong.own_blocks(alone.draft)
     alike = strong.likeness(alone.draft, job.problem.columns.take(some).straightened) > 0
-    has_remainder = remainder_score(alone.draft, job.problem.columns) > _SUSPECT
+    has_remainder = remainder_score(alone.draft, job.problem.columns) > np.interp(n, *_SUSPECT)
     pruned = alone.followed_by(job)
     strong_share = strong.drop_weak_indices(pruned.grower)
     weak, is_tangle = alone.draft.dim - pruned.draft.dim, np.count_nonzero(own @ (own | alike).T) > len(own)
@@ -54,7 +55,7 @@ def _best_candidate(alone: Search) -> Candidate | None:
     if pruned.draft.dim and n < _ROWS_PER_BLOCK * own.shape[1]:
         starts.append(pruned.followed_by(job))
         strong.drop_weak_indices(starts[1].grower, np.inf)
-    best, most = None, -_TANGLE_ALLOWANCE * n * min(weak, 3) * is_tangle
+    best, most = None, -_TANGLE_ALLOWANCE * n * min(weak, 3) if is_tangle else 0.0
     for candidate in (Candidate(start, some) for start in starts):
         gain = _gain(candidate, alone) + candidate.learner.log_prior()
         # Chosen settings overstate the evidence. That is forgiven among correlated columns, whose supports mix slowly.

@@ -41,7 +41,7 @@ def _drop(draft: Draft, k: int) -> None:
 
 
 def smooth_links(grower: Grower) -> Laws:
-    """A rough link is mostly a table of what the background can fit. Returns laws that allow none rougher than are left."""
+    """A rough link is mostly a table of what the background can fit. Returns laws that allow no rougher one."""
     draft, laws = grower.draft, grower.draft.laws
     draft.follow(limit_shapes(laws, _SMOOTH_TERMS))
     for members, shapes in draft.parts().items():
@@ -85,7 +85,7 @@ def add_stand_ins(draft: Draft, sample: np.ndarray, is_open: np.ndarray) -> None
         for block in np.argsort(-alike, kind="stable")[: np.count_nonzero(alike)]:
             is_new = (draft.block_of == block) & ~is_in
             if is_new.any() and is_in.sum() + is_new.sum() <= room:
-                apart = np.linalg.qr(np.vstack([unit[is_in], unit[is_new]]).T, mode="r").diagonal()[is_in.sum() :]
+                apart = np.diag(np.linalg.qr(np.vstack([unit[is_in], unit[is_new]]).T).R)[is_in.sum() :]
                 is_in |= is_new & (np.abs(apart).min(initial=1) > _APART)
         draft.set_direction(k, directions[k] + 1e-6 * is_in, straight)
     draft.commit()

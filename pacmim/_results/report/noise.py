@@ -26,7 +26,9 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     probs = posterior.variance_probs
     if changing := [f"{short(fit.data.columns[j], 22)} ({probs[j]:.2f})" for j in np.argsort(-probs) if probs[j] > 0.5]:
         lines.append(f"Its variance changes with {few(changing)}")
-    if "noise_growth" in trace and abs(growth := trace["noise_growth"].mean()) > max(0.05, 2 * trace["noise_growth"].std()):
+    if "noise_growth" in trace and abs(growth := trace["noise_growth"].mean()) > max(
+        0.05, 2 * trace["noise_growth"].std()
+    ):
         lines.append(f"Its variance {'rises' if growth > 0 else 'falls'} with the fitted value")
     return lines
 

@@ -1,0 +1,141 @@
+"""The smooth background: when a fit gets one, what it leaves to the indices, and how it is reported."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from base_data import base_table, diffuse_table, quick_fit
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+import pacmim
+from pacmim import MultiIndex, datasets
+from pacmim._engine.background.learning import Learner, Sample
+from pacmim._storage import dumps, loads
+
+TABLE, TRUTH = diffuse_table(900)
+TRAIN, NEW = TABLE[:400], TABLE[400:]
+USED, IDLE = [f"x{j}" for j in range(1, 7)], [f"x{j}" for j in range(7, 13)]
+
+
+def fit(table=TRAIN, method="mcmc", rng=0, **options):
+    return MultiIndex.from_formula("y ~ .", table, **options).fit(method, rng=rng, n_jobs=1)
+
+
+@pytest.fixture(scope="module")
+def sampled():
+    with warnings.catch_warnings(action="error"):
+        return fit()
+
+
+def test_the_strong_index_stays_and_the_summary_says_what_dim_counts(sampled):
+    assert sampled.dim == 1
+    assert datasets.subspace_distance(sampled.directions.T, np.array([[1, 1, -1] + [0] * 9])) < 0.15
+    assert 0.03 < sampled.background_share < 0.25
+    line = f"counting only strong ones: a smooth background explains {sampled.background_share:.0%}"
+    assert line in str(sampled.summary())
+
+
+def test_it_predicts_better_than_the_indices_alone_and_its_intervals_cover(sampled):
+    bands, truth = sampled.get_prediction(NEW).summary_frame(0.1), TRUTH[400:]
+    alone = fit(method="map", background=False)
+    assert alone.background_share == 0
+    assert np.mean((bands["mean"] - truth) ** 2) < 0.6 * np.mean((alone.predict(NEW) - truth) ** 2)
+    error = np.sqrt(0.9 * 0.1 / len(NEW))
+    assert abs(NEW.y.between(bands.obs_ci_lower, bands.obs_ci_upper).mean() - 0.9) < 4 * error
+    assert np.mean((bands.mean_ci_lower <= truth) & (truth <= bands.mean_ci_upper)) > 0.9 - 4 * error
+
+
+def test_idle_columns_are_improbable_and_used_ones_certain():
+    probs = pd.DataFrame([fit(diffuse_table(seed=seed)[0], "map").inclusion_probs for seed in range(1, 16)])
+    assert probs[USED].min(axis=None) > 0.9
+    assert (probs[IDLE] > 0.5).mean(axis=None) < 0.1
+
+
+def test_a_column_that_the_background_drops_has_no_effect(sampled):
+    name = sampled.inclusion_probs.idxmin()
+    assert sampled.inclusion_probs[name] < 0.1
+    assert_allclose(sampled.predict(NEW.assign(**{name: 1.5})), sampled.predict(NEW), rtol=0, atol=0)
+    assert sampled.effects(name)[["change", "lower", "upper"]].abs().max(axis=None) == 0
+    assert sampled.joint_inclusion({"pair": ["x1", name]}).loc["pair", "all"] < 0.1
+
+
+def test_two_seeds_differ_by_their_monte_carlo_errors(sampled):
+    one, other = (each.get_prediction(NEW).summary_frame(mcse=True) for each in (sampled, fit(rng=1)))
+    scores = (one["mean"] - other["mean"]) / np.hypot(one.mcse, other.mcse)
+    assert 0.7 < np.sqrt(np.mean(scores**2)) < 1.4
+
+
+def test_a_row_is_predicted_alike_alone_and_stays_finite_far_away(sampled):
+    assert_allclose(sampled.predict(NEW[7:8]), sampled.predict(NEW)[7:8], rtol=1e-9)
+    with pytest.warns(UserWarning, match="far outside"):
+        assert sampled.predict(NEW * 1e9).abs().max() < 10 * np.ptp(TRAIN.y)
+
+
+def test_a_stored_fit_runs_on_as_the_original_does(sampled):
+    stored = loads(dumps(sampled))
+    assert_allclose(stored.predict(NEW), sampled.predict(NEW), rtol=1e-12)
+    pd.testing.assert_frame_equal(stored.extend(5).trace, sampled.extend(5).trace)
+
+
+@pytest.mark.parametrize("options", [{"dim": 1}, {"indices": [None]}, {"interactions": 1}, {"background": False}])
+def test_options_that_turn_it_off(options):
+    assert fit(method="map", **options).background_share == 0
+
+
+def test_the_option_is_checked():
+    with pytest.raises(ValueError, match="background must be True or False"):
+        fit(background="no")
+
+
+@pytest.mark.parametrize("name", ["ratio", "weak", "heavy", "friedman"])
+def test_a_true_index_model_gets_none(name):
+    data = datasets.draw(name, 101)
+    assert MultiIndex(data.y, data.X).fit("map", rng=0).background_share == 0
+
+
+@pytest.mark.parametrize("family", ["gaussian", "student", "binomial", "negbinomial", pacmim.Quantile(0.7)], ids=str)
+def test_every_family_with_weights_an_offset_and_groups(family):
+    rng, table = np.random.default_rng(1), TRAIN.assign(w=20.0, o=np.linspace(0, 1, 400), site=np.arange(400) % 20)
+    predictor = TRUTH[:400] + table.o + rng.normal(0, 0.3, 20)[table.site]
+    if family == "binomial":
+        table["y"] = rng.binomial(20, expit(predictor)) / 20
+    else:
+        table["y"] = rng.poisson(20 * np.exp(predictor)) if family == "negbinomial" else rng.normal(predictor, 0.3)
+        table["w"] = 1.0
+    res = quick_fit(MultiIndex.from_formula("y ~ .", table, family=family, weights="w", offset="o", groups="site"))
+    link = {"binomial": lambda p: np.log(p / (1 - p)), "negbinomial": np.log}.get(res.family, np.array)
+    assert res.background_share > 0.02
+    assert np.std(link(res.predict(NEW, offset=0)) - TRUTH[400:]) < 0.4  # the index alone leaves 0.5
+
+
+def test_a_gross_outlier_changes_little(sampled):
+    spoiled = TRAIN.assign(y=TRAIN.y + 1e3 * (TRAIN.index == 5))
+    assert np.std(fit(spoiled).predict(NEW) - TRUTH[400:]) < 1.1 * np.std(sampled.predict(NEW) - TRUTH[400:])
+
+
+def test_noise_that_grows_with_the_fit_is_learned():
+    noise = 0.15 * np.exp(0.6 * TRUTH) * np.random.default_rng(2).normal(size=len(TRUTH))
+    table = TABLE.assign(y=TRUTH + noise)
+    res = fit(table[:400])
+    bands = res.get_prediction(table[400:]).summary_frame(0.1).sort_values("mean")
+    covered = table.y[bands.index].between(bands.obs_ci_lower, bands.obs_ci_upper).to_numpy()
+    assert "Its variance rises with the fitted value" in str(res.summary())
+    assert all(abs(third.mean() - 0.9) < 4 * np.sqrt(0.09 / len(third)) for third in np.array_split(covered, 3))
+
+
+def test_the_learners_gradient_is_that_of_its_evidence():
+    rng, table = np.random.default_rng(0), base_table(60)
+    points, level, tangents = table.iloc[:, 1:6].to_numpy().T, rng.uniform(-1, 1, (2, 60)), rng.normal(size=(2, 60))
+    sample = Sample(
+        points, True, np.array([0, 1, 2, 2, 3]), level, table.y.to_numpy(), rng.uniform(0.1, 0.3, 60), np.ones(60),
+        np.ones((60, 60)), tangents, np.array([0, 3]), 0.2, True, True,
+    )  # fmt: skip
+    learner = Learner(sample, lambda: None)
+    settings = learner.settings + rng.normal(0, 0.3, len(learner.settings))
+    slopes = [
+        (learner._at(settings + step).log_evidence - learner._at(settings - step).log_evidence) / 2e-5
+        for step in 1e-5 * np.eye(len(settings))
+    ]
+    assert_allclose(learner._derivatives(learner._at(settings))[0], slopes, atol=1e-5)
