@@ -9,6 +9,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 CORE = Path("pacmim/_core")
+HEADERS = CORE / "numerics"
 CHECKED = os.environ.get("PACMIM_CHECKED") == "1"
 # No -ffast-math: moves reject on NaN. The two -fno flags only let loops with sqrt and comparisons vectorise.
 FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd"]
@@ -20,8 +21,8 @@ def extension(source: Path) -> Extension:
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        depends=[header.as_posix() for header in CORE.glob("*.h") if header.name in text],
-        include_dirs=[numpy.get_include(), CORE.as_posix()],
+        depends=[header.as_posix() for header in HEADERS.glob("*.h") if header.name in text],
+        include_dirs=[numpy.get_include(), HEADERS.as_posix()],
         library_dirs=[str(Path(numpy.__file__).parent / "random" / "lib")],
         libraries=["npyrandom"] if "numpy.random.c_distributions" in text else [],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],

@@ -15,10 +15,10 @@ from scipy.linalg import blas, lapack
 
 import pacmim
 from pacmim import datasets
+from pacmim._base.workers import one_blas_thread
 from pacmim._core.bases.shapes import catalogue
-from pacmim._engine import job as jobs
 from pacmim._engine.search.editing import Draft
-from pacmim._engine.workers import one_blas_thread
+from pacmim._engine.target import job as jobs
 
 #: The sizes of each index's own part, and of the members of their interaction.
 SIZES = {

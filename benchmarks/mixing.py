@@ -16,12 +16,12 @@ import pacmim
 from pacmim import datasets
 from pacmim._core import sweep
 from pacmim._core.families.gaussian import Gaussian
-from pacmim._engine import job as jobs
-from pacmim._engine import warmup
-from pacmim._engine.chain import advance
+from pacmim._engine.sampler import warmup
+from pacmim._engine.sampler.chain import advance
+from pacmim._engine.sampler.tuning import Tuning
 from pacmim._engine.search.editing import Draft
 from pacmim._engine.search.stages import Found
-from pacmim._engine.tuning import Tuning
+from pacmim._engine.target import job as jobs
 from pacmim._results.mixing import mcse
 
 sys.path.insert(0, str(ROOT / "tests"))

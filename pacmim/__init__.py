@@ -3,20 +3,20 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import _messages
-from ._engine.inputs import Prior
+from ._api.model import MultiIndex
+from ._api.results import MultiIndexResults
+from ._base.messages import ConvergenceWarning
+from ._base.messages import import_extra as _import_extra
+from ._base.storage import load
+from ._contract.inputs import Prior
 from ._families import Quantile
-from ._messages import ConvergenceWarning
-from ._model import MultiIndex
-from ._results.results import MultiIndexResults
 from ._steffen.prior import SteffenPrior
-from ._storage import load
 
 if TYPE_CHECKING:
     from . import bounds
+    from ._api.regressor import MultiIndexRegressor as MultiIndexRegressor
     from ._hermite.model import HermiteIndex
     from ._hermite.results import HermiteIndexResults
-    from ._regressor import MultiIndexRegressor as MultiIndexRegressor
 
 __version__ = "0.1.0"
 
@@ -48,8 +48,8 @@ def __getattr__(name: str) -> Any:
     if name in _LATE:
         return getattr(importlib.import_module(_LATE[name], __name__), name)
     if name == "MultiIndexRegressor":
-        _messages.import_extra("sklearn.base", "sklearn")
-        from ._regressor import MultiIndexRegressor
+        _import_extra("sklearn.base", "sklearn")
+        from ._api.regressor import MultiIndexRegressor
 
         return MultiIndexRegressor
     raise AttributeError(f"module 'pacmim' has no attribute {name!r}")

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import between
+from ._base.arguments import between
+from ._base.messages import listing
 from ._data import Dataset
-from ._messages import listing
 
 FAMILIES = ("auto", "gaussian", "student", "binomial", "negbinomial")
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from . import __version__
+from ._base.messages import import_extra
 from ._bridge import handle
 from ._bridge.operations import for_python
 from ._bridge.wire import State, pack, unpack
-from ._messages import import_extra
 
 __all__ = ["attach", "from_r", "to_r"]
 

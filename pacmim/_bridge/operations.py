@@ -8,12 +8,12 @@ import pandas as pd
 
 import pacmim
 
+from .._base.storage import Stored, loads
+from .._base.summary import Summary
 from .._data import Dataset, ReadyMatrix, from_ready
 from .._data.checks import check_variable
 from .._data.variables import read_variable
-from .._results import principal
-from .._storage import Stored, loads
-from .._summary import Summary
+from .._results.structure import principal
 from .wire import State
 from .wording import advice_in_r_terms
 

@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from .. import __version__
-from .._messages import ConvergenceWarning
+from .._base.messages import ConvergenceWarning
 from .operations import CONSTRUCTORS, OPERATIONS
 from .wire import pack, unpack
 from .wording import in_r_terms

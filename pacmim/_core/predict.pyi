@@ -1,6 +1,6 @@
 import numpy as np
 
-from .problem import Columns
+from .model.problem import Columns
 from .tape import Tape
 
 def predictor(tape: Tape, columns: Columns, chosen: np.ndarray) -> np.ndarray: ...

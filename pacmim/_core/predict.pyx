@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .design cimport Design
-from .memory cimport Owner
-from .model cimport Model
+from .model.design cimport Design
+from .numerics.memory cimport Owner
+from .model.structure cimport Model
 from .sizes cimport BLOCK
 from .tape cimport Measures, Tape
-from .vectors cimport affine, clip
+from .numerics.vectors cimport affine, clip
 
 
 cdef void bounded_link(

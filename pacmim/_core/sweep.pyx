@@ -5,12 +5,12 @@ from libc.math cimport exp, log
 
 import numpy as np
 
-from .memory cimport Owner
-from .model cimport Part
+from .numerics.memory cimport Owner
+from .model.structure cimport Part
 from .moves.move cimport Move
 from .sizes cimport MAX_TERMS, STEPS
 from .tape cimport Tape
-from .vectors cimport add
+from .numerics.vectors cimport add
 from .workspace cimport Workspace
 
 

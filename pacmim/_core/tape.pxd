@@ -1,5 +1,5 @@
-from .memory cimport Owner
-from .model cimport Model
+from .numerics.memory cimport Owner
+from .model.structure cimport Model
 
 
 # The floating-point SCALARS of a draw.

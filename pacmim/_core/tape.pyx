@@ -6,7 +6,7 @@ import numpy as np
 
 from .draws import Draws
 
-from .model cimport Index, Part
+from .model.structure cimport Index, Part
 from .sizes cimport MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS, MAX_TERMS
 
 cdef enum:

@@ -1,15 +1,15 @@
-from .background cimport Background
-from .design cimport Design
-from .evidence cimport Evidence
+from .model.background cimport Background
+from .model.design cimport Design
+from .model.evidence cimport Evidence
 from .families.family cimport Family
-from .linearise cimport Linearisation
-from .memory cimport Owner
-from .model cimport Model
-from .prior cimport Prior
-from .rng cimport Rng
-from .rows cimport Rows
-from .switchboard cimport Switchboard
-from .tangent cimport Tangent
+from .linearised.linearise cimport Linearisation
+from .numerics.memory cimport Owner
+from .model.structure cimport Model
+from .model.prior cimport Prior
+from .numerics.rng cimport Rng
+from .model.rows cimport Rows
+from .linearised.switchboard cimport Switchboard
+from .linearised.tangent cimport Tangent
 from .tape cimport Measures, Tape
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 
 from .draws import Draws
-from .evidence import Evidence
 from .families.family import Family
-from .problem import Problem
-from .rng import Rng
-from .rows import Rows
+from .model.evidence import Evidence
+from .model.problem import Problem
+from .model.rows import Rows
+from .numerics.rng import Rng
 from .tape import Tape
 
 class Workspace:

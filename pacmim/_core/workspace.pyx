@@ -3,9 +3,9 @@
 from libc.math cimport INFINITY, log
 from libc.string cimport memcpy
 
-from .model cimport clear, copy
+from .model.structure cimport clear, copy
 from .sizes cimport BLOCK, MAX_BACKGROUND, MAX_TERMS
-from .vectors cimport add, widen
+from .numerics.vectors cimport add, widen
 
 
 cdef class Workspace(Owner):

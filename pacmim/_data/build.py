@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import listing, warn
+from .._base.messages import listing, warn
 from . import checks
 from .dataset import Covariates, Dataset
 from .formulas import Parser, Terms, unalias

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from .._engine.inputs import MAX_BLOCK, MAX_LINEAR
-from .._messages import listing, warn
+from .._base.messages import listing, warn
+from .._contract.inputs import MAX_BLOCK, MAX_LINEAR
 from .dataset import Covariates, Dataset
 from .encoder import Encoder
 from .limits import MAX_LEVELS, MAX_SIZE

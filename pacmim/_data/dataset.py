@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._engine.inputs import Observations
-from .._messages import listing
+from .._base.messages import listing
+from .._contract.inputs import Observations
 from .encoder import Encoder
 from .new_rows import encode_new, refuse_infinite
 from .tables import as_column, as_frame, is_table, require_aligned, require_columns, row_labels, without_r

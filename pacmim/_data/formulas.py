@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._messages import users_frame
+from .._base.messages import users_frame
 from .tables import require_columns
 
 ALIAS = re.compile(r"_column\d+_")

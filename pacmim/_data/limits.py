@@ -1,6 +1,6 @@
 """The sizes of data that are accepted."""
 
-from .._engine.inputs import MAX_BLOCK
+from .._contract.inputs import MAX_BLOCK
 
 MIN_ROWS = 5
 MAX_ROWS = 50_000_000

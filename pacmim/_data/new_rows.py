@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import listing
+from .._base.messages import listing
 from .encoder import Encoder
 from .tables import as_array, as_frame, is_numeric, is_table, require_columns
 from .variables import Variable, read_like

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import listing, warn
+from .._base.messages import listing, warn
 from . import checks
 from .dataset import Covariates
 from .encoder import Encoder

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import listing
+from .._base.messages import listing
 from .limits import check_size
 
 

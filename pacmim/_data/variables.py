@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import listing
+from .._base.messages import listing
 
 # A number as a spreadsheet shows it: 1,5 or 1 234.5 or $12 or (3.0) or 12% or <0.1, with any dash for a minus.
 _NUMBER = r"['(<>~≤≥+\-\u2212\u2013\s$€£¥]*[.,]?\d[\d.,'\u2019_\s]*(?:[eE][+-]?\d+)?[\s%$€£¥)*\-]*"

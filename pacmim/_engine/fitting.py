@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from . import job as jobs
-from .background.pilot import Pilot, pilot
-from .driver import Driver
-from .index_posterior import IndexPosterior
-from .inputs import Observations, Schedule, Specification
-from .posterior import Posterior, Shortfall
-from .run import Run
+from .._base.workers import run_tasks
+from .._contract.inputs import Observations, Schedule, Specification
+from .._contract.posterior import Posterior, Shortfall
+from .pilot.choice import Pilot, pilot
+from .sampler.driver import Driver
+from .sampler.run import Run
 from .search.stages import search
-from .workers import run_tasks
+from .target import job as jobs
+from .target.index_posterior import IndexPosterior
 
 _LAPLACE_DRAWS = 1000
 _PILOT_SEED = 0  # the same for every fit, since all seeds must sample one posterior

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._messages import listing
+from .._base.messages import listing
 from .passes import Coordinates
 
 MAX_WHITENED = 2000  # columns whose p-by-p matrices are formed

@@ -4,9 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._arguments import one_of, seed_of, whole
+from .._base.arguments import one_of, seed_of, whole
+from .._base.messages import listing, warn
 from .._data import Dataset, from_arrays, from_formula
-from .._messages import listing, warn
 from . import auto
 from .covariates import MAX_WHITENED, ColumnMoments
 from .fitted import HermiteFit

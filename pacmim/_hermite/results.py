@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._arguments import between
+from .._base.arguments import between
+from .._base.messages import warn
+from .._base.storage import Stored
+from .._base.summary import Summary, interval, number
 from .._data import Dataset
-from .._messages import warn
-from .._storage import Stored
-from .._summary import Summary, interval, number
 from ..bounds._certificate import Certificate, certify_held_out
 from .fitted import HermiteFit
 from .passes import unit

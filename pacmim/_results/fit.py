@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from .._arguments import between
+from .._base.arguments import between
+from .._base.storage import find_class
+from .._contract.inputs import Specification
+from .._contract.posterior import Posterior
 from .._data import Dataset, Rows
-from .._engine.inputs import Specification
-from .._engine.posterior import Posterior
-from .._storage import find_class
 from . import mixing
 
 MAX_DRAWS = 4_000_000  # in all chains together

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from .._messages import import_extra
+from .._base.messages import import_extra
 from .fit import evenly
 
 _POINTS = 3000

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._engine.inputs import Observations, Schedule, Specification
-from .._engine.posterior import Posterior, Shortfall
-from .._engine.workers import run_tasks
+from .._base.workers import run_tasks
+from .._contract.inputs import Observations, Schedule, Specification
+from .._contract.posterior import Posterior, Shortfall
 from .chains import Chain, Draw, run, run_in_shape, warm_up
 from .posterior import SteffenPosterior
 from .problem import Problem

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
+from .._contract.posterior import LinkPart, Posterior
 from .._core.published.links import Links
-from .._engine.posterior import LinkPart, Posterior
 from .chains import Chain, Draw
 from .prior import SteffenPrior
 from .problem import Problem, Units

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from .._arguments import between, one_of, whole
+from .._base.arguments import between, one_of, whole
 
 MAX_TERMS = 5000
 MAX_WAVELET = 10

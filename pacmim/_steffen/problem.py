@@ -6,9 +6,9 @@ from typing import cast
 
 import numpy as np
 
+from .._base.messages import warn
+from .._contract.inputs import Observations, Specification
 from .._core.published.point import Target
-from .._engine.inputs import Observations, Specification
-from .._messages import warn
 from ..bounds._oracle import theory_lambda
 from ..bounds._prior_mass import wavelet_ball
 from .prior import SteffenPrior

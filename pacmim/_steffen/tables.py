@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 from scipy.special import betaln, gammaln, logsumexp
 
-from .._core.daubechies import STEPS_PER_UNIT, daubechies
+from .._core.bases.daubechies import STEPS_PER_UNIT, daubechies
 from .._core.published.links import MAX_AXES, MAX_WIDTH, AdditiveFourier, Links, TensorFourier, Wavelets
 from ..bounds._prior_mass import terms_by_level, wavelet_constant
 from .prior import SteffenPrior

@@ -15,11 +15,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtr
 
-from .._arguments import seed_of
+from .._base.arguments import seed_of
+from .._base.storage import Stored, find_class
+from .._contract.posterior import Posterior
 from .._data import Dataset, Rows
 from .._data.checks import check_dataset
-from .._engine.posterior import Posterior
-from .._storage import Stored, find_class
 from ._certificate import INDEPENDENT, Certificate, check_request, constant_risk, invert_kl
 
 _DRAWS = 100

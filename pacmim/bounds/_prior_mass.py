@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from .._arguments import between, whole
-from .._core.daubechies import STEPS_PER_UNIT, daubechies
+from .._base.arguments import between, whole
+from .._core.bases.daubechies import STEPS_PER_UNIT, daubechies
 from ._bound import Bound, counted, require_at_least, require_positive
 
 LOG2 = math.log(2)

@@ -8,7 +8,7 @@ printed gradient the mean that the proofs give it.
 import math
 from dataclasses import replace
 
-from .._arguments import between
+from .._base.arguments import between
 from ._bound import (
     Bound,
     counted,

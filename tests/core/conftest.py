@@ -1,6 +1,6 @@
 import pytest
 
-from pacmim._engine.workers import one_blas_thread
+from pacmim._base.workers import one_blas_thread
 
 
 @pytest.fixture(autouse=True, scope="package")

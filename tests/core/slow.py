@@ -6,8 +6,8 @@ from math import factorial
 import numpy as np
 from scipy.special import eval_hermitenorm
 
+from pacmim._core.bases.daubechies import STEPS_PER_UNIT, daubechies
 from pacmim._core.bases.shapes import catalogue
-from pacmim._core.daubechies import STEPS_PER_UNIT, daubechies
 
 
 def basis_values(shape, z):

@@ -9,11 +9,11 @@ from scipy.optimize import minimize_scalar
 from core import slow, toy
 from core.test_moves import MOVES
 from pacmim._core import predict, sweep
+from pacmim._core.bases.daubechies import STEPS_PER_UNIT, daubechies
 from pacmim._core.bases.shapes import catalogue
-from pacmim._core.daubechies import STEPS_PER_UNIT, daubechies
 from pacmim._core.families.gaussian import Gaussian
-from pacmim._core.matern import correlate
-from pacmim._core.problem import Columns
+from pacmim._core.model.problem import Columns
+from pacmim._core.numerics.matern import correlate
 from pacmim._core.search.editor import Editor
 from pacmim._core.search.laplace import draws_around_mode
 from pacmim._core.search.refine import Refiner

@@ -14,7 +14,7 @@ from pacmim._core.draws import Draws
 from pacmim._core.families.gaussian import Gaussian
 from pacmim._core.moves.birth import Birth
 from pacmim._core.moves.swap import Swap
-from pacmim._engine import laws
+from pacmim._engine.target import laws
 from pacmim._results.mixing import mcse
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from core import slow
 from pacmim._core.bases.shapes import catalogue
 from pacmim._core.draws import Draws
+from pacmim._core.model.problem import Columns, Laws, Problem, Response
 from pacmim._core.moves.shape import Shape
-from pacmim._core.problem import Columns, Laws, Problem, Response
 from pacmim._core.workspace import Workspace
-from pacmim._engine.laws import log_dim
-from pacmim._engine.tuning import neighbours
+from pacmim._engine.sampler.tuning import neighbours
+from pacmim._engine.target.laws import log_dim
 
 SIZE_LAW = np.array([0, 0.5, 0.25, 0.15, 0.1])
 BASE = 1.3

@@ -11,8 +11,8 @@ from scipy.special import expit
 
 import pacmim
 from pacmim import MultiIndex, datasets
-from pacmim._engine.background.learning import Learner, Sample
-from pacmim._storage import dumps, loads
+from pacmim._base.storage import dumps, loads
+from pacmim._engine.pilot.learning import Learner, Sample
 
 TABLE, TRUTH = diffuse_table(900)
 TRAIN, NEW = TABLE[:400], TABLE[400:]

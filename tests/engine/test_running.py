@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import pacmim
-from pacmim._engine import checkpoint, driver
+from pacmim._engine.sampler import checkpoint, driver
 
 pytestmark = pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pacmim._engine.scaling import Scaling
+from pacmim._engine.target.scaling import Scaling
 
 
 def scaled(X, blocks=None):

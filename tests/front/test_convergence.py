@@ -15,11 +15,12 @@ from scipy.signal import lfilter
 from scipy.sparse import csr_array, diags_array
 
 from pacmim import ConvergenceWarning, MultiIndex, MultiIndexResults
-from pacmim._engine import driver
-from pacmim._engine.index_posterior import IndexPosterior
-from pacmim._engine.posterior import Shortfall
-from pacmim._results import mixing, monitor, psis
-from pacmim._results.monitor import Monitor
+from pacmim._contract.posterior import Shortfall
+from pacmim._engine.sampler import driver
+from pacmim._engine.target.index_posterior import IndexPosterior
+from pacmim._results import mixing
+from pacmim._results.checks import monitor, psis
+from pacmim._results.checks.monitor import Monitor
 
 
 def with_posterior(res, **changes):
@@ -64,7 +65,7 @@ def test_the_default_run_stops_when_it_has_converged(table):
 
 
 def test_monitored_effects_are_those_of_the_fit(two_indices):
-    from pacmim._results.monitor import _quantities
+    from pacmim._results.checks.monitor import _quantities
 
     monitored = {name: chains.mean() for name, _, chains in _quantities(two_indices._fit)}
     effects = two_indices.effects(["x5", "g"]).groupby("variable").change.last()

@@ -156,7 +156,7 @@ def test_stability(searched):
 
 
 def test_subsamples_take_whole_groups_without_replacement(table):
-    from pacmim._results.stability import subsample
+    from pacmim._api.stability import subsample
 
     data = MultiIndex.from_formula("y ~ .", table, groups=np.arange(200) % 20)._data
     rows = subsample(data, 0.5, np.random.default_rng(0))

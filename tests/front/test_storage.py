@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import pacmim
-from pacmim._storage import FORMAT_VERSION, dumps, loads
+from pacmim._base.storage import FORMAT_VERSION, dumps, loads
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 STORED = sorted(path for path in FIXTURES.glob("format*/*") if path.suffix in (".pacmim", ".pickle"))

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from pacmim import bounds
-from pacmim._core.daubechies import STEPS_PER_UNIT, daubechies
+from pacmim._core.bases.daubechies import STEPS_PER_UNIT, daubechies
 
 
 @cache

@@ -1,4 +1,4 @@
-from ..memory cimport Owner
+from ..numerics.memory cimport Owner
 
 
 cdef class Basis(Owner):

@@ -6,7 +6,7 @@ They are Chebyshev's polynomials in t, so they need no trigonometry, and they le
 import numpy as np
 
 from ..sizes cimport BLOCK
-from ..vectors cimport affine, inverse_hypot, product, recur
+from ..numerics.vectors cimport affine, inverse_hypot, product, recur
 from .basis cimport Basis
 
 

@@ -5,7 +5,7 @@ from libc.math cimport sqrt
 import numpy as np
 
 from ..sizes cimport BLOCK
-from ..vectors cimport affine, fill, recur
+from ..numerics.vectors cimport affine, fill, recur
 from .basis cimport Basis
 
 

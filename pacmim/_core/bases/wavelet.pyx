@@ -6,10 +6,10 @@ psi(2^j u - k), wrapped around [0, 1).
 
 import numpy as np
 
-from ..daubechies import STEPS_PER_UNIT, daubechies
+from .daubechies import STEPS_PER_UNIT, daubechies
 
 from ..sizes cimport BLOCK
-from ..vectors cimport affine, inverse_hypot, product
+from ..numerics.vectors cimport affine, inverse_hypot, product
 from .basis cimport Basis
 
 cdef double WIDTH = 1.5  # makes u nearly uniform for a Gaussian index

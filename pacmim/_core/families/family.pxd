@@ -1,7 +1,7 @@
-from ..design cimport Design
-from ..memory cimport Owner
-from ..rng cimport Rng
-from ..rows cimport Rows
+from ..model.design cimport Design
+from ..numerics.memory cimport Owner
+from ..numerics.rng cimport Rng
+from ..model.rows cimport Rows
 from ..sizes cimport MAX_NOISE
 
 

@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..design import Design
-from ..rng import Rng
-from ..rows import Rows
+from ..model.design import Design
+from ..model.rows import Rows
+from ..numerics.rng import Rng
 
 class Family:
     parameters: np.ndarray

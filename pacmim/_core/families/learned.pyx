@@ -7,7 +7,7 @@ import numpy as np
 from . import mixture
 
 from ..sizes cimport BLOCK
-from ..vectors cimport affine, clip, dot, product, total
+from ..numerics.vectors cimport affine, clip, dot, product, total
 from .family cimport Family
 from .noise_law cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseLaw
 from .variance cimport GROWTH, LEVELS, MAX_FEATURES, fill_feature, log_variance_prior

@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 from . import mixture, variance
 
-from ..vectors cimport add, affine, dot, exponential, product, sum_of_logs, total
+from ..numerics.vectors cimport add, affine, dot, exponential, product, sum_of_logs, total
 from .variance cimport GROWTH, VARIANCE_WIDTH, fill_log_sd, varies
 
 cdef double LEAST_DENSITY = 1e-290

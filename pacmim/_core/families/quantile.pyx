@@ -9,7 +9,7 @@ from libc.math cimport erfc, fabs, log, sqrt
 import numpy as np
 from scipy.special import ndtri
 
-from ..vectors cimport sum_of_logs
+from ..numerics.vectors cimport sum_of_logs
 from .family cimport Family
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ..sizes cimport BLOCK
-from ..vectors cimport sum_of_logs
+from ..numerics.vectors cimport sum_of_logs
 from .family cimport Family
 
 cdef double MEAN_EXCESS = 10  # df - 2 is exponential with this mean, so the noise has a variance

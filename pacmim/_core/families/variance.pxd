@@ -1,4 +1,4 @@
-from ..design cimport Design
+from ..model.design cimport Design
 
 # In a family's parameters, from `start`: how many features are active, which, their slopes, and the levels' slopes.
 cdef enum:

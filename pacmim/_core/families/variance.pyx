@@ -11,7 +11,7 @@ from libc.math cimport M_PI, log
 import numpy as np
 
 from ..sizes cimport BLOCK
-from ..vectors cimport add, affine, inverse_hypot, product
+from ..numerics.vectors cimport add, affine, inverse_hypot, product
 
 cdef double BOUND = 1
 cdef double SLOPE_SD = 0.4

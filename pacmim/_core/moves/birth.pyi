@@ -1,6 +1,6 @@
 import numpy as np
 
-from ..problem import Laws
+from ..model.problem import Laws
 from .move import Move
 
 class Birth(Move):

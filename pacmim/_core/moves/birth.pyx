@@ -10,9 +10,9 @@ from libc.string cimport memcmp
 import numpy as np
 from scipy.special import gammaln
 
-from ..model cimport Model, Part, add_index, add_part, count_parts_with, find_part, remove_index, set_weights
+from ..model.structure cimport Model, Part, add_index, add_part, count_parts_with, find_part, remove_index, set_weights
 from ..sizes cimport MAX_ENTRIES
-from ..vectors cimport add, affine, dot
+from ..numerics.vectors cimport add, affine, dot
 from ..workspace cimport Workspace
 from .move cimport Move
 

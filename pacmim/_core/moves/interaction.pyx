@@ -2,7 +2,7 @@
 
 from libc.math cimport log
 
-from ..model cimport Part, add_part, count_parts, find_part, remove_part
+from ..model.structure cimport Part, add_part, count_parts, find_part, remove_part
 from ..sizes cimport MAX_ORDER
 from ..workspace cimport Workspace
 from .move cimport Move

@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY, log
 
-from ..model cimport Part
+from ..model.structure cimport Part
 from ..sizes cimport STEPS
 from ..workspace cimport Workspace
 from .move cimport Move

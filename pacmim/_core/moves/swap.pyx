@@ -2,9 +2,9 @@
 
 from libc.math cimport copysign, log
 
-from ..model cimport Index, set_weights
+from ..model.structure cimport Index, set_weights
 from ..sizes cimport MAX_ENTRIES
-from ..vectors cimport dot, total
+from ..numerics.vectors cimport dot, total
 from ..workspace cimport Workspace
 from .move cimport Move
 

@@ -2,7 +2,7 @@
 
 from libc.math cimport exp, sqrt
 
-from ..model cimport Index, set_weights
+from ..model.structure cimport Index, set_weights
 from ..sizes cimport MAX_ENTRIES
 from ..workspace cimport Workspace
 from .move cimport Move

@@ -1,6 +1,6 @@
 """Switches one index between the raw and the log scale of its skewed columns."""
 
-from ..model cimport touch
+from ..model.structure cimport touch
 from ..workspace cimport Workspace
 from .move cimport Move
 

@@ -8,7 +8,7 @@ backwards, from the linearisation at the proposal. Were the model linear in the 
 from libc.math cimport INFINITY, exp, log, log1p
 from libc.string cimport memcpy
 
-from ..model cimport Model
+from ..model.structure cimport Model
 from ..sizes cimport MAX_DIM, MAX_OPEN
 from ..workspace cimport Workspace
 from .move cimport Move

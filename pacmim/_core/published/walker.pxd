@@ -1,4 +1,4 @@
-from ..rng cimport Rng
+from ..numerics.rng cimport Rng
 from .point cimport Point, Target
 
 

@@ -5,8 +5,8 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from ..memory cimport Owner
-from ..model cimport Model, Part, add_index, add_part, copy, find_part, remove_index, remove_part, set_weights
+from ..numerics.memory cimport Owner
+from ..model.structure cimport Model, Part, add_index, add_part, copy, find_part, remove_index, remove_part, set_weights
 from ..sizes cimport MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS
 from ..tape cimport Tape
 from ..workspace cimport Workspace

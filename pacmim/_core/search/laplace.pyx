@@ -2,11 +2,11 @@
 
 from libc.math cimport sqrt
 
-from ..linalg cimport solve_transposed
-from ..model cimport Model
+from ..numerics.linalg cimport solve_transposed
+from ..model.structure cimport Model
 from ..sizes cimport MAX_BACKGROUND, MAX_DIM, MAX_OPEN, MAX_TERMS
 from ..tape cimport Tape
-from ..vectors cimport add, fill, product
+from ..numerics.vectors cimport add, fill, product
 from ..workspace cimport Workspace
 
 

@@ -3,10 +3,10 @@
 from libc.math cimport INFINITY, log
 from libc.string cimport memcpy
 
-from ..memory cimport Owner
-from ..model cimport Model, place_in
+from ..numerics.memory cimport Owner
+from ..model.structure cimport Model, place_in
 from ..sizes cimport MAX_DIM, MAX_OPEN
-from ..vectors cimport add, affine
+from ..numerics.vectors cimport add, affine
 from ..workspace cimport Workspace
 from .scan cimport scan
 from .score cimport fit_scale, fit_variance, score

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..memory cimport Owner
-from ..model cimport Model
+from ..numerics.memory cimport Owner
+from ..model.structure cimport Model
 from ..sizes cimport BLOCK, MAX_BACKGROUND, MAX_DIM
-from ..vectors cimport add, dot, fill, product
+from ..numerics.vectors cimport add, dot, fill, product
 
 
 cdef void scan(Workspace space, const int* indices, int count, double* out) noexcept nogil:

@@ -1,4 +1,4 @@
-from ..model cimport Model
+from ..model.structure cimport Model
 from ..workspace cimport Workspace
 
 

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, lgamma, sqrt
 
 from ..sizes cimport STEPS
-from ..vectors cimport dot
+from ..numerics.vectors cimport dot
 
 
 cdef double score(Workspace space, const Model* model) noexcept nogil:

@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..problem import Columns
+from ..model.problem import Columns
 from ..workspace import Workspace
 
 class Span(NamedTuple):

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..design cimport Design
-from ..memory cimport Owner
-from ..model cimport Model
+from ..model.design cimport Design
+from ..numerics.memory cimport Owner
+from ..model.structure cimport Model
 from ..sizes cimport BLOCK, MAX_TERMS
-from ..vectors cimport affine
+from ..numerics.vectors cimport affine
 from ..workspace cimport Workspace
 
 Span = NamedTuple("Span", [("terms", np.ndarray), ("values", np.ndarray), ("slopes", np.ndarray)])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.problem import Problem
+from ..._core.model.problem import Problem
 from . import moments
 from .moments import largest, sparsify, standardise
 

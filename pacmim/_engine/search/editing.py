@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ..._core.bases.shapes import catalogue
-from ..._core.problem import Laws
+from ..._core.model.problem import Laws
 from ..._core.search.editor import Editor
 from ..._core.search.refine import Refiner
 from ..._core.workspace import Workspace

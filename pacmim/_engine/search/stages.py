@@ -12,7 +12,7 @@ from ..._core.families.gaussian import Gaussian
 from ..._core.families.learned import Learned
 from ..._core.search.laplace import draws_around_mode
 from ..._core.search.scan import column_scores
-from ..job import Job
+from ..target.job import Job
 from . import simplify
 from .candidates import Scout
 from .editing import Draft

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from ..._summary import Summary
-from ..concerns import concerns, unresolved_indices
-from ..indices import Indices
+from ..._base.summary import Summary
+from ..checks.concerns import concerns, unresolved_indices
+from ..structure.indices import Indices
 from .effects import coefficients, effects
 from .noise import groups, noise
 from .overview import accuracy, heading, mixing, verdict

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ..._summary import decimals_for, interval
-from ..effects import effect_table
+from ..._base.summary import decimals_for, interval
+from ..checks.monitor import EFFECTS
+from ..effects.changes import effect_table
 from ..fit import Fit
-from ..inclusion import LEAST_INCLUSION, inclusion_probs, joint_inclusion, variable_inclusion
-from ..monitor import EFFECTS
+from ..structure.inclusion import LEAST_INCLUSION, inclusion_probs, joint_inclusion, variable_inclusion
 from .wording import counted, few, level, short
 
 _LEVELS = 4

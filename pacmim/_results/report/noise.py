@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._summary import interval, number
+from ..._base.summary import interval, number
 from ..fit import Fit
 from .wording import few, short
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ..._engine.inputs import MAX_ORDER, Prior
+from ..._base.summary import number
+from ..._contract.inputs import MAX_ORDER, Prior
 from ..._steffen.prior import SteffenPrior
-from ..._summary import number
-from .. import loo
+from ..checks import loo
+from ..checks.monitor import by_aspect
 from ..fit import Fit
-from ..monitor import by_aspect
 from .wording import counted, short
 
 _LOO_ROWS = 2000

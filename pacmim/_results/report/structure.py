@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from ..background import background_share
 from ..fit import Fit, evenly
-from ..indices import Indices, dim_probs
-from ..parameters import Parameters
-from ..principal import numeric_variables, principal_directions
+from ..structure.background import background_share
+from ..structure.indices import Indices, dim_probs
+from ..structure.parameters import Parameters
+from ..structure.principal import numeric_variables, principal_directions
 from .wording import counted, few, level, short
 
 _WEIGHT_ROWS = 10

@@ -1,6 +1,6 @@
 """Names, lists and counts, kept short."""
 
-from ..._summary import number
+from ..._base.summary import number
 
 _NAME_WIDTH = 30
 

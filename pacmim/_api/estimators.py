@@ -1,0 +1,17 @@
+"""Which module fits a model: its prior decides."""
+
+import importlib
+from types import ModuleType
+
+from .._contract.inputs import Specification
+
+#: By the name of the prior's class, a module with `find_mode`, `sample` and `extend` as in `_engine.fitting`.
+#: The prior, a dataclass of scalars, and the module's Posterior are also listed in `_storage.KINDS`.
+ESTIMATORS = {
+    "Prior": "pacmim._engine.fitting",
+    "SteffenPrior": "pacmim._steffen.fitting",
+}
+
+
+def estimator(specification: Specification) -> ModuleType:
+    return importlib.import_module(ESTIMATORS[type(specification.prior).__name__])

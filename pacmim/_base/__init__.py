@@ -1,0 +1,1 @@
+"""What every part uses: arguments, messages, storage, text tables and workers."""

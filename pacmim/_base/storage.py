@@ -1,0 +1,120 @@
+"""Stored fits: a zip file of one JSON header and NumPy arrays, with nothing pickled.
+
+docs/stored-format.md describes the format. A later version must go on reading every earlier one.
+"""
+
+import importlib
+import io
+import json
+import os
+import uuid
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Self
+
+import numpy as np
+
+from .migrations import upgrade
+from .plain import from_json, to_json
+
+FORMAT_VERSION = 2
+
+#: The name under which each class is stored, and its module today. The names are part of the format.
+KINDS = {
+    "MultiIndexResults": "pacmim._api.results",
+    "IndexPosterior": "pacmim._engine.target.index_posterior",
+    "Prior": "pacmim._contract.inputs",
+    "SteffenPosterior": "pacmim._steffen.posterior",
+    "SteffenPrior": "pacmim._steffen.prior",
+    "HermiteIndexResults": "pacmim._hermite.results",
+    "RandomizedPredictor": "pacmim.bounds._pac_bayes",
+}
+
+
+class Stored(ABC):
+    """A fit that `save`, `pacmim.load` and pickle carry as the same plain data. List its class in KINDS."""
+
+    @abstractmethod
+    def _to_payload(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def _from_payload(cls, payload: dict[str, Any]) -> Self: ...
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fit, with its data, for `pacmim.load`. The file is replaced whole or not at all."""
+        path = Path(path)
+        unfinished = path.with_name(f".{uuid.uuid4().hex}.partial")
+        try:
+            with unfinished.open("wb") as file:
+                _write(self, file)
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(path)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return loads, (dumps(self),)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a fit that `save` wrote. Its formula runs as code, so load only files that you trust."""
+    with open(path, "rb") as file:
+        return _read(file, repr(str(path)))
+
+
+def dumps(fit: Stored, compress: bool = True) -> bytes:
+    """The bytes of the file that `save` writes. Left uncompressed, they are quicker to make and read the same."""
+    buffer = io.BytesIO()
+    _write(fit, buffer, compress)
+    return buffer.getvalue()
+
+
+def loads(data: bytes) -> Any:
+    """The inverse of `dumps`. Pickles name this function, so it stays here under this name."""
+    return _read(io.BytesIO(data), "the stored data")
+
+
+def find_class(kind: str) -> Any:
+    """The class that is stored under this name."""
+    if kind not in KINDS:
+        raise ValueError(f"the stored fit holds a {kind!r}, which this release of pacmim does not know; upgrade it")
+    return getattr(importlib.import_module(KINDS[kind]), kind)
+
+
+def _write(fit: Stored, file: IO[bytes], compress: bool = True) -> None:
+    arrays: list[np.ndarray] = []
+    payload = to_json(fit._to_payload(), arrays)
+    header = {"format": "pacmim", "version": FORMAT_VERSION, "kind": type(fit).__name__, "payload": payload}
+    with zipfile.ZipFile(
+        file, "w", zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, compresslevel=1
+    ) as archive:
+        with archive.open("header.json", "w") as member:
+            member.write(json.dumps(header).encode())
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _read(file: IO[bytes], what: str) -> Any:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            header = json.loads(archive.read("header.json"))
+            version, kind = header["version"], header["kind"]
+            payload = from_json(header["payload"], partial(_read_array, archive)) if version <= FORMAT_VERSION else None
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
+        raise ValueError(f"{what} is not a pacmim fit, or is truncated or damaged") from error
+    if payload is None:
+        raise ValueError(f"{what} has format {version}, and this pacmim reads up to {FORMAT_VERSION}; upgrade it")
+    return find_class(kind)._from_payload(upgrade(payload, kind, version))
+
+
+def _read_array(archive: zipfile.ZipFile, number: int) -> np.ndarray:
+    with archive.open(f"{number}.npy") as member:
+        return np.lib.format.read_array(member, allow_pickle=False)

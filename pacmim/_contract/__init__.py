@@ -1,0 +1,1 @@
+"""What every estimator takes and gives, and the limits."""

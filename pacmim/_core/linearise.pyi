@@ -1,4 +1,0 @@
-from .evidence import Evidence
-
-class Linearisation:
-    def __init__(self, evidence: Evidence) -> None: ...

@@ -1,0 +1,1 @@
+"""One model: its structure, its prior, its terms on the rows, and their evidence."""

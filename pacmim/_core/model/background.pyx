@@ -1,0 +1,113 @@
+"""Fixed functions F of the rows with N(0, 1) coefficients, integrated out before the link's.
+
+That takes u_a . u_b off the inner product of any two whitened vectors a and b, where u_a = L^-1 F a is the *shadow* of
+a (Woodbury's identity). So L is found once for each set of row weights, and a move pays only for the terms it changes.
+
+A chain integrates out only the smoothest functions, since those are what an index can mimic. It draws the others one
+at a time, which mixes well as they are nearly orthogonal, and holds their sum as known while the indices move.
+"""
+
+from libc.math cimport log, sqrt
+from libc.string cimport memcmp, memcpy
+
+import numpy as np
+
+from ..numerics.linalg cimport add_cross_products, add_products, cholesky, log_diagonal, solve_rows, solve_transposed
+from ..sizes cimport BLOCK, MAX_OPEN, MAX_TERMS
+from ..numerics.vectors cimport add, affine, fill, weighted_sums
+
+
+cdef class Background(Owner):
+    def __init__(self, values, Rows rows, int most_integrated):
+        self.rows, self.values = rows, <double*> self.hold(values, float)
+        self.prior_power = 1
+        self.functions, self.size = len(values), min(len(values), most_integrated)
+        self.coefficient_array, self.residual = np.zeros(self.functions), self.doubles(rows.n)
+        self.coefficients = <double*> self.hold(self.coefficient_array, float)
+        self.white, self.whitened_by = self.doubles(self.size * (rows.n + BLOCK)), self.doubles(rows.n)
+        self.gram, self.factor = self.doubles(self.size**2), self.doubles(self.size**2)
+        self.shadows = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.size)
+
+    cdef double redraw(self, Rng rng) noexcept nogil:
+        """Gibbs steps for the functions that are not integrated out. Returns the work done."""
+        cdef int n = self.rows.n, a
+        cdef const double* values
+        cdef double pull, information, change
+        if self.size == self.functions:
+            return 0
+        affine(self.residual, 1, self.rows.target, 0, n)
+        add(self.residual, -1, self.rows.fitted, n)
+        for a in range(self.size, self.functions):
+            values = self.values + <Py_ssize_t> a * n
+            weighted_sums(values, self.residual, self.rows.precision, n, &pull, &information)
+            information = self.prior_power + information / self.rows.variance
+            pull = pull / self.rows.variance - self.prior_power * self.coefficients[a]
+            change = pull / information + rng.normal() / sqrt(information)
+            self.coefficients[a] += change
+            add(self.residual, -change, values, n)
+        affine(self.rows.fitted, 1, self.rows.target, 0, n)
+        add(self.rows.fitted, -1, self.residual, n)
+        return 0.8 * n * (self.functions - self.size)
+
+    cdef void set_known(self) noexcept nogil:
+        cdef int n = self.rows.n, a
+        if self.size < self.functions:
+            affine(self.rows.known, 1, self.rows.offset, 0, n)
+        for a in range(self.size, self.functions):
+            add(self.rows.known, self.coefficients[a], self.values + <Py_ssize_t> a * n, n)
+
+    cdef double prepare(self) noexcept nogil:
+        """After the rows are prepared. Returns the work done."""
+        cdef Py_ssize_t n = self.rows.n, start
+        cdef int size = self.size, rows, a
+        cdef double work = size * size * (2 + 0.015 * size)
+        if not size:
+            return 0
+        if self.rows.groups or not self.has_gram or memcmp(self.whitened_by, self.rows.precision, n * sizeof(double)):
+            memcpy(self.whitened_by, self.rows.precision, n * sizeof(double))
+            fill(self.gram, 0, size * size)
+            for start from 0 <= start < n by BLOCK:
+                rows = min(BLOCK, n - start)
+                for a in range(size):
+                    affine(self.white + start * size + a * BLOCK, 1, self.values + a * n + start, 0, rows)
+                self.rows.whiten(self.white + start * size, size, start, rows)
+                add_products(self.white + start * size, 0, size, rows, self.gram)
+            self.has_gram = True
+        work += (not self.rows.is_plain) * n * size * (1 + 0.035 * size)
+        memcpy(self.factor, self.gram, size * size * sizeof(double))
+        for a in range(size):
+            self.factor[a * (size + 1)] += self.rows.variance
+        cholesky(self.factor, size)
+        self.log_determinant = log_diagonal(self.factor, size, size) - 0.5 * size * log(self.rows.variance)
+        return work
+
+    cdef void begin_pass(self, int count) noexcept nogil:
+        fill(self.shadows, 0, count * self.size)
+
+    cdef void pass_over(self, const double* block, int count, Py_ssize_t start, int rows) noexcept nogil:
+        """For `count` whitened vectors."""
+        if self.size:
+            add_cross_products(block, count, self.white + start * self.size, self.size, rows, self.shadows)
+
+    cdef double end_pass(self, int count) noexcept nogil:
+        """Completes the shadows. Returns the work done."""
+        if self.size:
+            solve_rows(self.factor, self.size, self.shadows, count, self.size)
+        return self.size * (self.rows.n + self.size) * (0.3 + 0.05 * count)
+
+    cdef void complete(self, const Model* model, const double* others, Rng rng, double* out) noexcept nogil:
+        """A draw of the coefficients given the model's, or their mean if `rng` is None."""
+        cdef int size = self.size, a
+        if not size:
+            return
+        affine(out, 1, model.shadows + model.terms * size, 0, size)
+        for a in range(model.terms):
+            add(out, -others[a], model.shadows + a * size, size)
+        for a in range(0 if rng is None else size):
+            out[a] += sqrt(self.rows.variance) * rng.normal()
+        solve_transposed(self.factor, size, out)
+
+    cdef void add_fit(self, const double* coefficients, Py_ssize_t start, int rows, double* out) noexcept nogil:
+        cdef int a
+        for a in range(self.size):
+            add(out, coefficients[a], self.values + a * self.rows.n + start, rows)

@@ -1,0 +1,1 @@
+"""Loops over vectors, small matrices, random numbers and memory."""

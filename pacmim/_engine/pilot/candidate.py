@@ -1,0 +1,111 @@
+"""The best model with a background, beside the indices that a search has kept."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from ..._core.families.learned import Learned
+from ..._core.search.span import span
+from ..search.stages import Search
+from ..target.anchor import Anchor
+from ..target.background import Background
+from . import strong
+from .learning import NOISE, NOISE_GROWTH, Learner, Sample
+
+_PRIOR_LOG_ODDS = -0.7  # that the fit needs a block
+_IDLE = 0.1  # a block that is less likely to be needed leaves the background
+_GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
+
+
+class Candidate:
+    """Making one learns the kernel. `fit` then builds its functions, and `finish` the model that chains start from."""
+
+    def __init__(self, pruned: Search, some: np.ndarray) -> None:
+        """The kernel is learned on `some` rows."""
+        self._pruned, self._some, job = pruned, some, pruned.job
+        self._shape_law = strong.smooth_links(pruned.grower).shape_law
+        pruned.grower.reweigh()
+        self._anchor = Anchor.of(pruned.draft.draw(), job.problem.columns)
+        self.learner = Learner(_sample(pruned, self._anchor, some), pruned.draft.check_for_stop)
+        self.learner.climb(is_robust=job.noise.is_continuous)
+        self._growth = self.learner.settings[NOISE_GROWTH]
+        level = self._anchor.level(self._anchor.values(job.problem.columns))
+        self.precision = job.problem.response.weight * np.exp(-2 * self._growth @ level)
+
+    def fit(self) -> Search:
+        """Under the plain loss, with supports and shapes chosen again now that the background helps."""
+        self._background = self._build()
+        self._search = search = self._pruned.followed_by(self._pruned.job.beside(self._background), self.precision)
+        search.draft.follow(replace(search.draft.laws, shape_law=self._shape_law))
+        search.settle_weights(3)
+        search.grower.finish()
+        return search
+
+    def finish(self) -> tuple[Background, Search]:
+        """Under the fit's own family, with stand-ins in the indices."""
+        plain, background, job = self._search, self._background, self._pruned.job
+        rows = plain.space.rows
+        strong.add_stand_ins(plain.draft, job.problem.columns.take(self._some).straightened, self.learner.is_in)
+        plain.settle_weights(2)
+        is_used = plain.draft.directions().any(axis=0)
+        background = replace(background, need=np.where(is_used, np.maximum(background.need, _IDLE), background.need))
+        if job.noise.name == "auto":
+            plain.draft.fit()
+            size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(self.precision / rows.variance)
+            background = replace(background, outliers=np.flatnonzero(size > _GROSS))
+        search = plain.followed_by(job.beside(background), self.precision)
+        search.use_own_family()
+        if isinstance(search.family, Learned):
+            search.family.start_from(np.sqrt(rows.variance), self._growth)
+        search.draft.fit()
+        search.settle_weights(2)
+        return background, search
+
+    def _build(self) -> Background:
+        learner, draft, rows = self.learner, self._pruned.draft, self._pruned.space.rows
+        columns = self._pruned.job.problem.columns
+        if len(columns.values) > len(columns.straight_form):
+            learner.prefer_raw(columns.take(self._some).view(False))
+        need = expit(learner.log_bayes_factors() + _PRIOR_LOG_ODDS)
+        learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(draft).any(axis=0))
+        kernel = learner.kernel(learner.settings).on(learner.is_in[draft.block_of])
+        precision = rows.precision_array / rows.weight_array * self.precision / rows.variance
+        precision /= np.exp(learner.settings[NOISE])
+        background = Background.of(kernel, self._anchor, need[draft.block_of], columns, self._some, precision)
+        return replace(background, spent=min(learner.freedom, len(self._some) / 8))
+
+
+def _sample(search: Search, anchor: Anchor, some: np.ndarray) -> Sample:
+    """The working regression on some rows, linear in the indices' weights."""
+    draft, rows, problem = search.draft, search.space.rows, search.job.problem
+    columns, response = problem.columns.take(some), problem.response
+    (terms, values, slopes), parts = span(search.space, columns), anchor.values(columns)
+    # To first order the link is g(z) - g'(z) z + g'(z) w.x. Its terms must not bring z back.
+    stretches, fixed = slopes * values, len(columns.fixed)
+    known = np.vstack([terms[:fixed], stretches])
+    terms[fixed:] -= np.linalg.lstsq(known.T, terms[fixed:].T)[0].T @ known
+    covariance = terms.T @ terms
+    if response.group is not None:
+        covariance += rows.group_sd**2 * (response.group[some, None] == response.group[some])
+    tangents, owners = [np.empty((0, len(some)))], [np.empty(0, dtype=int)]
+    for slope, (own, weights, straight) in zip(slopes, draft.indices(), strict=True):
+        read = columns.straight_form[own] if straight else own
+        tangents.append(slope * columns.values[read] * np.sqrt(np.mean(weights**2)))
+        owners.append(draft.block_of[own])
+    given = rows.weight_array if search.job.noise.is_continuous else rows.precision_array
+    return Sample(
+        points=columns.straightened,
+        is_straight=True,
+        block=draft.block_of,
+        level=anchor.level(parts),
+        target=(rows.target_array - response.offset)[some] - parts.sum(axis=0) + stretches.sum(axis=0),
+        variance=rows.variance / given[some],
+        trust=(rows.precision_array / given)[some],
+        known=covariance,
+        tangents=np.vstack(tangents),
+        tangent_block=np.concatenate(owners),
+        leftover=min(rows.variance / rows.precision_array.mean(), 1),
+        has_free_scale=search.space.family.has_free_scale,
+        has_free_growth=search.job.noise.name == "auto",
+    )

@@ -1,0 +1,83 @@
+"""The search that settles whether a fit gets a background, and which."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..search.stages import Found, Search
+from ..target.background import Background
+from ..target.job import Job
+from . import strong
+from .candidate import Candidate
+from .remainder import remainder_score
+
+MOST_COLUMNS = 300
+_MOST_ROWS = 850  # on which the kernel is learned
+_SUSPECT = (200, _MOST_ROWS), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
+_DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
+_HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
+_ROWS_PER_BLOCK = 2.5  # with fewer, a sparse index may be chance, and no index at all is tried too
+#: In log evidence, for each row and weak index. So much is given up for a background when the indices alone are a
+#: tangle: the chains would not converge on those, and a search's best tangle flatters them.
+_TANGLE_ALLOWANCE = 0.013
+
+
+class Pilot(NamedTuple):
+    background: Background | None
+    found: Found
+    is_final: bool  # no other search is called for: the indices' form is held, or one search took its whole budget
+
+
+def pilot(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray) -> Pilot:
+    """`draws` is as for `search`."""
+    alone = Search(job, np.random.default_rng(seed), stop)
+    alone.from_nothing()
+    found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
+    if len(job.problem.columns.straight_form) <= MOST_COLUMNS and (best := _best_candidate(alone)):
+        background, search = best.finish()
+        return Pilot(background, search.found(draws), True)
+    return Pilot(None, found, is_spent)
+
+
+def _best_candidate(alone: Search) -> Candidate | None:
+    """None if the indices alone do better, or if nothing suggests that they might not."""
+    job, n = alone.job, len(alone.job.problem.response.y)
+    some = np.sort(np.random.default_rng(0).permutation(n)[:_MOST_ROWS])
+    own = strong.own_blocks(alone.draft)
+    alike = strong.likeness(alone.draft, job.problem.columns.take(some).straightened) > 0
+    has_remainder = remainder_score(alone.draft, job.problem.columns) > np.interp(n, *_SUSPECT)
+    pruned = alone.followed_by(job)
+    strong_share = strong.drop_weak_indices(pruned.grower)
+    weak, is_tangle = alone.draft.dim - pruned.draft.dim, np.count_nonzero(own @ (own | alike).T) > len(own)
+    if not (has_remainder or alike.any() or (strong_share > _DOMINANT and weak > (not is_tangle))):
+        return None
+    starts = [pruned]
+    if pruned.draft.dim and n < _ROWS_PER_BLOCK * own.shape[1]:
+        starts.append(pruned.followed_by(job))
+        strong.drop_weak_indices(starts[1].grower, np.inf)
+    best, most = None, -_TANGLE_ALLOWANCE * n * min(weak, 3) if is_tangle else 0.0
+    for candidate in (Candidate(start, some) for start in starts):
+        gain = _gain(candidate, alone) + candidate.learner.log_prior()
+        # Chosen settings overstate the evidence. That is forgiven among correlated columns, whose supports mix slowly.
+        gain -= 0 if alike.any() else candidate.learner.freedom
+        if gain > most:
+            best, most = candidate, gain
+    return best
+
+
+def _gain(candidate: Candidate, alone: Search) -> float:
+    """Of the model with this background over the one without. Continuous responses meet one loss in both."""
+    without = alone.followed_by(alone.job, candidate.precision)
+    if without.draft.score / len(candidate.precision) - candidate.learner.evidence_per_row > _HOPELESS:
+        return -np.inf
+    pair = candidate.fit(), without
+    if not alone.job.noise.is_continuous:
+        return pair[0].draft.laplace_score() - pair[1].draft.laplace_score()
+    shared = np.minimum(*(search.space.rows.precision_array for search in pair))
+    for search in pair:
+        search.space.rows.precision_array[:] = shared
+        search.draft.reweigh()
+        search.draft.rescale(True)
+        search.draft.refine(range(search.draft.dim), 3, -1)
+        search.draft.rescale(True)
+    return pair[0].draft.score - pair[1].draft.score

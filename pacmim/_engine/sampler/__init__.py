@@ -1,0 +1,1 @@
+"""How the posterior is drawn: tuning, warm-up, and chains run a segment at a time."""

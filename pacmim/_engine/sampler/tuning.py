@@ -1,0 +1,133 @@
+"""The proposals that the chains use. Warm-up adapts them, from all chains together; sampling leaves them alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..._core.bases.shapes import catalogue
+from ..._core.draws import Draws
+from ..._core.model.problem import Laws
+from ..._core.moves.birth import Birth
+from ..._core.moves.interaction import Interaction
+from ..._core.moves.move import Move
+from ..._core.moves.shape import Shape
+from ..._core.moves.swap import Swap
+from ..._core.moves.turn import Turn
+from ..._core.moves.view import View
+from ..._core.moves.weights import Weights
+from ..target.job import Job
+
+_KNOWN = 200
+#: Attempts in a sweep: a constant, plus so many for each index and for each part.
+_RATES = {
+    "all weights": (1, 0, 0),
+    "support": (0, 0.5, 0),
+    "weights": (0, 0.2, 0),
+    "half step": (0, 0.1, 0),
+    "short step": (0, 0.1, 0),
+    "turn": (0, 0.2, 0),
+    "swap": (0, 0.3, 0),
+    "view": (0, 0.3, 0),
+    "birth": (6, 3, 0),
+    "pair": (0, 1.5, 0),
+    "triple": (0, 0.4, 0),
+    "shape": (0, 0, 1.5),
+}
+#: Beside a background the indices keep their form, and only their weights move: by steps of these sizes.
+_HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    rates: dict[str, float]
+    openness: np.ndarray  # by block: the chance that a move on weights considers it
+    known_indices: np.ndarray  # that a birth may copy: rows of the tables in `Draws`
+    known_entries: np.ndarray
+    shape_use: np.ndarray  # as `Laws.shape_law`: how often the chains have held each shape
+    advice: np.ndarray  # for the family
+    pace: float = 1  # multiplies the rates, so that a sweep of a large model stays affordable
+
+    def moves(self, job: Job) -> dict[str, Move]:
+        moves = self._all_moves(job) if job.background is None else self._held_moves()
+        for name, move in moves.items():
+            move.rate = self.pace * self.rates.get(name, 1)
+        return moves
+
+    def _held_moves(self) -> dict[str, Move]:
+        return {name: Weights(True, boldness) for name, boldness in _HELD_BOLDNESS.items()}
+
+    def _all_moves(self, job: Job) -> dict[str, Move]:
+        laws = job.problem.laws
+        return {
+            "all weights": Weights(True, 1, self.openness),
+            "support": Weights(False, 1, self.openness),
+            "weights": Weights(False),
+            "half step": Weights(False, 0.5),
+            "short step": Weights(False, 0.15),
+            "turn": Turn(),
+            "swap": Swap(job.sketch),
+            "view": View(),
+            "birth": Birth(0.2, self.openness / self.openness.sum(), laws, self.known_indices, self.known_entries),
+            "pair": Interaction(2, 0.3, laws.shape_law[1]),
+            "triple": Interaction(3, 0.3, laws.shape_law[1]),
+            "shape": Shape(neighbours(laws.shape_law, self.shape_use)),
+        }
+
+    @classmethod
+    def first(cls, laws: Laws, models: Draws, promise: np.ndarray, advice: np.ndarray) -> Self:
+        """From the searches' models, and each block's rough probability of joining one of their indices."""
+        openness = np.clip(3 * promise + 2 / len(promise), 0, 0.5)
+        return cls({}, openness, models.indices, models.entries, laws.shape_law, advice).adapted(laws, models, {})
+
+    def adapted(self, laws: Laws, draws: Draws, acceptance: dict[str, float]) -> Self:
+        sizes = np.array([1, draws.scalar("dim").mean(), draws.scalar("parts").mean()])
+        rates = {name: float(sizes @ rate) for name, rate in _RATES.items()}
+        if acceptance.keys() == _HELD_BOLDNESS.keys():
+            rates = _held_rates(acceptance)
+        elif acceptance:
+            _favour_what_works(rates, acceptance, sizes[1])
+        columns = draws.entries[:, 0].astype(int)
+        seen = np.bincount(columns, minlength=laws.block_start[-1])[laws.block_start[:-1]] / len(draws)
+        openness = np.maximum(self.openness, np.minimum(2 * seen, 0.5))
+        known = draws.take(np.unique(np.linspace(0, len(draws) - 1, int(_KNOWN / (sizes[1] + 1)) + 1).astype(int)))
+        use = np.zeros(laws.shape_law.shape)
+        for row, parts in zip(
+            use, (draws.parts[draws.parts[:, 0] == 1], draws.parts[draws.parts[:, 0] > 1]), strict=True
+        ):
+            shapes = parts[:, 5:][parts[:, 5:] >= 0].astype(int)
+            row += np.bincount(shapes, minlength=len(row)) / max(len(shapes), 1)
+        return type(self)(
+            rates, openness, known.indices, known.entries, 0.8 * use + 0.2 * self.shape_use, self.advice, self.pace
+        )
+
+
+def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
+    """Timid steps are never given up, since bold ones stick in the tails."""
+    rates, needed = {}, 1.0
+    for name, boldness in _HELD_BOLDNESS.items():
+        works = min(acceptance[name] / 0.5, 1)
+        rates[name], needed = max(needed * (0.5 + works), 0.6 * boldness), needed * (1 - works)
+    return rates
+
+
+def _favour_what_works(rates: dict[str, float], acceptance: dict[str, float], dim: float) -> None:
+    """The bolder a move on weights that is often accepted, the less the timid ones are needed."""
+    needed = 1.0
+    for name in ("all weights", "support", "weights", "half step", "short step"):
+        works = min(acceptance[name] / 0.4, 1)
+        rates[name] = (1 if name == "all weights" else dim) * max(needed * works, 0.03)
+        needed *= 1 - works
+    rates["support"] = max(rates["support"], 0.3 * dim * (1 - min(acceptance["all weights"] / 0.4, 1)))
+    for name in ("turn", "swap", "view"):
+        rates[name] *= np.clip(acceptance[name] / 0.05, 0.1, 1)
+
+
+def neighbours(shape_law: np.ndarray, shape_use: np.ndarray) -> np.ndarray:
+    """The law of a proposed shape given the present one: mostly of its series or one in use, at a like resolution."""
+    log_resolution = np.log([shape.resolution for shape in catalogue()])
+    series = np.array([shape.series for shape in catalogue()])
+    gap = np.abs(log_resolution[:, None] - log_resolution)
+    appeal = np.sqrt(shape_use + 0.05 * shape_law)
+    weights = np.exp(-gap / 0.45) * (1 + (series[:, None] == series)) * (1 - np.eye(len(gap))) * appeal[:, None]
+    return weights / weights.sum(axis=2, keepdims=True)

@@ -1,0 +1,80 @@
+"""The default prior, as the tables that the core reads. docs/model.md states it in words."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import gammaln
+
+from ..._contract.inputs import MAX_DIM, Specification
+from ..._core.bases.shapes import catalogue
+from ..._core.model.problem import Laws
+from .scaling import Scaling
+
+SCALES = np.geomspace(1e-5, 3e2, 20)  # a part's prior variance, as a share of the response's
+_USUAL_SCALE, _LOG_SCALE_SD = 0.2, 3.0
+_SIZE_PENALTY = (1.5, 2.5)  # a shape's probability falls as this power of its size: alone, and in an interaction
+_LARGEST_MEMBER = 15  # functions that one index brings to an interaction
+_FIXED_VARIANCE = 100.0
+_LOGIT_VARIANCE = 6  # stands for the response's variance: about that of the latent logistic variable, with signal
+
+
+def default_laws(specification: Specification, scaling: Scaling) -> Laws:
+    widths = np.diff(scaling.block_start)
+    blocks = len(widths)
+    roles = specification.indices
+    allowed = np.ones((1, blocks), bool) if roles is None else np.array([scaling.blocks_among(role) for role in roles])
+    most = min(specification.max_dim or min(MAX_DIM, blocks**2), MAX_DIM if len(widths) > 1 or widths[0] > 1 else 1)
+    most = most if specification.dim is None else specification.dim
+    bars_twins = roles is None and (blocks > 1 or specification.dim is None)
+    scale_law = np.exp(-0.5 * (np.log(SCALES / _USUAL_SCALE) / _LOG_SCALE_SD) ** 2)
+    supports = np.array([log_support(count, blocks, specification.prior.sparsity) for count in allowed.sum(axis=1)])
+    return Laws(
+        block_start=scaling.block_start,
+        allowed=allowed,
+        log_support=supports,
+        min_dim=specification.dim or 0,
+        max_dim=most,
+        log_dim=log_dim(most, specification.prior.base, np.exp(supports[0, 1]), np.sum(widths == 1) * bars_twins),
+        bars_twins=bars_twins,
+        max_order=specification.interactions,
+        can_straighten=bool(len(scaling.skewed)),
+        shape_law=shape_law(specification.basis),
+        scales=SCALES * (_LOGIT_VARIANCE if specification.family == "binomial" else 1),
+        scale_law=scale_law / scale_law.sum(),
+        fixed_variance=_FIXED_VARIANCE,
+    )
+
+
+def limit_shapes(laws: Laws, most_terms: int) -> Laws:
+    law = laws.shape_law * [shape.basis.terms <= most_terms for shape in catalogue()]
+    return replace(laws, shape_law=law / law.sum(axis=1, keepdims=True))
+
+
+def log_dim(most: int, base: float, chance: float, columns: int) -> np.ndarray:
+    """Makes P(d) fall as base^-d, although twins are barred. An index is any one of so many columns by this chance."""
+    # lone[m]: the probability that the indices so far have no twins, and that m of them are single columns.
+    lone, taken, no_twins = np.eye(most + 1)[0], np.arange(most + 1), []
+    for _ in range(most + 1):
+        no_twins.append(lone.sum())
+        lone = lone * (1 - columns * chance) + np.roll(lone * np.maximum(columns - taken, 0) * chance, 1)
+    return -taken * np.log(base) - np.log(no_twins)
+
+
+def log_support(allowed: int, blocks: int, sparsity: float) -> np.ndarray:
+    """Of one support of each size. P(size >= s) = s^-sparsity, so the full support keeps the whole tail."""
+    sizes = np.arange(1.0, allowed + 1)
+    log_sizes = -sparsity * np.log(sizes)
+    log_sizes[:-1] += np.log(-np.expm1(np.diff(log_sizes)))
+    table = np.full(blocks + 1, -np.inf)
+    table[1 : allowed + 1] = log_sizes - gammaln(allowed + 1) + gammaln(sizes + 1) + gammaln(allowed - sizes + 1)
+    return table
+
+
+def shape_law(basis: str) -> np.ndarray:
+    """A straight line belongs to every basis."""
+    shapes = catalogue()
+    terms = np.array([shape.basis.terms for shape in shapes])
+    weights = np.array([shape.weight * (basis == "auto" or shape.kind in (basis, "linear")) for shape in shapes])
+    law = weights / terms ** np.array(_SIZE_PENALTY)[:, None]
+    law[1, terms > _LARGEST_MEMBER] = 0
+    return law / law.sum(axis=1, keepdims=True)

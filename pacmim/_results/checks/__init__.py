@@ -1,0 +1,1 @@
+"""Whether the fit can be trusted: convergence, cross-validation and warnings."""

@@ -1,0 +1,1 @@
+"""What moving variables does to the response, on average."""

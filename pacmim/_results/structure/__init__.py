@@ -1,0 +1,1 @@
+"""Which columns matter, and the indices and link that they form."""

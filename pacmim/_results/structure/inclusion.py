@@ -1,0 +1,95 @@
+"""The probabilities that columns, variables and sets of them are in the model."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..fit import Fit
+
+LEAST_INCLUSION = 0.1  # of a variable that is monitored and shown in the summary
+_CLUSTERED_COLUMNS = 1000
+_SETTLED = 0.95  # the probability at which a cluster stops growing
+
+
+def inclusion_probs(fit: Fit) -> pd.Series:
+    need = fit.posterior.need
+    probs = np.diff(fit.point.included.indptr) / fit.point.size if need is None else need.copy()
+    return pd.Series(probs, fit.data.columns, name="inclusion")
+
+
+def chances(fit: Fit, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """By draw: the probabilities that any, and that all, of the columns are in.
+
+    Beside a background they are not drawn, and the terms count as independent.
+    """
+    if fit.posterior.need is None:
+        counts = fit.point.includes(columns)
+        return (counts > 0).astype(float), (counts == len(columns)).astype(float)
+    need = fit.posterior.need[columns][np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
+    return np.full(fit.point.size, 1 - np.prod(1 - need)), np.full(fit.point.size, np.prod(need))
+
+
+def chance_of_any(fit: Fit, columns: list[int]) -> float:
+    return float(chances(fit, columns)[0].mean())
+
+
+def draws_using(fit: Fit, names: Iterable[str]) -> np.ndarray:
+    """The draws in which any of the variables matters."""
+    if any(name in fit.data.linear.encoder.position for name in names):
+        return np.ones(fit.size, dtype=bool)
+    return fit.includes([j for name in names for j in fit.data.exog.encoder.columns_of_variable[name]]) > 0
+
+
+def variable_inclusion(fit: Fit) -> pd.Series:
+    """The probability that each variable is in the model, falling; 1 for the linear ones."""
+    by_column = inclusion_probs(fit).to_numpy()
+    probs = {
+        name: by_column[columns[0]] if len(columns) == 1 else chance_of_any(fit, columns)
+        for name, columns in fit.data.exog.encoder.columns_of_variable.items()
+    }
+    probs |= dict.fromkeys(fit.data.linear.encoder.position, 1.0)
+    return pd.Series(probs).sort_values(ascending=False, kind="stable")
+
+
+def leading_variables(fit: Fit, most: int) -> list[str]:
+    probs = variable_inclusion(fit)
+    return list(probs.index[probs >= LEAST_INCLUSION][:most])
+
+
+def joint_inclusion(fit: Fit, sets: Mapping[Any, Any] | None, threshold: float) -> pd.DataFrame:
+    names = fit.data.columns
+    if sets is None:
+        members = {f"cluster{k}": columns for k, columns in enumerate(_clusters(fit, threshold), 1)}
+    elif isinstance(sets, Mapping):
+        members = {key: fit.data.exog.encoder.find_columns(given, "sets") for key, given in sets.items()}
+    else:
+        raise TypeError("sets must map labels to lists of names, as in {'metals': ['lead', 'zinc']}")
+    rows = []
+    for columns in members.values():
+        numbers = [float(each) for chance in chances(fit, columns) for each in (chance.mean(), fit.mcse(chance))]
+        rows.append(([names[j] for j in columns], *numbers))
+    return pd.DataFrame(rows, list(members), ["columns", "any", "any_mcse", "all", "all_mcse"])
+
+
+def _clusters(fit: Fit, threshold: float) -> list[list[int]]:
+    """Sets of columns in which every pair has at least this absolute correlation, most probable first."""
+    from scipy.cluster.hierarchy import linkage
+
+    probs = inclusion_probs(fit).to_numpy()
+    columns = np.sort(np.argsort(-probs, kind="stable")[:_CLUSTERED_COLUMNS])
+    sample = fit.data.X[np.ix_(fit.some_rows(2000), columns)]
+    varies = np.ptp(sample, axis=0) > 0
+    columns, sample = columns[varies], sample[:, varies]
+    if len(columns) < 2:
+        return []
+    distance = 1 - np.abs(np.corrcoef(sample.T))[np.triu_indices(len(columns), 1)]
+    growing, clusters = {k: [int(j)] for k, j in enumerate(columns)}, []
+    for node, (left, right, height, _) in enumerate(linkage(np.maximum(distance, 0), "complete"), len(columns)):
+        if height <= 1 - threshold and left in growing and right in growing:
+            growing[node] = sorted(growing.pop(left) + growing.pop(right))
+            if chance_of_any(fit, growing[node]) >= _SETTLED:
+                clusters.append(growing.pop(node))
+    clusters += [cluster for cluster in growing.values() if len(cluster) > 1]
+    return sorted(clusters, key=lambda cluster: -chance_of_any(fit, cluster))

@@ -1,0 +1,77 @@
+"""The directions in which the fitted predictor changes most: eigenvectors of the mean outer product of its gradient."""
+
+import numpy as np
+import pandas as pd
+
+from ..._data import Dataset
+from ..effects.changes import MOST_VARIABLES
+from ..fit import Fit, equal_tails
+from .inclusion import draws_using, variable_inclusion
+
+_DRAWS, _ROWS, _PROBES = 200, 400, 5000
+_STEP = 1e-3  # of a standard deviation
+
+
+def numeric_variables(data: Dataset) -> list[str]:
+    """A factor has no gradient, unless it has two levels and so is a column of zeros and ones."""
+    return [name for name, variable in data.variables.items() if len(variable.levels) <= 2]
+
+
+def principal_directions(fit: Fit, count: int, alpha: float) -> pd.DataFrame:
+    """`count` is cut to the number of variables."""
+    names = numeric_variables(fit.data)
+    if not names:
+        raise ValueError("principal directions need a numeric variable, and the model has only factors")
+    inclusion = variable_inclusion(fit)[names].sort_values(ascending=False, kind="stable")
+    moving = [name for name in inclusion.index[:MOST_VARIABLES] if draws_using(fit, [name]).any()]
+    moving += [name for name in inclusion.index[:count] if name not in moving]
+    count, gradients = min(count, len(names)), _gradients(fit, moving)
+    fitted = (gradients if fit.is_sampled else _gradients(fit.point, moving)).mean(axis=0)
+    mean, cross = fitted @ fitted.T, gradients @ fitted.T
+    strengths, axes = (each[..., : -count - 1 : -1] for each in np.linalg.eigh(mean))
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
+    # A draw's own outer product would count its roughness as slope, so it is taken to first order about the fit's.
+    drawn = np.linalg.eigh(cross + cross.transpose(0, 2, 1) - mean)[1][..., : -count - 1 : -1]
+    drawn = drawn * np.where((drawn * axes).sum(axis=1, keepdims=True) < 0, -1, 1)
+    lower, upper = equal_tails(drawn, alpha)
+    numbers = {"estimate": axes, "se": drawn.std(axis=0), "lower": np.minimum(lower, axes)}
+    numbers["upper"] = np.maximum(upper, axes)
+    table = {
+        "direction": np.repeat(np.arange(count) + 1, len(names)),
+        "share": np.repeat(np.maximum(strengths, 0) / (np.trace(mean) or 1), len(names)),
+        "variable": names * count,
+    }
+    for column, values in numbers.items():
+        table[column] = pd.DataFrame(values, moving).reindex(names, fill_value=0.0).to_numpy().T.ravel() + 0.0
+    return pd.DataFrame(table)
+
+
+def scores(fit: Fit) -> pd.DataFrame:
+    """The training rows' positions along the first two directions, each labelled with its share."""
+    columns = {}
+    for number, rows in principal_directions(fit, 2, 0.05).groupby("direction"):
+        total = np.zeros(len(fit.data.y))
+        for name, weight in rows[rows.estimate != 0][["variable", "estimate"]].to_numpy():
+            values = fit.data.observed(name)
+            total += weight * (values - values.mean()) / (values.std() or 1)
+        columns[f"direction {number} ({rows.share.iloc[0]:.0%})"] = total
+    return pd.DataFrame(columns)
+
+
+def _gradients(fit: Fit, names: list[str]) -> np.ndarray:
+    """Draws by variables by rows, per standard deviation."""
+    draws, rows = fit.draws(_DRAWS), fit.some_rows(max(min(_ROWS, _PROBES // len(names)), 50))
+
+    def predictor(settings: dict[str, np.ndarray]) -> np.ndarray:
+        moved = fit.data.rows_at(rows, settings)
+        return fit.posterior.predictor(moved.X, moved.linear, draws)
+
+    base, gradients = predictor({}), np.zeros((len(draws), len(names), len(rows)))
+    for j, name in enumerate(names):
+        everywhere = fit.data.observed(name)
+        values, low, high, sd = everywhere[rows], everywhere.min(), everywhere.max(), everywhere.std()
+        if low < high:
+            step = high - low if np.isin(everywhere, [low, high]).all() else _STEP * sd
+            step = np.where(values < (low + high) / 2, step, -step)  # inwards, so as to stay within the data
+            gradients[:, j] = (predictor({name: values + step}) - base) * sd / step
+    return gradients
