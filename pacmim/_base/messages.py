@@ -5,10 +5,33 @@ import inspect
 import warnings
 from collections.abc import Iterable
 from types import FrameType, ModuleType
+from typing import Any, NamedTuple, Self
 
 
 class ConvergenceWarning(UserWarning):
     """The chains have not converged, or press against `max_dim`."""
+
+
+class Term(NamedTuple):
+    """Words that differ by language: an argument's name, or a piece of code to type."""
+
+    python: str
+    r: str | None = None  # None for an argument, whose name in R the bridge knows
+
+
+class Message(str):
+    """Text for Python, which keeps its terms so that R can show its own. Raise or warn with it as with any text."""
+
+    parts: tuple["str | Term", ...]
+
+    def __new__(cls, *parts: "str | Term") -> Self:
+        flat = tuple(each for part in parts for each in (part.parts if isinstance(part, Message) else [part]))
+        message = super().__new__(cls, "".join(part.python if isinstance(part, Term) else part for part in flat))
+        message.parts = flat
+        return message
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.parts
 
 
 def users_frame() -> tuple[FrameType, int]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,9 @@ MAX_DIM = 32
 MAX_ORDER = 3  # indices that can meet in one term
 MAX_LINEAR = 256
 MAX_BLOCK = 256  # columns that enter an index together
+MAX_GROUPINGS = 6
+MAX_GROUP_TERMS = 4  # effects of one level: an intercept and slopes
+MAX_OUTCOMES = 20  # unordered classes, or responses
 
 
 @dataclass(frozen=True)
@@ -33,24 +37,47 @@ class Prior:
             raise ValueError(f"sparsity must be a number above 0, not {self.sparsity!r}")
 
 
+class Grouping(NamedTuple):
+    """One of lme4's terms, at some rows."""
+
+    codes: np.ndarray  # (n,) integers 0, 1, ...; in new rows, -1 for a level that is not known
+    terms: np.ndarray  # (n, k), k <= MAX_GROUP_TERMS: what a level's effects multiply; ones for the intercept, first
+
+
+class Completions(NamedTuple):
+    """Several ways to fill the gaps of the incomplete rows, drawn from a model of the covariates."""
+
+    rows: np.ndarray  # (m,) their positions, ascending
+    X: np.ndarray  # (ways, m, p)
+    linear: np.ndarray  # (ways, m, q)
+    log_weight: np.ndarray  # (ways, m): of the density given the row's other covariates, over that which drew it
+
+
 @dataclass(frozen=True)
 class Observations:
-    """Complete, finite rows. The engine never writes to these arrays, and any memory order will do."""
+    """Finite rows. The engine never writes to these arrays, and any memory order will do."""
 
-    y: np.ndarray  # (n,), not constant
+    y: np.ndarray  # (n,), not constant, with classes as codes; (n, 2) times and events; or (n, r) responses
     X: np.ndarray  # (n, p) float64; constant columns are allowed and never selected
     blocks: np.ndarray  # (p,) integers; columns with one value (a factor's dummies) enter an index together
     linear: np.ndarray  # (n, q), q >= 0, without an intercept and of full rank beside one
     weights: np.ndarray | None = None  # (n,) positive precisions; trials for a binomial proportion
     offset: np.ndarray | None = None  # (n,)
-    groups: np.ndarray | None = None  # (n,) integer codes 0, 1, ...
+    groupings: tuple[Grouping, ...] = ()
+    freq_weights: np.ndarray | None = None  # (n,) whole numbers from 1
+    sample_weights: np.ndarray | None = None  # (n,) positive, on any scale
+    completions: Completions | None = None  # X and linear hold one of them, drawn given the response too
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self.groupings[0].codes if self.groupings else None
 
 
 @dataclass(frozen=True)
 class Specification:
     """The model, apart from the data."""
 
-    family: str = "auto"  # or "gaussian", "student", "binomial", "negbinomial", "quantile"
+    family: str = "auto"  # a key of `family.FAMILIES`
     quantile: float = 0.5
     dim: int | None = None
     max_dim: int | None = None
@@ -60,6 +87,7 @@ class Specification:
     lam: float | None = None  # fixes Gaussian noise of variance n / (2 lam); for "auto" and "gaussian" only
     indices: tuple[tuple[int, ...], ...] | None = None  # the columns of X open to each index; fixes dim
     background: bool = False  # whether the fit may have one
+    keep: tuple[tuple[int, ...], ...] = ()  # for each kept variable, the columns of X that are made of it alone
 
 
 @dataclass(frozen=True)

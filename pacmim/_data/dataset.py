@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.messages import listing
-from .._contract.inputs import Observations
+from .._contract.inputs import Grouping, Observations
 from .encoder import Encoder
 from .new_rows import encode_new, refuse_infinite
 from .tables import as_column, as_frame, is_table, require_aligned, require_columns, row_labels, without_r
@@ -113,7 +113,8 @@ class Dataset:
     def observations(self) -> Observations:
         """What the engine takes."""
         blocks = self.exog.encoder.blocks
-        return Observations(self.y, self.X, blocks, self.linear.matrix, self.weights, self.offset, self.groups)
+        groupings = () if self.groups is None else (Grouping(self.groups, np.ones((len(self.y), 1))),)
+        return Observations(self.y, self.X, blocks, self.linear.matrix, self.weights, self.offset, groupings)
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """Some of the rows, under the same encoders."""

@@ -1,0 +1,102 @@
+"""All that the package knows of a family of responses. Nothing else asks for a family's name."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from .inputs import Observations, Specification
+
+#: By name; `pacmim._families` fills it.
+FAMILIES: dict[str, type["Family"]] = {}
+
+
+class Outcome(NamedTuple):
+    """A response as the user gave it."""
+
+    name: str
+    values: np.ndarray  # (n,); (n, 2) times and events; (n, r) several responses
+    levels: tuple[Any, ...]  # if any, the values are codes into them
+    is_ordered: bool  # whether the user put the levels in their order
+    is_censored: bool
+    weights: np.ndarray | None
+
+
+class Given(NamedTuple):
+    """What the law of a response depends on, besides the predictor."""
+
+    parameters: np.ndarray  # (draws, width), as the core's family holds them
+    weights: np.ndarray  # (rows,)
+    features: np.ndarray  # (features, rows), with which the noise may change
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    """A law for the response given the predictor, with the constants that fit it to one table.
+
+    The methods take a predictor of draws by rows in the user's units, with a last axis if it has several columns.
+    The user's predictor is `centre + scale *` the core's.
+    """
+
+    name: ClassVar[str]
+    link: ClassVar[str] = "identity"  # as R's `make.link` names it
+    coefficient: ClassVar[str] = "coefficient"  # what a linear term's coefficient is called
+    mean: ClassVar[str] = "mean"  # what `which="mean"` is called
+    is_continuous: ClassVar[bool] = False  # the response is the predictor plus noise
+    is_discrete: ClassVar[bool] = False
+    is_probability: ClassVar[bool] = False  # its means lie between 0 and 1
+    is_categorical: ClassVar[bool] = False  # its means are the probabilities of the levels, along a last axis
+    is_censored: ClassVar[bool] = False
+    has_noise_law: ClassVar[bool] = True  # it can simulate a response
+    learns_noise: ClassVar[bool] = False
+    takes_lam: ClassVar[bool] = False
+    weights_are_trials: ClassVar[bool] = False
+    prior_variance: ClassVar[float] = 1  # of the link, in the core's units
+
+    arguments: tuple[float, ...] = ()
+    centre: Any = 0.0  # a number, or one for each column
+    scale: Any = 1.0
+    weight_scale: float = 1.0
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            FAMILIES[cls.name] = cls
+
+    @classmethod
+    @abstractmethod
+    def check(cls, outcome: Outcome) -> None:
+        """Raises a ValueError that names the column and the cause, if this is no response for the family."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, data: Observations, specification: Specification, columns: int) -> "Family":
+        """The family for these rows, which have so many columns in the core."""
+
+    @abstractmethod
+    def core(self) -> Any:
+        """A new instance of its compiled counterpart, which the sampler and the search use."""
+
+    @abstractmethod
+    def log_density(self, y: np.ndarray, predictor: np.ndarray, given: Given) -> np.ndarray:
+        """Draws by rows."""
+
+    @abstractmethod
+    def simulate(self, predictor: np.ndarray, given: Given, rng: np.random.Generator, common: bool) -> np.ndarray:
+        """With `common`, all rows of a draw share their random numbers."""
+
+    def expected(self, predictor: np.ndarray, parameters: np.ndarray, which: str, times: Any) -> np.ndarray:
+        """`which` is "mean", or for a censored response "survival", "risk" or "rmst" at `times`."""
+        return predictor
+
+    def traces(self, parameters: np.ndarray) -> dict[str, np.ndarray]:
+        """Its parameters by name, as users know them."""
+        return {}
+
+    @property
+    def title(self) -> str:
+        """As the summary names it."""
+        return self.name
+
+    def beside_background(self) -> Self:
+        return self
