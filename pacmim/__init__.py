@@ -3,12 +3,15 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from . import _old_names
 from ._api.model import MultiIndex
 from ._api.results import MultiIndexResults
 from ._base.messages import ConvergenceWarning
 from ._base.messages import import_extra as _import_extra
+from ._base.release import VERSION as _VERSION
 from ._base.storage import load
 from ._contract.inputs import Prior
+from ._data.tables import CONVERTERS as _CONVERTERS
 from ._families import Quantile
 from ._steffen.prior import SteffenPrior
 
@@ -18,7 +21,10 @@ if TYPE_CHECKING:
     from ._hermite.model import HermiteIndex
     from ._hermite.results import HermiteIndexResults
 
-__version__ = "0.1.0"
+__version__ = _VERSION
+
+_old_names.install()
+_CONVERTERS["rpy2"] = lambda value: importlib.import_module(".r", __name__).from_r(value)
 
 # MultiIndexRegressor is left out so that `from pacmim import *` works without scikit-learn.
 __all__ = [
@@ -43,8 +49,8 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> Any:
-    if name == "bounds":
-        return importlib.import_module(".bounds", __name__)
+    if name in ("bounds", "results"):
+        return importlib.import_module(f".{name}", __name__)
     if name in _LATE:
         return getattr(importlib.import_module(_LATE[name], __name__), name)
     if name == "MultiIndexRegressor":

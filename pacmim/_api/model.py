@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _data
 from .._base.arguments import between, one_of, seed_of, shows_progress, whole, workers
+from .._base.pickles import public
 from .._contract.inputs import Schedule, Specification
 from .._families import Quantile
 from .._results.checks.concerns import warn_of_concerns
@@ -22,6 +23,7 @@ from .specification import specify
 MAX_CHAINS = 256
 
 
+@public()
 class MultiIndex:
     """y = g(Wx) + linear terms + noise, where the number of indices, their columns and the link g are unknown.
 

@@ -7,10 +7,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._base.pickles import public
 from .._data.limits import MIN_ROWS
 from .model import MultiIndex
 
 
+@public()
 class MultiIndexRegressor(RegressorMixin, BaseEstimator):
     """A scikit-learn regressor. The parameters are those of `MultiIndex` and its `fit`; `random_state` is `rng`.
 
@@ -54,6 +56,10 @@ class MultiIndexRegressor(RegressorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.background = background
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release had no background."""
+        super().__setstate__({"background": False} | state)
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS)

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, Self
 class ConvergenceWarning(UserWarning):
     """The chains have not converged, or press against `max_dim`."""
 
+    __module__ = "pacmim"
+
 
 class Term(NamedTuple):
     """Words that differ by language: an argument's name, or a piece of code to type."""
@@ -61,4 +63,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
-        raise ImportError(f'this needs {package}, which comes with: pip install "pacmim[{extra}]"') from error
+        name = "scikit-learn" if package == "sklearn" else package
+        raise ImportError(f"this needs {package}, of the extra pacmim[{extra}]: pip install {name}") from error

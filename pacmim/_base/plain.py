@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+#: The key under which a dict says why it cannot be written to a file.
+REFUSAL = "$refusal"
+
 
 def to_json(value: Any, arrays: list[np.ndarray]) -> Any:
     """Whatever JSON lacks becomes {"$": its type, "value": ...}."""
@@ -22,6 +25,8 @@ def to_json(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, tuple):
         return tagged("tuple", list(value))
     if isinstance(value, dict):
+        if REFUSAL in value:
+            raise ValueError(f"cannot store the fit: {value[REFUSAL]}")
         if all(isinstance(key, str) and key != "$" for key in value):
             return {key: to_json(item, arrays) for key, item in value.items()}
         return tagged("dict", [list(pair) for pair in value.items()])

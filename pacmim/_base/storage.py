@@ -3,14 +3,18 @@
 docs/stored-format.md describes the format. A later version must go on reading every earlier one.
 """
 
+import errno
 import importlib
 import io
 import json
 import os
+import shutil
 import uuid
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
@@ -30,7 +34,16 @@ KINDS = {
     "SteffenPosterior": "pacmim._steffen.posterior",
     "SteffenPrior": "pacmim._steffen.prior",
     "HermiteIndexResults": "pacmim._hermite.results",
-    "RandomizedPredictor": "pacmim.bounds._pac_bayes",
+    "RandomizedPredictor": "pacmim.bounds._randomized",
+}
+#: The same for the private objects that pickles of models, predictions and effects hold.
+PARTS = {
+    "Completions": "pacmim._contract.inputs",
+    "Dataset": "pacmim._data.dataset",
+    "Fit": "pacmim._results.fit",
+    "Grouping": "pacmim._contract.inputs",
+    "Rows": "pacmim._data.rows",
+    "Specification": "pacmim._contract.inputs",
 }
 
 
@@ -45,26 +58,63 @@ class Stored(ABC):
     def _from_payload(cls, payload: dict[str, Any]) -> Self: ...
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fit, with its data, for `pacmim.load`. The file is replaced whole or not at all."""
-        path = Path(path)
-        unfinished = path.with_name(f".{uuid.uuid4().hex}.partial")
-        try:
-            with unfinished.open("wb") as file:
-                _write(self, file)
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.replace(path)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from None
-        finally:
-            unfinished.unlink(missing_ok=True)
+        """Write the fit, with its data, for `pacmim.load`.
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return loads, (dumps(self),)
+        Parameters
+        ----------
+        path : str or path-like
+            The file. One that exists is replaced whole or not at all, and keeps its permissions and any symbolic
+            links to it.
+        """
+        with replacing(path) as file:
+            _write(self, file)
+
+    def __getstate__(self) -> bytes:
+        return dumps(self)
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(vars(loads(state)))
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole, with the permissions of what was there."""
+    target = Path(os.path.realpath(path))
+    unfinished = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        if target.exists() and not (target.is_file() or target.is_dir()):
+            raise OSError(errno.EINVAL, "Not a regular file")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        with unfinished.open("xb") as file:
+            if target.is_file():
+                shutil.copymode(target, unfinished)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a fit that `save` wrote. Its formula runs as code, so load only files that you trust."""
+    """Open a fit that `save` wrote, in this release or an earlier one.
+
+    Its formula runs as code, so load only files that you trust.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    MultiIndexResults, HermiteIndexResults or bounds.RandomizedPredictor
+        Whichever was saved.
+    """
     with open(path, "rb") as file:
         return _read(file, repr(str(path)))
 
@@ -77,15 +127,20 @@ def dumps(fit: Stored, compress: bool = True) -> bytes:
 
 
 def loads(data: bytes) -> Any:
-    """The inverse of `dumps`. Pickles name this function, so it stays here under this name."""
+    """The inverse of `dumps`."""
     return _read(io.BytesIO(data), "the stored data")
 
 
 def find_class(kind: str) -> Any:
     """The class that is stored under this name."""
-    if kind not in KINDS:
+    if (module := (KINDS | PARTS).get(kind)) is None:
         raise ValueError(f"the stored fit holds a {kind!r}, which this release of pacmim does not know; upgrade it")
-    return getattr(importlib.import_module(KINDS[kind]), kind)
+    return getattr(importlib.import_module(module), kind)
+
+
+def up_to_date(payload: dict[str, Any], kind: str) -> dict[str, Any]:
+    """A payload in today's format. One that does not state its "format" is from a pickle of the first."""
+    return upgrade(payload, kind, payload.get("format", 1)) | {"format": FORMAT_VERSION}
 
 
 def _write(fit: Stored, file: IO[bytes], compress: bool = True) -> None:
@@ -112,7 +167,7 @@ def _read(file: IO[bytes], what: str) -> Any:
         raise ValueError(f"{what} is not a pacmim fit, or is truncated or damaged") from error
     if payload is None:
         raise ValueError(f"{what} has format {version}, and this pacmim reads up to {FORMAT_VERSION}; upgrade it")
-    return find_class(kind)._from_payload(upgrade(payload, kind, version))
+    return find_class(kind)._from_payload(up_to_date(payload | {"format": version}, kind))
 
 
 def _read_array(archive: zipfile.ZipFile, number: int) -> np.ndarray:

@@ -7,7 +7,9 @@ import pandas as pd
 
 from .._base.messages import listing, warn
 from . import checks
-from .dataset import Covariates, Dataset
+from .covariates import Covariates, Groups
+from .dataset import Dataset
+from .encoder import Encoder
 from .formulas import Parser, Terms, unalias
 from .limits import MIN_ROWS
 from .new_rows import infinite_columns
@@ -135,8 +137,10 @@ def _assemble(
         columns[what][keep] if what in columns else None for what in ("weights", "offset")
     )
     if "groups" in columns:
-        factor, dataset.groups = drop_unused_levels(Variable("groups", "factor", group_labels), columns["groups"][keep])
-        dataset.group_labels = factor.levels
+        groups = Groups.intercepts(named.get("groups", "groups"), group_labels, columns["groups"][keep].astype(int))
+        dataset.groupings = (groups.without_unused(),)
+    if "offset" in named:
+        dataset.offset_term = Covariates(Encoder.of_numbers([named["offset"]]), columns["offset"][keep, None])
     checks.check_dataset(dataset)
     return dataset
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._base.messages import listing, warn
 from .._contract.inputs import MAX_BLOCK, MAX_LINEAR
-from .dataset import Covariates, Dataset
+from .covariates import Covariates
+from .dataset import Dataset
 from .encoder import Encoder
 from .limits import MAX_LEVELS, MAX_SIZE
 from .variables import Variable

@@ -39,6 +39,12 @@ class Encoder:
     matching: str = "names"
 
     @classmethod
+    def of_numbers(cls, names: list[str]) -> "Encoder":
+        """The encoder that changes nothing."""
+        terms = [Term(name, j, j + 1, (j,), "copy") for j, name in enumerate(names)]
+        return cls([Variable(name) for name in names], terms, list(names))
+
+    @classmethod
     def learn(cls, source: Terms, variables: list[Variable], values: np.ndarray) -> "Encoder":
         """The encoder of a formula's terms. `variables` and `values` are in the order of `source.names`."""
         if source.terms == [(alias,) for alias in source.names] and not any(each.levels for each in variables):
@@ -76,8 +82,8 @@ class Encoder:
         self.columns.extend(columns)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        """The design matrix of complete rows: `values` itself where no term changes anything."""
-        if self._is_identity:
+        """The design matrix: `values` itself where no term changes anything. A missing value gives NaN."""
+        if self.is_identity:
             return values
         check_size(len(values), len(self.columns), "the design matrix")
         matrix = np.empty((len(values), len(self.columns)))
@@ -86,11 +92,18 @@ class Encoder:
             matrix[first : first + 4096, targets] = values[first : first + 4096, sources]
         if self.expressions and len(values):
             computed = [j for term in self.terms if term.rule == "expression" for j in range(term.start, term.stop)]
-            matrix[:, computed] = self.expressions.evaluate(self._frame(values))
+            used = [self.position[name] for name in self.expressions.names.values()]
+            if (known := ~np.isnan(values[:, used]).any(axis=1)).all():
+                matrix[:, computed] = self.expressions.evaluate(self._frame(values))
+            else:
+                matrix[:, computed] = np.nan
+                if known.any():
+                    matrix[np.ix_(known, np.array(computed))] = self.expressions.evaluate(self._frame(values[known]))
         for term in self.terms:
             if term.table is not None and term.grid is not None:
                 for j, column in enumerate(term.table.T, term.start):
                     matrix[:, j] = np.interp(values[:, term.variables[0]], term.grid, column)
+                matrix[np.isnan(values[:, term.variables[0]]), term.start : term.stop] = np.nan
         for term in self.terms:
             for j, parents in enumerate(term.parents, term.start):
                 matrix[:, j] = matrix[:, parents].prod(axis=1)
@@ -139,7 +152,7 @@ class Encoder:
         return np.cumsum(opens_block) - 1
 
     @cached_property
-    def _is_identity(self) -> bool:
+    def is_identity(self) -> bool:
         return all(term.rule == "copy" and term.variables == (j,) for j, term in enumerate(self.terms))
 
     @cached_property

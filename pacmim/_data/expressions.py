@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._base.plain import REFUSAL
 from .formulas import unalias
 
 
@@ -116,10 +117,11 @@ def _describe(name: str, value: Any) -> dict[str, Any]:
         found = reduce(lambda owner, part: getattr(owner, part, None), path, sys.modules.get(module or ""))
         if found is value and module != "__main__":
             return {"module": module, "path": path}
-    raise ValueError(
-        f"cannot store the fit: its formula uses {name!r}, which another process could not import. "
-        "Define it at the top level of a module, and import it from there"
-    )
+    return {  # pickle may manage it
+        "value": value,
+        REFUSAL: f"its formula uses {name!r}, which another process could not import. "
+        "Define it at the top level of a module, and import it from there",
+    }
 
 
 def _restore(name: str, entry: dict[str, Any]) -> Any:

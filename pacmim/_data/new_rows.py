@@ -1,28 +1,176 @@
 """New rows, read by name or by position and encoded as the training rows were."""
 
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from .._base.messages import listing
+from .._base.messages import Message, Term, listing, warn
+from .covariates import Covariates, Groups
 from .encoder import Encoder
-from .tables import as_array, as_frame, is_numeric, is_table, require_columns
-from .variables import Variable, read_like
+from .population import Population
+from .tables import (
+    as_array,
+    as_column,
+    as_frame,
+    is_numeric,
+    is_table,
+    require_aligned,
+    require_columns,
+    row_labels,
+    without_r,
+)
+from .variables import Variable, read_groups, read_like, read_numbers
+
+if TYPE_CHECKING:
+    from .dataset import Dataset
 
 
-def encode_new(encoder: Encoder, new: Any, what: str) -> np.ndarray:
-    """The design matrix, with NaN in rows that lack a value."""
-    variables = [Variable(name) for name in encoder.columns] if encoder.matching == "encoded" else encoder.variables
-    values = refuse_infinite(_read(new, variables, encoder.matching, what), [variable.name for variable in variables])
-    if encoder.matching == "encoded":
-        return values
-    complete = ~np.isnan(values.sum(axis=1))
-    if complete.all():
-        return refuse_infinite(encoder.encode(values), encoder.columns)
-    matrix = np.full((len(values), len(encoder.columns)), np.nan)
-    matrix[complete] = encoder.encode(values[complete])
-    return refuse_infinite(matrix, encoder.columns)
+class NewRows:
+    """Reads a table or an array against the data of a fit."""
+
+    def __init__(self, data: "Dataset", new: Any) -> None:
+        new, variables = without_r(new), data.exog.encoder.variables
+        if isinstance(new, pd.Series):  # the one variable's column, or one row
+            is_row = len(variables) != 1 or variables[0].name in new.index
+            new = new.to_frame().T if is_row else new.to_frame(variables[0].name)
+        self.data, self.given_labels = data, row_labels(new)
+        self.frame = as_frame(new, "new") if is_table(new) else None
+        self.sides = [_read_side(data.exog.encoder, new if self.frame is None else self.frame, "new")]
+        self.length = len(self.sides[0].values)
+
+    def exog_alone(self) -> Population:
+        return self._usable(Population(self.sides[0], Covariates(Encoder(), np.empty((self.length, 0)))))
+
+    def population(self, linear: Any, offset: Any, weights: Any, own_groups: bool) -> Population:
+        self.sides.append(self._linear(without_r(linear)))
+        found = Population(self.sides[0], self.sides[1], weights=self._column("weights", without_r(weights)))
+        found.offset, found.offset_term = self._offset(without_r(offset))
+        found.groupings = tuple(self._groups(groups, own_groups) for groups in self.data.groupings)
+        found.counts = self._column("sample_weights" if self.data.freq_weights is None else "freq_weights", None)
+        if found.weights is not None and (found.weights < 0).any():
+            raise ValueError("weights must be positive")
+        if found.weights is not None:  # a row without a weight is left out, as it is from a fit
+            found.weights = np.where(found.weights == 0, np.nan, found.weights)
+        return self._usable(found, own_groups)
+
+    def _usable(self, found: Population, own_groups: bool = False) -> Population:
+        """Without the rows that lack a value, or where a term is undefined."""
+        sides = [found.exog, found.linear, *(groups.slopes for groups in found.groupings)]
+        total = sum((_matrix(side).sum(axis=1) for side in sides), np.zeros(self.length))
+        complete = ~np.isnan(total + sum(column for column in (found.offset, found.weights) if column is not None))
+        for groups in found.groupings if own_groups else ():
+            complete &= groups.codes >= 0
+        if self.frame is not None:
+            found.others, found.labels = self.frame, self.frame.index
+        if complete.all():
+            return found
+        columns: dict[str, Any] = {name: getattr(found, name) for name in ("offset", "weights", "counts")}
+        return replace(
+            found,
+            exog=found.exog.take(complete),
+            linear=found.linear.take(complete),
+            offset_term=found.offset_term and found.offset_term.take(complete),
+            groupings=tuple(groups.take(complete) for groups in found.groupings),
+            complete=complete,
+            **{name: column[complete] for name, column in columns.items() if column is not None},
+        )
+
+    def _linear(self, linear: Any) -> Covariates:
+        encoder = self.data.linear.encoder
+        if not encoder.columns:
+            if linear is not None:
+                raise ValueError("linear was given, but the model has no linear covariates")
+            return Covariates(encoder, np.empty((self.length, 0)))
+        if linear is None:
+            if encoder.matching == "position" or self.frame is None:
+                columns = listing(encoder.columns)
+                raise ValueError(
+                    Message(f"the model has linear covariates ({columns}); pass them as ", Term("linear=", "`linear`"))
+                )
+            return _read_side(encoder, self.frame, "new")
+        side = _read_side(encoder, linear, "linear")
+        require_aligned(side.values if row_labels(linear) is None else linear, self.length, self.given_labels, "linear")
+        return side
+
+    def _column(self, what: str, given: Any) -> np.ndarray | None:
+        name = given if isinstance(given, str) else self.data.named.get(what) if given is None else None
+        if self.frame is not None and name is not None and (given is not None or name in self.frame.columns):
+            require_columns(self.frame, [name], "new")
+            given = self.frame[name]
+        if given is None:
+            return None
+        given = np.full(self.length, given) if np.ndim(given) == 0 else given
+        require_aligned(given, self.length, self.given_labels, what)
+        return refuse_infinite(read_numbers(name or what, as_column(given, what))[:, None], [name or what])[:, 0]
+
+    def _offset(self, given: Any) -> tuple[np.ndarray | None, Covariates | None]:
+        term, name = self.data.offset_term, self.data.named.get("offset")
+        if term is not None and given is None:
+            if (side := self._by_variable(term.encoder)) is not None:
+                return _matrix(side).sum(axis=1), side
+            name = next((each for each in term.encoder.position if not self._has(each)), name)
+        if (offset := self._column("offset", given)) is None and self.data.offset is not None:
+            column = "" if name is None else Message("give ", Term("new"), f" a column {name!r}, or ")
+            raise ValueError(
+                Message("the model has an offset; ", column, "pass ", Term("offset=", "`offset`"), " (0 for none)")
+            )
+        return offset, None
+
+    def _groups(self, groups: Groups, own: bool) -> Groups:
+        encoder = groups.slopes.encoder
+        if (slopes := self._by_variable(encoder)) is None:
+            absent = listing(name for name in encoder.position if not self._has(name))
+            raise ValueError(Message(Term("new"), f" has no column {absent}, whose slope varies with {groups.name!r}"))
+        return replace(groups, codes=self._codes(groups, own), slopes=slopes)
+
+    def _codes(self, groups: Groups, must_be_known: bool) -> np.ndarray:
+        conditional, factors = Term("re_form='conditional'", "re.form = NULL"), list(groups.factors or [groups.name])
+        if self.frame is None or not all(name in self.frame.columns for name in factors):
+            if must_be_known:
+                raise ValueError(Message(conditional, " needs a column ", listing(factors), " in ", Term("new")))
+            return np.full(self.length, -1)
+        require_columns(self.frame, factors, "new")
+        codes, labels = read_groups([self.frame[name] for name in factors])
+        known = {label: code for code, label in enumerate(groups.labels)}
+        unseen = [label for label in labels if label not in known]
+        if unseen and must_be_known:
+            cause = f"the fit did not meet the level {listing(unseen)} of {groups.name!r}, so "
+            raise ValueError(Message(cause, conditional, " has no effect for it; ask for 'typical' or 'marginal'"))
+        known |= {label: -2 - number for number, label in enumerate(unseen)}
+        return np.array([*(known[label] for label in labels), -1])[np.nan_to_num(codes, nan=-1).astype(int)]
+
+    def _has(self, name: str) -> bool:
+        in_frame = self.frame is not None and name in self.frame.columns
+        return in_frame or any(name in side.encoder.position for side in self.sides)
+
+    def _by_variable(self, encoder: Encoder) -> Covariates | None:
+        """From the table, or from the predictors where they came without names; None if a variable is in neither."""
+        if not all(map(self._has, encoder.position)):
+            return None
+        values = np.empty((self.length, len(encoder.variables)))
+        for j, variable in enumerate(encoder.variables):
+            if self.frame is not None and variable.name in self.frame.columns:
+                values[:, j] = _read(self.frame, [variable], "names", "new")[:, 0]
+            else:
+                side = next(side for side in self.sides if variable.name in side.encoder.position)
+                values[:, j] = side.observed(variable.name)
+        refuse_infinite(values, list(encoder.position))
+        return Covariates(encoder, values)
+
+
+def _matrix(side: Covariates) -> np.ndarray:
+    return refuse_infinite(side.matrix, side.encoder.columns)
+
+
+def _read_side(encoder: Encoder, new: Any, what: str) -> Covariates:
+    """With NaN where a value is missing."""
+    if encoder.matching != "encoded":
+        values = _read(new, encoder.variables, encoder.matching, what)
+        return Covariates(encoder, refuse_infinite(values, list(encoder.position)))
+    matrix = _read(new, [Variable(name) for name in encoder.columns], "names", what)
+    return Covariates(encoder, np.full((len(matrix), len(encoder.variables)), np.nan), matrix)
 
 
 def _read(new: Any, variables: list[Variable], matching: str, what: str) -> np.ndarray:
@@ -30,7 +178,10 @@ def _read(new: Any, variables: list[Variable], matching: str, what: str) -> np.n
         return _by_position(new, variables, what)
     frame, names = as_frame(new, what), [variable.name for variable in variables]
     if matching == "position" and not frame.columns.isin(names).any():
-        return _by_position(frame.to_numpy(), variables, what)
+        values = _by_position(frame.to_numpy(), variables, what)
+        if what == "new" and not all(name.isdigit() for name in frame.columns):
+            warn(f"the fit had no column names, so the columns {listing(frame.columns)} were taken by position")
+        return values
     require_columns(frame, names, what)
     frame = frame[names]
     if is_numeric(frame) and not any(variable.levels for variable in variables):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._base.messages import listing, warn
 from . import checks
-from .dataset import Covariates
+from .covariates import Covariates
 from .encoder import Encoder
 from .formulas import Parser, Terms
 from .limits import check_size

@@ -10,7 +10,8 @@ import pandas as pd
 
 from .build import from_arrays
 from .checks import check_blocks
-from .dataset import Covariates, Dataset
+from .covariates import Covariates
+from .dataset import Dataset
 from .encoder import Encoder
 from .variables import Variable, drop_unused_levels, read_labels
 

@@ -1,6 +1,6 @@
 """The containers that users bring, as pandas or NumPy objects."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,14 +10,14 @@ import pandas as pd
 from .._base.messages import listing
 from .limits import check_size
 
+#: By the package that a user's object comes from, what makes a Python one of it. pacmim's root fills it.
+CONVERTERS: dict[str, Callable[[Any], Any]] = {}
+
 
 def without_r(data: Any) -> Any:
     """An rpy2 object as a Python one. NumPy's own conversion would read R's integer NA as a number."""
-    if not type(data).__module__.startswith("rpy2."):
-        return data
-    from ..r import from_r  # late: the bridge imports this package
-
-    return from_r(data)
+    convert = CONVERTERS.get(type(data).__module__.partition(".")[0])
+    return data if convert is None else convert(data)
 
 
 def is_table(data: Any) -> bool:

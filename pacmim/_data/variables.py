@@ -28,6 +28,7 @@ class Variable:
     name: str
     kind: str = "number"  # or "boolean", "factor", or "coded": numbers that a formula's C() makes a factor
     levels: tuple[Any, ...] = ()
+    is_ordered: bool = False
 
     def code(self, value: Any) -> float:
         """One value as it is held."""
@@ -36,7 +37,7 @@ class Variable:
     def decode(self, values: np.ndarray) -> Any:
         """Complete values as a formula's code expects to find them."""
         if self.kind == "factor":
-            return pd.Categorical.from_codes(values.astype(int), pd.Index(self.levels))
+            return pd.Categorical.from_codes(values.astype(int), pd.Index(self.levels), self.is_ordered)
         if self.kind == "coded":
             return np.array(self.levels)[values.astype(int)]
         return values.astype(bool) if self.kind == "boolean" else values
@@ -50,7 +51,7 @@ def read_variable(name: str, column: pd.Series, as_factor: bool = False) -> tupl
     """Decide what a column is. Text that may be something other than a factor is refused."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, levels = read_labels(column)
-        return Variable(name, "factor", levels), codes
+        return Variable(name, "factor", levels, bool(column.dtype.ordered)), codes
     _refuse_other_types(name, column)
     if pd.api.types.infer_dtype(column) == "boolean":
         return Variable(name, "boolean"), column.to_numpy(dtype=float, na_value=np.nan)
@@ -104,6 +105,23 @@ def read_labels(column: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
         levels.sort(key=lambda level: (isinstance(level, str), level))
     position = {level: code for code, level in enumerate(levels)}
     return np.array([*(position.get(label, np.nan) for label in labels), np.nan], dtype=float)[codes], tuple(levels)
+
+
+def read_groups(columns: list[pd.Series]) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """Codes and labels of the combinations that occur, named as in lme4: "A:a"."""
+    codes, levels = zip(*map(read_labels, columns), strict=True)
+    table = np.column_stack(codes)
+    known = ~np.isnan(table).any(axis=1)
+    combined = np.full(len(table), np.nan)
+    if len(columns) == 1:
+        used, combined[known] = np.unique(table[known, 0].astype(int), return_inverse=True)
+        return combined, tuple(levels[0][code] for code in used)
+    found, combined[known] = np.unique(table[known].astype(int), axis=0, return_inverse=True)
+    labels = tuple(":".join(str(own[code]) for own, code in zip(levels, row, strict=True)) for row in found)
+    if len(set(labels)) < len(labels):
+        names = listing(column.name for column in columns)
+        raise ValueError(f"the labels of {names} hold colons, so that two groups would have one name; change them")
+    return combined, labels
 
 
 def drop_unused_levels(variable: Variable, codes: np.ndarray) -> tuple[Variable, np.ndarray]:

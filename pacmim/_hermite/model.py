@@ -6,6 +6,7 @@ import numpy as np
 
 from .._base.arguments import one_of, seed_of, whole
 from .._base.messages import listing, warn
+from .._base.pickles import public
 from .._data import Dataset, from_arrays, from_formula
 from . import auto
 from .covariates import MAX_WHITENED, ColumnMoments
@@ -19,6 +20,7 @@ MAX_DEGREE = 20
 _AUTO_DEGREE = 4
 
 
+@public()
 class HermiteIndex:
     """The directions that y depends on, from Hermite moments (Dudeja and Hsu, 2018).
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._base.arguments import between
 from .._base.messages import warn
+from .._base.pickles import public
 from .._base.storage import Stored
 from .._base.summary import Summary, interval, number
 from .._data import Dataset
@@ -20,6 +21,7 @@ from .spectrum import hermite_spectrum, order_of_degeneracy
 _SHOWN_COLUMNS = 20
 
 
+@public()
 class HermiteIndexResults(Stored):
     """The directions that `HermiteIndex.fit` found, and a polynomial link in them.
 

@@ -9,7 +9,6 @@ from ._certificate import Certificate
 from ._inverse import sample_size
 from ._lemmas import good_degree, gradient_deviation, hermite_bounds, random_start, statistic_deviation
 from ._oracle import convergence_rate, oracle_inequality, pac_bayes_bound, theory_lambda
-from ._pac_bayes import RandomizedPredictor
 from ._population import (
     HermiteExpansion,
     harmonic_landscape,
@@ -19,6 +18,7 @@ from ._population import (
     truncate_link,
 )
 from ._prior_mass import prior_divergence, prior_weight, wavelet_ball
+from ._randomized import RandomizedPredictor
 from ._recovery import corrected_bound, harmonic_bound, multi_index_bound, single_index_bound, unbounded_link_bound
 
 __all__ = [

@@ -2,23 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
+from .._base.pickles import public
 from .._data import Dataset, Rows
 from .._data.tables import as_column, as_frame, is_table, require_aligned, row_labels
 from .._data.variables import read_like
 from ._bound import Bound, require_fraction, require_positive
-
-if TYPE_CHECKING:
-    from ._pac_bayes import RandomizedPredictor
+from ._randomized import RandomizedPredictor
 
 INDEPENDENT = "Assumes independent rows from one population, and a clip fixed before they were seen."
 
 
+@public("pacmim.bounds")
 @dataclass(frozen=True)
 class Certificate(Bound):
     """An upper bound on a predictor's clipped risk, noise included. It does not rely on the model or on mixing.
@@ -27,7 +27,7 @@ class Certificate(Bound):
     certificate is about; a held-out one is about `predict`, and has None.
     """
 
-    predictor: "RandomizedPredictor | None" = None
+    predictor: RandomizedPredictor | None = None
 
 
 def invert_kl(observed: float, budget: float) -> float:

@@ -10,64 +10,18 @@ are exact whatever the chains did, and Maurer's bound holds for every Q at once:
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
 
 import numpy as np
 from scipy.special import ndtr
 
-from .._base.arguments import seed_of
-from .._base.storage import Stored, find_class
 from .._contract.posterior import Posterior
-from .._data import Dataset, Rows
+from .._data import Dataset
 from .._data.checks import check_dataset
 from ._certificate import INDEPENDENT, Certificate, check_request, constant_risk, invert_kl
+from ._randomized import RandomizedPredictor, features
 
 _DRAWS = 100
-_BLOCK_ROWS = 10_000
 _LEAST_ROWS = 20  # Maurer's bound needs 8 in the half that it counts
-
-
-class RandomizedPredictor(Stored):
-    """A random regression function, Gaussian at each x. Its certificate bounds the risk averaged over its draws."""
-
-    def __init__(self, data: Dataset, posterior: Posterior, mean: np.ndarray, root: np.ndarray) -> None:
-        self._data, self._posterior, self._mean, self._root = data, posterior, mean, root
-
-    def predict(self, new: Any = None, *, linear: Any = None, offset: Any = None, rng: Any = None) -> Any:
-        """One random function at the new rows. The same seed gives the same function."""
-        rows = self._data.rows(new, linear, offset)
-        centre, deviations = _features(self._posterior, rows, len(self._mean))
-        v = self._mean + self._root @ np.random.default_rng(seed_of(rng)).standard_normal(len(self._mean))
-        return rows.wrap(centre + deviations @ v)
-
-    def moments(self, new: Any = None, *, linear: Any = None, offset: Any = None) -> tuple[Any, Any]:
-        """The mean and the standard deviation of `predict` at each row."""
-        rows = self._data.rows(new, linear, offset)
-        centre, deviations = _features(self._posterior, rows, len(self._mean))
-        return rows.wrap(centre + deviations @ self._mean), rows.wrap(np.linalg.norm(deviations @ self._root, axis=1))
-
-    def _to_payload(self) -> dict[str, Any]:
-        posterior = {"kind": type(self._posterior).__name__, "payload": self._posterior.to_payload()}
-        return {"data": self._data.to_payload(), "posterior": posterior, "mean": self._mean, "root": self._root}
-
-    @classmethod
-    def _from_payload(cls, payload: dict[str, Any]) -> Self:
-        posterior = find_class(payload["posterior"]["kind"]).from_payload(payload["posterior"]["payload"])
-        return cls(Dataset.from_payload(payload["data"]), posterior, payload["mean"], payload["root"])
-
-
-def _features(posterior: Posterior, rows: Rows, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """m and D, from `count` evenly spaced draws."""
-    draws = np.linspace(0, len(posterior.trace["dim"]) - 1, count).round().astype(int)
-    values = np.empty((len(rows.X), count))
-    for first in range(0, len(values), _BLOCK_ROWS):
-        block = rows.take(slice(first, first + _BLOCK_ROWS))
-        predictor = posterior.predictor(block.X, block.linear, draws)
-        values[first : first + _BLOCK_ROWS] = posterior.response(
-            predictor if block.offset is None else predictor + block.offset
-        ).T
-    centre = values.mean(axis=1)
-    return centre, (values - centre[:, None]) / np.sqrt(count)
 
 
 def expected_clipped_square(mean: np.ndarray, sd: np.ndarray, clip: float) -> np.ndarray:
@@ -119,7 +73,7 @@ def certify_by_split(
     except ValueError as error:
         raise ValueError(f"in the half of the rows that fits the certificate's prior, {error}") from None
     posterior = refit(prior_part, generator)
-    centre, deviations = _features(posterior, counted.rows(), _DRAWS)
+    centre, deviations = features(posterior, counted.rows(), _DRAWS)
     bound, mean, root = _tightest(counted.y - centre, deviations, clip, delta)
     baseline = constant_risk(counted.y, prior_part.y, clip)
     return replace(

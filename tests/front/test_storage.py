@@ -1,7 +1,9 @@
 """Saved and pickled fits, today's and those of every earlier format."""
 
+import io
 import json
 import pickle
+import stat
 import subprocess
 import sys
 import zipfile
@@ -40,6 +42,74 @@ def test_stored_fits_open_predict_and_run_on(path):
         longer = res.extend(8, n_jobs=1)
         assert len(longer.trace) == 2 * len(res.trace)
         assert (longer.fittedvalues - res.fittedvalues).std() < res.resid.std()
+
+
+@pytest.fixture(scope="module")
+def first_release():
+    return pickle.loads((FIXTURES / "pickles" / "format1.pickle").read_bytes())
+
+
+def names_in(pickled):
+    """The modules of pacmim that a pickle names."""
+    named = set()
+
+    class Watcher(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(module)
+            return super().find_class(module, name)
+
+    Watcher(io.BytesIO(pickled)).load()
+    return {module for module in named if module.startswith("pacmim")}
+
+
+@pytest.mark.parametrize("again", [False, True], ids=["as stored", "pickled again"])
+def test_pickles_of_the_first_release_open(first_release, again):
+    held = {name: pickle.loads(pickled) for name, pickled in first_release["held"].items()}
+    held = pickle.loads(pickle.dumps(held)) if again else held
+    table = pd.DataFrame(first_release["table"])
+    X = table[["a", "b", "c"]]
+    res = held["model"].fit("map", rng=0)
+    assert len(res.random_effects) == 6
+    assert res.predict(table).corr(table.y) > 0.9
+    assert held["model of arrays"].fit("map", rng=0).family == "quantile"
+    assert held["Hermite model"].fit(rng=0).loadings.equals(pacmim.HermiteIndex(table.y, X).fit(rng=0).loadings)
+    assert (held["prior"], held["family"]) == (pacmim.Prior(base=3), pacmim.Quantile(0.8))
+    assert held["Steffen's prior"] == pacmim.SteffenPrior("fourier", radius=50)
+    assert_allclose(held["prediction"].summary_frame()["mean"], first_release["prediction"])
+    assert len(held["marginal effects"].summary_frame()) == len(first_release["marginal effects"])
+    assert str(held["summary"]) == first_release["summary"]
+    assert held["leave-one-out"].elpd == first_release["elpd"]
+    assert held["stability"].dim.sum() == pytest.approx(1)
+    assert held["bound"].name in str(held["bound"])
+    assert np.isfinite(held["certificate"].predictor.predict(X, rng=0)).all()
+    assert_allclose(held["expansion"].coefficients, pacmim.bounds.hermite_expansion(np.tanh).coefficients)
+    assert_allclose(held["regressor"].predict(X[:3]), first_release["regressor"])
+    assert held["regressor"].get_params()["background"] is False
+    assert isinstance(held["warning"], pacmim.ConvergenceWarning)
+
+
+def test_new_pickles_name_public_modules_alone(first_release):
+    named = {name: names_in(pickle.dumps(pickle.loads(old))) for name, old in first_release["held"].items()}
+    assert {name: modules for name, modules in named.items() if any("._" in each for each in modules)} == {}
+
+
+def test_a_model_with_a_local_function_goes_to_a_worker(table):
+    cloudpickle = pytest.importorskip("cloudpickle")
+
+    def cube(x):
+        return x**3
+
+    model = pacmim.MultiIndex.from_formula("y ~ cube(x1)", table)
+    assert_array_equal(pickle.loads(cloudpickle.dumps(model)).exog, model.exog)
+
+
+def test_saving_over_a_link_keeps_it_and_the_permissions(searched, tmp_path):
+    (file := tmp_path / "fit").touch(0o600)
+    (link := tmp_path / "link").symlink_to(file)
+    searched.save(link)
+    assert link.is_symlink()
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert pacmim.load(file).params.equals(searched.params)
 
 
 OPEN_ELSEWHERE = """
