@@ -6,10 +6,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from .._base.messages import Message, Term, listing
 from .inputs import Observations, Specification
+from .unseen import log_mean_over
 
 #: By name; `pacmim._families` fills it.
 FAMILIES: dict[str, type["Family"]] = {}
+_SURVIVAL_HINT = "; use ", Term("family='cox'"), " or ", Term("family='weibull'")
 
 
 class Outcome(NamedTuple):
@@ -40,6 +43,7 @@ class Family(ABC):
     """
 
     name: ClassVar[str]
+    is_chosen_by_name: ClassVar[bool] = True
     link: ClassVar[str] = "identity"  # as R's `make.link` names it
     coefficient: ClassVar[str] = "coefficient"  # what a linear term's coefficient is called
     mean: ClassVar[str] = "mean"  # what `which="mean"` is called
@@ -50,7 +54,9 @@ class Family(ABC):
     is_censored: ClassVar[bool] = False
     has_noise_law: ClassVar[bool] = True  # it can simulate a response
     learns_noise: ClassVar[bool] = False
+    is_gaussian: ClassVar[bool] = False
     takes_lam: ClassVar[bool] = False
+    takes_copies: ClassVar[bool] = True  # a row's likelihood can be raised to a power
     weights_are_trials: ClassVar[bool] = False
     prior_variance: ClassVar[float] = 1  # of the link, in the core's units
 
@@ -64,9 +70,27 @@ class Family(ABC):
             FAMILIES[cls.name] = cls
 
     @classmethod
-    @abstractmethod
     def check(cls, outcome: Outcome) -> None:
         """Raises a ValueError that names the column and the cause, if this is no response for the family."""
+        if outcome.is_censored != cls.is_censored:
+            need = "needs a response Surv(time, event)" if cls.is_censored else "cannot take censored times"
+            raise ValueError(Message(cls.option(), f" {need}", *(() if cls.is_censored else _SURVIVAL_HINT)))
+        if outcome.values.ndim > 1 and not (cls.is_censored or cls.takes_lam):
+            raise ValueError(Message("several responses need ", Term("family='gaussian'"), ", not ", cls.option()))
+        if outcome.levels and not cls.is_probability:
+            hints = ("binomial",) if len(outcome.levels) == 2 else ("multinomial", "ordinal")
+            options = [part for hint in hints for part in (" or ", Term(f"family={hint!r}"))][1:]
+            raise ValueError(
+                Message(f"the response {outcome.name!r} has the classes {listing(outcome.levels)}; use ", *options)
+            )
+
+    @classmethod
+    def option(cls) -> Term:
+        return Term(f"family={cls.name!r}")
+
+    @classmethod
+    def refusal(cls, outcome: Outcome, need: str) -> ValueError:
+        return ValueError(Message("for ", cls.option(), f", the response {outcome.name!r} must {need}"))
 
     @classmethod
     @abstractmethod
@@ -89,6 +113,26 @@ class Family(ABC):
         """`which` is "mean", or for a censored response "survival", "risk" or "rmst" at `times`."""
         return predictor
 
+    def log_marginal(self, y: np.ndarray, predictor: np.ndarray, given: Given, spread: np.ndarray) -> np.ndarray:
+        """`log_density` with a Gaussian effect of this spread added to the predictor, and integrated out."""
+        peak, precision = self.pin(y, given)
+        return log_mean_over(lambda effect: self.log_density(y, predictor + effect, given), spread, peak - predictor, precision)
+
+    def pin(self, y: np.ndarray, given: Given) -> tuple[Any, Any]:
+        """Where each row alone would put its predictor, and with what precision: to place a quadrature."""
+        return 0.0, 0.0
+
+    def variance_probs(self, parameters: np.ndarray, columns: int) -> np.ndarray:
+        """The probability that the noise's variance changes with each of the core's columns."""
+        return np.zeros(columns)
+
+    def in_core_units(self, y: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The response and the offset that the compiled family takes."""
+        return y, offset + self.centre
+
+    def weights(self, weights: np.ndarray | None, rows: int) -> np.ndarray:
+        return np.ones(rows) if weights is None else weights / self.weight_scale
+
     def traces(self, parameters: np.ndarray) -> dict[str, np.ndarray]:
         """Its parameters by name, as users know them."""
         return {}
@@ -100,3 +144,15 @@ class Family(ABC):
 
     def beside_background(self) -> Self:
         return self
+
+    def to_payload(self) -> dict[str, Any]:
+        return {"name": self.name, **vars(self)}
+
+    @staticmethod
+    def from_payload(payload: dict[str, Any]) -> "Family":
+        return FAMILIES[payload["name"]](**{key: value for key, value in payload.items() if key != "name"})
+
+
+def noise_shape(predictor: np.ndarray, common: bool) -> tuple[int, int]:
+    """Of the random numbers for a simulation."""
+    return len(predictor), 1 if common else predictor.shape[1]

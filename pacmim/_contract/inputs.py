@@ -69,6 +69,23 @@ class Observations:
     completions: Completions | None = None  # X and linear hold one of them, drawn given the response too
 
     @property
+    def copies(self) -> np.ndarray | None:
+        """The power of each row's likelihood. Sampling weights sum to Kish's effective number of rows."""
+        if self.sample_weights is None:
+            return self.freq_weights
+        share = self.sample_weights / self.sample_weights.max()
+        return share * share.sum() / (share @ share)
+
+    @property
+    def importance(self) -> np.ndarray:
+        """Of each row, in a mean of the response: its weight times its copies."""
+        return np.prod([np.ones(len(self.y)), *(w for w in (self.weights, self.copies) if w is not None)], axis=0)
+
+    @property
+    def mean_weight(self) -> float:
+        return 1.0 if self.weights is None else float(np.average(self.weights, weights=self.copies))
+
+    @property
     def groups(self) -> np.ndarray | None:
         return self.groupings[0].codes if self.groupings else None
 

@@ -1,10 +1,16 @@
 """What results may ask of a fit's draws, whichever estimator made them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
+
+from .family import Family, Given, noise_shape
+from .inputs import Grouping
+from .unseen import mean_over, spread_of
 
 
 class LinkPart(NamedTuple):
@@ -22,20 +28,36 @@ class Shortfall(NamedTuple):
     structure: float
 
 
+class GroupDraws(NamedTuple):
+    """The effects of one grouping. Each has a last axis more if the predictor has several columns."""
+
+    effects: np.ndarray  # (S, levels, terms)
+    covariance: np.ndarray  # (S, terms, terms)
+    is_drawn: bool = True  # format 1 stored the effects' means alone, which then stand in every draw
+
+
 class Posterior(ABC):
     """S draws in the user's units, chain after chain, each chain of the same length.
 
     Wherever `draws` is an argument it is an integer array that picks among the S, and the result has one row for
     each. Such results are draws-by-rows matrices, so callers pass rows in blocks.
+
+    The predictor has several columns, along a last axis, for several responses and for unordered classes (the log
+    odds of each against the first). So have `linear_coef`, `link`, `background_values` and `group_part`.
+
+    `unseen` has an entry for each grouping: its terms at these rows if its effects are to be integrated out, as
+    those of a new group, and otherwise None. Left empty, nothing is integrated out.
     """
 
+    family: Family
     chains: int
     max_dim: int
     #: (S,) each. Always "dim", "size" (non-zero weights), "noise" (the noise's standard deviation, averaged over
-    #: rows; 1 for a binomial), "log_evidence" and "log_risk" (of the mean squared residual). Where they apply:
-    #: "group_sd", "df" (Student), "dispersion" (negative binomial: variance = mean + dispersion mean^2), and for
-    #: the learned noise "tail" (0 is Gaussian), "skew" and "outliers" (their share of rows), and beside a background
-    #: "noise_growth" (in the log standard deviation, for each standard deviation of the indices' rank).
+    #: rows; 1 where there is none), "log_evidence" and "log_risk" (of the mean squared residual). With groups,
+    #: "group_sd", of the first effect. Then the family's: "df" (Student), "dispersion" (negative binomial: variance =
+    #: mean + dispersion mean^2; gamma: variance = dispersion mean^2), "shape" (Weibull), "cut1", "cut2", ...
+    #: (ordinal), and for the learned noise "tail" (0 is Gaussian), "skew" and "outliers" (their share of rows), and
+    #: beside a background "noise_growth" (in the log standard deviation, for each one of the indices' rank).
     trace: dict[str, np.ndarray]
     #: (sum of dim, p): an index is features(X, straightened) @ weights, with mean 0 and variance 1 in training.
     weights: csr_array
@@ -45,7 +67,10 @@ class Posterior(ABC):
     column_sd: np.ndarray  # (p,), 1 for a constant column
     linear_coef: np.ndarray  # (S, q)
     variance_probs: np.ndarray  # (p,): the probability that the noise's variance changes with a column
-    group_effects: np.ndarray | None = None  # posterior mean of each group's intercept
+    groups: tuple[GroupDraws, ...] = ()
+    residual_covariance: np.ndarray | None = None  # (S, r, r), of several responses
+    #: (p,) bool: the columns that act in every draw, outside the indices: in the background, or through `keep`.
+    always_acts: np.ndarray | None = None
     #: (p,), beside a background: the columns on which it depends, and the probability that the fit needs each column.
     in_background: np.ndarray | None = None
     need: np.ndarray | None = None
@@ -72,17 +97,59 @@ class Posterior(ABC):
         """The background's part of the predictor."""
         return np.zeros((len(draws), len(X)))
 
-    def response(self, predictor: np.ndarray) -> np.ndarray:
-        """The mean (or quantile) of y, from the predictor with its offset added."""
-        return predictor
+    def group_part(self, groupings: Sequence[Grouping], draws: np.ndarray) -> np.ndarray:
+        """What the rows' own groups add to the predictor. A level that is not known adds nothing."""
+        return np.sum(
+            [
+                np.einsum("snk...,nk->sn...", own.effects[np.ix_(draws, codes)], terms * (codes >= 0)[:, None])
+                for own, (codes, terms) in zip(self.groups, groupings, strict=True)
+            ],
+            axis=0,
+        )
 
     @abstractmethod
-    def log_likelihood(
-        self, y: np.ndarray, predictor: np.ndarray, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray
+    def _parameters(self, draws: np.ndarray) -> np.ndarray:
+        """The family's, with a row for each draw."""
+
+    def _noise_features(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _given(self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray) -> Given:
+        features = self._noise_features(X) if self.family.learns_noise else X.T[:0]
+        return Given(self._parameters(draws), self.family.weights(weights, len(X)), features)
+
+    def _spread(self, unseen: Sequence[np.ndarray | None], draws: np.ndarray) -> np.ndarray | None:
+        return spread_of([own.covariance[draws] for own in self.groups], unseen)
+
+    def response(
+        self,
+        predictor: np.ndarray,
+        draws: np.ndarray,
+        which: str = "mean",
+        times: np.ndarray | None = None,
+        unseen: Sequence[np.ndarray | None] = (),
     ) -> np.ndarray:
-        """Log density of each y, given the predictor with its offset added; each row as if from a new group."""
+        """The mean (or quantile) of y, from the predictor with its offset added.
 
-    @abstractmethod
+        A last axis runs over classes or responses, or over `times` if `which` is "survival", "risk" or "rmst".
+        """
+        expected = partial(self.family.expected, parameters=self._parameters(draws), which=which, times=times)
+        spread = None if self.family.is_continuous else self._spread(unseen, draws)
+        return expected(predictor) if spread is None else mean_over(lambda effect: expected(predictor + effect), spread)
+
+    def log_likelihood(
+        self,
+        y: np.ndarray,
+        predictor: np.ndarray,
+        X: np.ndarray,
+        weights: np.ndarray | None,
+        draws: np.ndarray,
+        unseen: Sequence[np.ndarray | None] = (),
+    ) -> np.ndarray:
+        """Draws by rows: the log density of one copy of each row's y, given the predictor with its offset added."""
+        family, given, spread = self.family, self._given(X, weights, draws), self._spread(unseen, draws)
+        return family.log_density(y, predictor, given) if spread is None else family.log_marginal(y, predictor, given, spread)
+
     def simulate(
         self,
         predictor: np.ndarray,
@@ -91,11 +158,16 @@ class Posterior(ABC):
         draws: np.ndarray,
         rng: np.random.Generator,
         common: bool = False,
+        unseen: Sequence[np.ndarray | None] = (),
     ) -> np.ndarray:
-        """A new y for each entry of the predictor with its offset added; each row as if from a new group.
+        """A new y for each draw and row, from the predictor with its offset added.
 
-        With `common`, all rows of a draw share their random numbers.
+        Classes come as codes, times uncensored, and several responses along a last axis. With `common`, all rows of
+        a draw share their random numbers.
         """
+        if (spread := self._spread(unseen, draws)) is not None:
+            predictor = predictor + spread * rng.standard_normal(noise_shape(predictor, common))
+        return self.family.simulate(predictor, self._given(X, weights, draws), rng, common)
 
     @abstractmethod
     def to_payload(self) -> dict[str, Any]:

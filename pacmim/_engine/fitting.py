@@ -26,7 +26,7 @@ def find_mode(data: Observations, specification: Specification, seed: np.random.
         job = job.beside(background)
     else:
         [found] = run_tasks(search, [(job, seed, _LAPLACE_DRAWS)], 1)
-    posterior = partial(IndexPosterior, scaling=job.scaling, noise=job.noise, chains=1, effects=found.effects)
+    posterior = partial(IndexPosterior, scaling=job.scaling, noise=job.family, chains=1, effects=found.effects)
     posterior = partial(posterior, max_dim=job.problem.laws.max_dim, rows=len(data.y), background=job.background)
     return posterior(found.around, mode=posterior(found.model))
 
@@ -49,7 +49,7 @@ def sample(
 def extend(
     posterior: IndexPosterior, data: Observations, specification: Specification, schedule: Schedule
 ) -> IndexPosterior:
-    job = jobs.resume(data, specification, posterior.scaling, posterior.noise).beside(posterior.background)
+    job = jobs.resume(data, specification, posterior.scaling, posterior.family).beside(posterior.background)
     with Driver(job, schedule) as driver:
         return driver.extend(Run.of(posterior))
 

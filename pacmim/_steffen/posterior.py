@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
+from .._contract.family import FAMILIES, Given
 from .._contract.posterior import LinkPart, Posterior
 from .._core.published.links import Links
 from .chains import Chain, Draw
@@ -32,6 +33,7 @@ class SteffenPosterior(Posterior):
 
     def __post_init__(self) -> None:
         self.chains, p = len(self.generators), len(self.column_sd)
+        self.family = FAMILIES["gaussian"]()  # its loss is the square
         self.first_index = np.append(0, np.cumsum(self.trace["dim"]))
         self._first_term = np.append(0, np.cumsum(self.trace["terms"]))
         per_sd = diags_array(self.column_sd / self.units.x_scale)
@@ -114,23 +116,8 @@ class SteffenPosterior(Posterior):
             values[row] = self._evaluate(draw, (self.W[self._indices_of(draw)] @ columns).T)
         return values
 
-    def log_likelihood(
-        self, y: np.ndarray, predictor: np.ndarray, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray
-    ) -> np.ndarray:
-        noise = self.trace["noise"][draws, None]
-        return -(((y - predictor) / noise) ** 2) / 2 - np.log(noise * np.sqrt(2 * np.pi))
-
-    def simulate(
-        self,
-        predictor: np.ndarray,
-        X: np.ndarray,
-        weights: np.ndarray | None,
-        draws: np.ndarray,
-        rng: np.random.Generator,
-        common: bool = False,
-    ) -> np.ndarray:
-        errors = rng.standard_normal((len(draws), 1) if common else predictor.shape)
-        return predictor + self.trace["noise"][draws, None] * errors / np.sqrt(1 if weights is None else weights)
+    def _parameters(self, draws: np.ndarray) -> np.ndarray:
+        return self.trace["noise"][draws, None]
 
     def to_payload(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__} | {

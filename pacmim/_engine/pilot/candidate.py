@@ -28,7 +28,7 @@ class Candidate:
         pruned.grower.reweigh()
         self._anchor = Anchor.of(pruned.draft.draw(), job.problem.columns)
         self.learner = Learner(_sample(pruned, self._anchor, some), pruned.draft.check_for_stop)
-        self.learner.climb(is_robust=job.noise.is_continuous)
+        self.learner.climb(is_robust=job.family.is_continuous)
         self._growth = self.learner.settings[NOISE_GROWTH]
         level = self._anchor.level(self._anchor.values(job.problem.columns))
         self.precision = job.problem.response.weight * np.exp(-2 * self._growth @ level)
@@ -50,7 +50,7 @@ class Candidate:
         plain.settle_weights(2)
         is_used = plain.draft.directions().any(axis=0)
         background = replace(background, need=np.where(is_used, np.maximum(background.need, _IDLE), background.need))
-        if job.noise.name == "auto":
+        if job.family.learns_noise:
             plain.draft.fit()
             size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(self.precision / rows.variance)
             background = replace(background, outliers=np.flatnonzero(size > _GROSS))
@@ -93,7 +93,7 @@ def _sample(search: Search, anchor: Anchor, some: np.ndarray) -> Sample:
         read = columns.straight_form[own] if straight else own
         tangents.append(slope * columns.values[read] * np.sqrt(np.mean(weights**2)))
         owners.append(draft.block_of[own])
-    given = rows.weight_array if search.job.noise.is_continuous else rows.precision_array
+    given = rows.weight_array if search.job.family.is_continuous else rows.precision_array
     return Sample(
         points=columns.straightened,
         is_straight=True,
@@ -107,5 +107,5 @@ def _sample(search: Search, anchor: Anchor, some: np.ndarray) -> Sample:
         tangent_block=np.concatenate(owners),
         leftover=min(rows.variance / rows.precision_array.mean(), 1),
         has_free_scale=search.space.family.has_free_scale,
-        has_free_growth=search.job.noise.name == "auto",
+        has_free_growth=search.job.family.learns_noise,
     )

@@ -71,7 +71,7 @@ def _gain(candidate: Candidate, alone: Search) -> float:
     if without.draft.score / len(candidate.precision) - candidate.learner.evidence_per_row > _HOPELESS:
         return -np.inf
     pair = candidate.fit(), without
-    if not alone.job.noise.is_continuous:
+    if not alone.job.family.is_continuous:
         return pair[0].draft.laplace_score() - pair[1].draft.laplace_score()
     shared = np.minimum(*(search.space.rows.precision_array for search in pair))
     for search in pair:

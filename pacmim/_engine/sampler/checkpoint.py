@@ -16,7 +16,7 @@ class Checkpoint:
         import joblib
 
         stream = seed.generate_state(4) if schedule.is_seeded else None
-        call = job.problem, job.noise, schedule.chains, schedule.draws, schedule.warmup, stream
+        call = job.problem, job.family, schedule.chains, schedule.draws, schedule.warmup, stream
         self._path, self._heading = path, f"pacmim checkpoint 1 {joblib.hash(call)}\n".encode()
 
     def read(self) -> Run | None:

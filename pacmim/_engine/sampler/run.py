@@ -65,7 +65,7 @@ class Run:
         return IndexPosterior(
             Draws.join(self.draws),
             job.scaling,
-            job.noise,
+            job.family,
             chains=len(self.states),
             max_dim=job.problem.laws.max_dim,
             rows=len(job.problem.response.y),

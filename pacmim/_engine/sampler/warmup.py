@@ -19,7 +19,7 @@ _WORK_SHARE = 0.12  # of the budget, after which no further stage begins
 
 
 def start(job: Job, searches: list[Found], seeds: list[np.random.SeedSequence], sweeps: int | None) -> Run:
-    if job.noise.name == "quantile":  # the search calibrates the temperature, which all chains must share
+    if not job.family.has_noise_law:  # the search calibrates the temperature, which all chains must share
         scale = np.median([found.model.family for found in searches], axis=0)
         searches = [found._replace(model=replace(found.model, family=scale)) for found in searches]
     states = [

@@ -47,7 +47,7 @@ class Search:
         self.space.rows.fitted_array[:] = job.problem.response.offset
 
     def from_nothing(self) -> None:
-        if self.job.noise.is_continuous and self.job.noise.name != "gaussian":
+        if self.job.family.is_continuous and not self.job.family.is_gaussian:
             self._use_plain_loss()
             self.grower.start()
             self.use_own_family()
@@ -63,7 +63,7 @@ class Search:
         other = Search(job, self._generator, self._stop)
         rows, unfitted = other.space.rows, np.zeros((1, len(job.problem.columns.background)))
         rows.target_array[:], rows.precision_array[:] = theirs.target_array, theirs.precision_array
-        if job.noise.is_continuous:
+        if job.family.is_continuous:
             other._use_plain_loss(precision)
             model = replace(model, family=other.space.family.parameters[None].copy())
         other.space.restore(replace(model, background=unfitted), theirs.effects_array)
@@ -81,9 +81,9 @@ class Search:
             self.draft.refine(range(self.draft.dim), 2, -1)
 
     def _use_plain_loss(self, precision: np.ndarray | None = None) -> None:
-        self.space.use(self.family if self.job.noise.name == "gaussian" else Gaussian())
+        self.space.use(self.family if self.job.family.is_gaussian else Gaussian())
         self.space.rows.target_array[:] = self.space.rows.y_array
-        self.grower.weigh_rows = _settle if self.job.noise.name == "gaussian" else partial(_clip, precision=precision)
+        self.grower.weigh_rows = _settle if self.job.family.is_gaussian else partial(_clip, precision=precision)
 
     def use_own_family(self) -> None:
         self.space.use(self.family)

@@ -1,23 +1,22 @@
 """The core's draws, seen in the user's units."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import logsumexp
 
-from ..._contract.posterior import LinkPart, Posterior
+from ..._contract.family import Family, Given, noise_shape
+from ..._contract.posterior import GroupDraws, LinkPart, Posterior
 from ..._core import predict
 from ..._core.bases.shapes import catalogue
 from ..._core.draws import Draws
 from ..._core.model.problem import Columns
 from ..._core.tape import Tape
 from .background import Background
-from .noise import Noise
 from .scaling import Scaling
-
-_NODES = 15  # of the quadrature over a new group's intercept
 
 
 class IndexPosterior(Posterior):
@@ -25,7 +24,7 @@ class IndexPosterior(Posterior):
         self,
         draws: Draws,
         scaling: Scaling,
-        noise: Noise,
+        noise: Family,
         *,
         chains: int,
         max_dim: int,
@@ -36,13 +35,15 @@ class IndexPosterior(Posterior):
         mode: "IndexPosterior | None" = None,
     ) -> None:
         """`effects` are the groups' mean intercepts in the core's units; `continuation` is what `extend` needs."""
-        self.draws, self.scaling, self.noise, self.continuation = draws, scaling, noise, continuation
+        self.draws, self.scaling, self.family, self.continuation = draws, scaling, noise, continuation
         self.chains, self.max_dim, self.mode, self._rows, self.effects = chains, max_dim, mode, rows, effects
         self.background = background
-        self._family, self._tape = noise.family(), Tape.of(draws)
+        self._tape = Tape.of(draws)
         self.first_index, self.straightened = draws.starts[:, 0], draws.indices[:, 1] > 0
         self.skewed, self.column_sd = np.isin(np.arange(len(scaling.sd)), scaling.skewed), scaling.sd
-        self.group_effects = effects * noise.scale if len(effects) else None
+        if len(effects):
+            means = np.broadcast_to(effects[:, None] * noise.scale, (len(draws), len(effects), 1))
+            self.groups = (GroupDraws(means, (draws.scalar("group_sd")[:, None, None] * noise.scale) ** 2, False),)
         self.trace = self._trace()
         sizes = draws.indices[:, 0].astype(int)
         values = draws.entries[:, 1] * np.repeat(draws.indices[:, 2], sizes)
@@ -51,25 +52,26 @@ class IndexPosterior(Posterior):
         self.weights.sort_indices()
         positions = draws.starts[:-1, 3:] + 1 + np.arange(len(scaling.linear_centre))
         self.linear_coef = noise.scale * draws.coefficients[positions, 0] @ scaling.linear_mixing.T
-        probs = self._family.variance_probs(draws.family, scaling.mixing.shape[1])
+        probs = self.family.variance_probs(draws.family, scaling.mixing.shape[1])
         self.variance_probs = np.minimum((scaling.mixing != 0) @ probs, 1)
         if background is not None:
             made_of = scaling.mixing != 0
             self.in_background = made_of @ np.isin(np.arange(made_of.shape[1]), background.kernel.columns)
+            self.always_acts = self.in_background
             self.need = made_of @ background.need / np.maximum(made_of.sum(axis=1), 1)
 
     def _trace(self) -> dict[str, np.ndarray]:
-        scalar, scale = self.draws.scalar, self.noise.scale
+        scalar, scale = self.draws.scalar, self.family.scale
         trace = {
             "dim": scalar("dim").astype(int),
             "size": scalar("size").astype(int),
-            "noise": scalar("noise") * scale * np.sqrt(self.noise.weight_scale),
+            "noise": scalar("noise") * scale * np.sqrt(self.family.weight_scale),
             "log_evidence": scalar("log_evidence") - self._rows * np.log(scale),
             "log_risk": scalar("log_risk") + 2 * np.log(scale),
         }
-        if self.group_effects is not None:
+        if self.groups:
             trace["group_sd"] = scalar("group_sd") * scale
-        return trace | self._family.traces(self.draws.family)
+        return trace | self.family.traces(self.draws.family)
 
     def features(self, X: np.ndarray, straightened: bool = False) -> np.ndarray:
         return self.scaling.features(X, straightened)
@@ -77,7 +79,7 @@ class IndexPosterior(Posterior):
     def link(self, draw: int, Z: np.ndarray) -> np.ndarray:
         fixed = np.empty((1 + len(self.scaling.linear_centre), 0))  # only counted
         indices = Columns(Z.T, np.arange(Z.shape[1]), fixed, np.empty((0, len(Z))))
-        return self.noise.centre + self.noise.scale * predict.link(self._tape, draw, indices)
+        return self.family.centre + self.family.scale * predict.link(self._tape, draw, indices)
 
     def parts(self, draw: int) -> list[LinkPart]:
         parts = []
@@ -92,67 +94,30 @@ class IndexPosterior(Posterior):
         values = predict.predictor(self._tape, columns, draws)
         if self.background is not None:
             values += self.background.combined(columns, self.draws.background[draws])
-        values *= self.noise.scale
-        values += self.noise.centre
+        values *= self.family.scale
+        values += self.family.centre
         return values
 
     def background_values(self, X: np.ndarray, draws: np.ndarray) -> np.ndarray:
         if self.background is None:
             return super().background_values(X, draws)
-        return self.noise.scale * self.background.combined(self._columns(X), self.draws.background[draws])
+        return self.family.scale * self.background.combined(self._columns(X), self.draws.background[draws])
 
     def _columns(self, X: np.ndarray) -> Columns:
         return self.scaling.columns(X, np.zeros((len(X), len(self.scaling.linear_centre))))
 
-    def response(self, predictor: np.ndarray) -> np.ndarray:
-        return self._family.response(predictor)
+    def _parameters(self, draws: np.ndarray) -> np.ndarray:
+        return self.draws.family[draws]
 
-    def _conditions(
-        self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """What a family needs besides y and the predictor. It takes those in any location, but in its own scale."""
+    def _noise_features(self, X: np.ndarray) -> np.ndarray:
         columns, anchor = self._columns(X), self.background and self.background.anchor
-        level = anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))
-        features = np.vstack([columns.straightened, level])
-        return self.noise.weights(weights, len(X)), self.draws.family[draws], features
-
-    def log_likelihood(
-        self, y: np.ndarray, predictor: np.ndarray, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray
-    ) -> np.ndarray:
-        scale, conditions = self.noise.scale, self._conditions(X, weights, draws)
-        y, predictor = y / scale, predictor / scale
-        if self.group_effects is None:
-            return self._family.log_density(y, predictor, *conditions) - np.log(scale)
-        # Gauss-Hermite quadrature, placed where the intercept would be were the noise Gaussian.
-        sd, noise = (self.draws.scalar(name)[draws, None] for name in ("group_sd", "noise"))
-        share = sd**2 / (sd**2 + noise**2 / conditions[0]) if self.noise.is_continuous else 0
-        centre, spread, terms = share * (y - predictor), sd * np.sqrt(1 - share), []
-        for node, weight in zip(*np.polynomial.hermite_e.hermegauss(_NODES), strict=True):
-            intercept = centre + spread * node
-            log_weight = np.log(weight * spread / (sd * np.sqrt(2 * np.pi))) + (node**2 - (intercept / sd) ** 2) / 2
-            terms.append(log_weight + self._family.log_density(y, predictor + intercept, *conditions))
-        return logsumexp(terms, axis=0) - np.log(scale)
-
-    def simulate(
-        self,
-        predictor: np.ndarray,
-        X: np.ndarray,
-        weights: np.ndarray | None,
-        draws: np.ndarray,
-        rng: np.random.Generator,
-        common: bool = False,
-    ) -> np.ndarray:
-        size = (len(draws), 1 if common else len(X))
-        predictor = predictor / self.noise.scale
-        if self.group_effects is not None:
-            predictor = predictor + self.draws.scalar("group_sd")[draws, None] * rng.standard_normal(size)
-        return self.noise.scale * self._family.simulate(predictor, *self._conditions(X, weights, draws), rng, size)
+        return np.vstack([columns.straightened, anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))])
 
     def to_payload(self) -> dict[str, Any]:
         return {
             "draws": self.draws.tables(),
             "scaling": asdict(self.scaling),
-            "noise": asdict(self.noise),
+            "noise": self.family.to_payload(),
             "chains": self.chains,
             "max_dim": self.max_dim,
             "rows": self._rows,
@@ -167,7 +132,7 @@ class IndexPosterior(Posterior):
         parts: dict[str, Any] = {
             "draws": Draws(**payload["draws"]),
             "scaling": Scaling(**payload["scaling"]),
-            "noise": Noise(**payload["noise"]),
+            "noise": Family.from_payload(payload["noise"]),
             "background": payload["background"] and Background.from_payload(payload["background"]),
             "mode": payload["mode"] and cls.from_payload(payload["mode"]),
         }

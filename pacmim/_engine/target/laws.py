@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import gammaln
 
+from ..._contract.family import FAMILIES
 from ..._contract.inputs import MAX_DIM, Specification
 from ..._core.bases.shapes import catalogue
 from ..._core.model.problem import Laws
@@ -15,7 +16,6 @@ _USUAL_SCALE, _LOG_SCALE_SD = 0.2, 3.0
 _SIZE_PENALTY = (1.5, 2.5)  # a shape's probability falls as this power of its size: alone, and in an interaction
 _LARGEST_MEMBER = 15  # functions that one index brings to an interaction
 _FIXED_VARIANCE = 100.0
-_LOGIT_VARIANCE = 6  # stands for the response's variance: about that of the latent logistic variable, with signal
 
 
 def default_laws(specification: Specification, scaling: Scaling) -> Laws:
@@ -39,7 +39,7 @@ def default_laws(specification: Specification, scaling: Scaling) -> Laws:
         max_order=specification.interactions,
         can_straighten=bool(len(scaling.skewed)),
         shape_law=shape_law(specification.basis),
-        scales=SCALES * (_LOGIT_VARIANCE if specification.family == "binomial" else 1),
+        scales=SCALES * FAMILIES[specification.family].prior_variance,
         scale_law=scale_law / scale_law.sum(),
         fixed_variance=_FIXED_VARIANCE,
     )

@@ -1,0 +1,40 @@
+"""One file for each family of responses. Importing it registers the family under its name."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._base.arguments import between
+from .._base.messages import Message, Term, listing
+from .._contract.family import FAMILIES
+from .._data import Dataset
+from . import binomial, gaussian, learned, negbinomial, quantile, student
+
+__all__ = ["Quantile", "read_family"]
+_REGISTERED = learned, gaussian, student, binomial, negbinomial, quantile
+
+
+@dataclass(frozen=True)
+class Quantile:
+    """The family for regression on a quantile of the response.
+
+    Parameters
+    ----------
+    q : float
+        Which quantile, with 0 < q < 1.
+    """
+
+    q: float = 0.5
+
+    def __post_init__(self) -> None:
+        between(self.q, "the quantile q")
+
+
+def read_family(family: Any, data: Dataset) -> tuple[str, float]:
+    """The family's name, and its quantile, once the response is known to suit it."""
+    names = [name for name, kind in FAMILIES.items() if kind.is_chosen_by_name]
+    if not isinstance(family, Quantile) and not (isinstance(family, str) and family in names):
+        made = Term("a pacmim.Quantile", "quantile_family()")
+        raise ValueError(Message(f"family must be one of {listing(names, len(names))} or ", made, f", not {family!r}"))
+    name, q = (quantile.Pinball.name, float(family.q)) if isinstance(family, Quantile) else (family, 0.5)
+    FAMILIES[name].check(data.outcome())
+    return name, q

@@ -1,0 +1,33 @@
+"""Gaussian noise. A Gibbs posterior's temperature fixes its standard deviation, which is then the one argument."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._contract.family import Family, Given
+from .._contract.inputs import Observations, Specification
+from .._core.families import gaussian
+from .continuous import Continuous
+
+
+class Gaussian(Continuous):
+    name = "gaussian"
+    is_gaussian = takes_lam = True
+
+    @classmethod
+    def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
+        family = cls.standardising(data)
+        if specification.lam is None:
+            return family
+        rows = len(data.y) if data.copies is None else data.copies.sum()
+        return replace(family, arguments=(np.sqrt(rows / (2 * specification.lam * family.weight_scale)) / family.scale,))
+
+    def core(self) -> gaussian.Gaussian:
+        return gaussian.Gaussian(*self.arguments)
+
+    def log_noise_density(self, noise: np.ndarray, given: Given) -> np.ndarray:
+        variance = given.parameters**2 / given.weights
+        return -0.5 * (np.log(2 * np.pi * variance) + noise**2 / variance)
+
+    def noise(self, given: Given, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+        return given.parameters / np.sqrt(given.weights) * rng.standard_normal(shape)

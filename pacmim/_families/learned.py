@@ -1,0 +1,84 @@
+"""Noise whose tails, skew, outliers and changing variance are learned. `_core.families.noise_law` states the law.
+
+Arguments: the outliers' standard deviation, the columns with which the variance may change, and how many tails it has.
+"""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from scipy.special import logsumexp
+
+from .._contract.family import Family, Given
+from .._contract.inputs import Observations, Specification
+from .._core.families import learned, mixture, variance
+from .continuous import Continuous
+from .gaussian import Gaussian
+
+_LIGHT_TAILS = 3
+_MOST_TIES = 0.2  # a value with more of the rows than this would draw a mixture's narrow component on to itself
+_GRIDS, _VARIANCE, _GROWTH = slice(1, 4), slice(4, None), -2  # among the parameters
+
+
+class Learned(Continuous):
+    name = "auto"
+    learns_noise = takes_lam = True
+    takes_copies = False
+
+    @classmethod
+    def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
+        if specification.lam is not None or data.copies is not None or data.y.ndim > 1:
+            return Gaussian.of(data, specification, columns)
+        y = data.y if data.offset is None else data.y - data.offset
+        if np.unique(y, return_counts=True)[1].max() > max(_MOST_TIES * len(y), 1):
+            return Gaussian.of(data, specification, columns)
+        family = cls.standardising(data)
+        # Incomplete rows have no columns of their own for the variance to follow.
+        columns = columns if data.completions is None else 0
+        return replace(family, arguments=(float(np.abs(y - family.centre).max() / family.scale), columns))
+
+    def beside_background(self) -> Self:
+        """A background can follow single rows, which a narrow component or a variance of their own would then trap."""
+        return replace(self, arguments=(self.arguments[0], 0, _LIGHT_TAILS))
+
+    def core(self) -> learned.Learned:
+        return learned.Learned(self.arguments[0], *map(int, self.arguments[1:]))
+
+    def traces(self, parameters: np.ndarray) -> dict[str, np.ndarray]:
+        tail, skew, outlier = parameters[:, _GRIDS].astype(int).T
+        growth = {"noise_growth": parameters[:, _GROWTH]} if parameters[:, _GROWTH].any() else {}
+        skews = mixture.SKEWS[skew] * (tail > 0)
+        return {"tail": mixture.TAILS[tail], "skew": skews, "outliers": mixture.OUTLIERS[outlier]} | growth
+
+    def variance_probs(self, parameters: np.ndarray, columns: int) -> np.ndarray:
+        active = np.sort(variance.active_columns(parameters[:, _VARIANCE]), axis=1)
+        return np.bincount(active[np.diff(active, prepend=-1) > 0], minlength=columns) / len(parameters)
+
+    def rough_sd(self, parameters: np.ndarray) -> np.ndarray:
+        tail, skew, _ = parameters[:, _GRIDS].astype(int).T
+        return parameters[:, :1] * np.sqrt(mixture.VARIANCES[tail, skew, None])
+
+    def _law(self, given: Given) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        parameters, weights, features = given
+        tail, skew, outlier = parameters[:, _GRIDS].astype(int).T
+        sd = parameters[:, :1] * np.exp(variance.log_sd(parameters[:, _VARIANCE], features)) / np.sqrt(weights)
+        return sd, mixture.MEANS[tail, skew], mixture.SDS[tail, skew], mixture.OUTLIERS[outlier, None]
+
+    def log_noise_density(self, noise: np.ndarray, given: Given) -> np.ndarray:
+        (sd, means, sds, outliers), outlier_sd = self._law(given), self.arguments[0]
+        result = -0.5 * (noise / sd) ** 2 - np.log(sd)
+        mixed = np.flatnonzero(given.parameters[:, _GRIDS.start])
+        means, sds = means[mixed].T[..., None], sds[mixed].T[..., None]
+        bells = np.log(mixture.SHARES[:, None, None] / sds) - 0.5 * ((noise[mixed] / sd[mixed] - means) / sds) ** 2
+        result[mixed] = logsumexp(bells, axis=0) - np.log(sd[mixed])
+        mixed = np.flatnonzero(outliers)
+        wide = np.log(outliers[mixed] / outlier_sd) - 0.5 * (noise[mixed] / outlier_sd) ** 2
+        result[mixed] = np.logaddexp(result[mixed] + np.log1p(-outliers[mixed]), wide)
+        return result - 0.5 * np.log(2 * np.pi)
+
+    def noise(self, given: Given, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+        sd, means, sds, outliers = self._law(given)
+        component = np.searchsorted(mixture.SHARES.cumsum()[:-1], rng.random(shape))
+        normal = rng.standard_normal(shape)
+        usual = sd * (np.take_along_axis(means, component, 1) + np.take_along_axis(sds, component, 1) * normal)
+        return np.where(rng.random(shape) < outliers, self.arguments[0] * normal, usual)

@@ -1,0 +1,48 @@
+"""What the families share whose mean is the exponential of the predictor."""
+
+from typing import Any
+
+import numpy as np
+
+from .._contract.family import Family, Outcome
+from .._contract.inputs import Observations, Specification
+from .counting import are_whole
+
+_LARGEST_LOG_MEAN = 300
+_WILD = 10  # times its row's median, past which a draw of the mean is held, if no response was so large
+
+
+class Positive(Family):
+    """The one argument is the largest response; fits of format 1 lack it."""
+
+    link = "log"
+
+    @classmethod
+    def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
+        offset = np.zeros(len(data.y)) if data.offset is None else data.offset
+        rate = data.importance @ data.y / (data.importance @ np.exp(offset - offset.max()))
+        return cls((float(data.y.max()),), float(np.log(rate) - offset.max()), weight_scale=data.mean_weight)
+
+    def expected(self, predictor: np.ndarray, parameters: np.ndarray, which: str, times: Any) -> np.ndarray:
+        """Where the rows say little of the predictor, a few draws of its exponential would swamp their mean."""
+        mean, largest = bounded_exp(predictor), self.arguments[0] if self.arguments else np.inf
+        high = np.flatnonzero((mean > largest).any(axis=0))
+        mean[:, high] = np.minimum(mean[:, high], np.maximum(_WILD * np.median(mean[:, high], axis=0), largest))
+        return mean
+
+
+class Count(Positive):
+    coefficient = "log rate ratio"
+    is_discrete = True
+
+    @classmethod
+    def check(cls, outcome: Outcome) -> None:
+        super().check(outcome)
+        if outcome.values.min() < 0:
+            raise cls.refusal(outcome, f"hold counts, but has the negative value {outcome.values.min():g}")
+        if not are_whole(outcome.values):
+            raise cls.refusal(outcome, "hold counts: whole numbers from 0. For a rate, give log exposure as the offset")
+
+
+def bounded_exp(predictor: np.ndarray) -> np.ndarray:
+    return np.exp(np.minimum(predictor, _LARGEST_LOG_MEAN))
