@@ -111,7 +111,7 @@ class MultiIndexResults(Stored):
     @property
     def random_effects(self) -> pd.Series | None:
         """Each group's intercept; None without groups."""
-        intercepts = self._fit.point.posterior.group_effects
+        intercepts = next((own.effects[..., 0].mean(axis=0) for own in self._fit.point.posterior.groups), None)
         return None if intercepts is None else pd.Series(intercepts, list(self._fit.data.group_labels), copy=True)
 
     def log_likelihood(self, draws: int = 500) -> np.ndarray:

@@ -116,7 +116,9 @@ class Family(ABC):
     def log_marginal(self, y: np.ndarray, predictor: np.ndarray, given: Given, spread: np.ndarray) -> np.ndarray:
         """`log_density` with a Gaussian effect of this spread added to the predictor, and integrated out."""
         peak, precision = self.pin(y, given)
-        return log_mean_over(lambda effect: self.log_density(y, predictor + effect, given), spread, peak - predictor, precision)
+        return log_mean_over(
+            lambda effect: self.log_density(y, predictor + effect, given), spread, peak - predictor, precision
+        )
 
     def pin(self, y: np.ndarray, given: Given) -> tuple[Any, Any]:
         """Where each row alone would put its predictor, and with what precision: to place a quadrature."""

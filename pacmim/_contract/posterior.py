@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .family import Family, Given, noise_shape
-from .inputs import Grouping
+from .inputs import Grouping, Specification
 from .unseen import mean_over, spread_of
 
 
@@ -97,6 +97,10 @@ class Posterior(ABC):
         """The background's part of the predictor."""
         return np.zeros((len(draws), len(X)))
 
+    def prior_inclusion(self, specification: Specification) -> np.ndarray | None:
+        """(p,): each column's inclusion before the data were seen, if the estimator can say."""
+        return None
+
     def group_part(self, groupings: Sequence[Grouping], draws: np.ndarray) -> np.ndarray:
         """What the rows' own groups add to the predictor. A level that is not known adds nothing."""
         return np.sum(
@@ -148,7 +152,11 @@ class Posterior(ABC):
     ) -> np.ndarray:
         """Draws by rows: the log density of one copy of each row's y, given the predictor with its offset added."""
         family, given, spread = self.family, self._given(X, weights, draws), self._spread(unseen, draws)
-        return family.log_density(y, predictor, given) if spread is None else family.log_marginal(y, predictor, given, spread)
+        return (
+            family.log_density(y, predictor, given)
+            if spread is None
+            else family.log_marginal(y, predictor, given, spread)
+        )
 
     def simulate(
         self,

@@ -21,7 +21,7 @@ def spread_of(covariances: Sequence[np.ndarray], unseen: Sequence[np.ndarray | N
 
 def mean_over(function: Callable[[np.ndarray], np.ndarray], spread: np.ndarray) -> np.ndarray:
     """Of a smooth function of the effect."""
-    return sum(weight * function(node * spread) for node, weight in zip(_NODES, _WEIGHTS, strict=True))
+    return np.asarray(sum(weight * function(node * spread) for node, weight in zip(_NODES, _WEIGHTS, strict=True)))
 
 
 def log_mean_over(

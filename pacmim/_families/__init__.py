@@ -5,7 +5,7 @@ from typing import Any
 
 from .._base.arguments import between
 from .._base.messages import Message, Term, listing
-from .._contract.family import FAMILIES
+from .._contract.family import FAMILIES, Outcome
 from .._data import Dataset
 from . import binomial, gaussian, learned, negbinomial, quantile, student
 
@@ -36,5 +36,5 @@ def read_family(family: Any, data: Dataset) -> tuple[str, float]:
         made = Term("a pacmim.Quantile", "quantile_family()")
         raise ValueError(Message(f"family must be one of {listing(names, len(names))} or ", made, f", not {family!r}"))
     name, q = (quantile.Pinball.name, float(family.q)) if isinstance(family, Quantile) else (family, 0.5)
-    FAMILIES[name].check(data.outcome())
+    FAMILIES[name].check(Outcome(data.response.name, data.y, data.response.levels, False, False, data.weights))
     return name, q

@@ -20,7 +20,9 @@ def poisson_at(score: np.ndarray, mean: np.ndarray) -> np.ndarray:
 def binomial_at(score: np.ndarray, trials: np.ndarray, chance: np.ndarray) -> np.ndarray:
     is_common, rare = chance > 0.5, np.minimum(chance, 1 - chance)
     mean, odds, score = trials * rare, rare / (1 - rare), np.where(is_common, -score, score)
-    count = _count_at(score, mean, mean * (1 - rare), 1 - 2 * rare, trials * np.log1p(-rare), -odds, (trials + 1) * odds)
+    count = _count_at(
+        score, mean, mean * (1 - rare), 1 - 2 * rare, trials * np.log1p(-rare), -odds, (trials + 1) * odds
+    )
     return np.where(is_common, trials - np.minimum(count, trials), np.minimum(count, trials))
 
 

@@ -20,7 +20,9 @@ class Gaussian(Continuous):
         if specification.lam is None:
             return family
         rows = len(data.y) if data.copies is None else data.copies.sum()
-        return replace(family, arguments=(np.sqrt(rows / (2 * specification.lam * family.weight_scale)) / family.scale,))
+        return replace(
+            family, arguments=(np.sqrt(rows / (2 * specification.lam * family.weight_scale)) / family.scale,)
+        )
 
     def core(self) -> gaussian.Gaussian:
         return gaussian.Gaussian(*self.arguments)

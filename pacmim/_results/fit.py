@@ -65,7 +65,7 @@ class Fit:
 
     def responses(self, rows: Rows, draws: np.ndarray) -> np.ndarray:
         """Draws by rows, so for few rows."""
-        return np.hstack([self.posterior.response(predictor) for _, _, predictor in self.blocks(rows, draws)])
+        return np.hstack([self.posterior.response(predictor, draws) for _, _, predictor in self.blocks(rows, draws)])
 
     @cached_property
     def included(self) -> csc_array:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
-from .._contract.family import FAMILIES, Given
+from .._contract.family import FAMILIES
 from .._contract.posterior import LinkPart, Posterior
 from .._core.published.links import Links
 from .chains import Chain, Draw

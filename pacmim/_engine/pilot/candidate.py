@@ -9,11 +9,10 @@ from ..._core.families.learned import Learned
 from ..._core.search.span import span
 from ..search.stages import Search
 from ..target.anchor import Anchor
-from ..target.background import Background
+from ..target.background import NEED_LOG_ODDS, Background
 from . import strong
 from .learning import NOISE, NOISE_GROWTH, Learner, Sample
 
-_PRIOR_LOG_ODDS = -0.7  # that the fit needs a block
 _IDLE = 0.1  # a block that is less likely to be needed leaves the background
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
 
@@ -67,7 +66,7 @@ class Candidate:
         columns = self._pruned.job.problem.columns
         if len(columns.values) > len(columns.straight_form):
             learner.prefer_raw(columns.take(self._some).view(False))
-        need = expit(learner.log_bayes_factors() + _PRIOR_LOG_ODDS)
+        need = expit(learner.log_bayes_factors() + NEED_LOG_ODDS)
         learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(draft).any(axis=0))
         kernel = learner.kernel(learner.settings).on(learner.is_in[draft.block_of])
         precision = rows.precision_array / rows.weight_array * self.precision / rows.variance

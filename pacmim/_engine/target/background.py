@@ -11,6 +11,7 @@ from ..._core.model.problem import Columns
 from .anchor import Anchor
 from .kernel import Kernel
 
+NEED_LOG_ODDS = -0.7  # a priori, that the fit needs a block
 _LEAST_INFORMATION = 0.2  # that the rows have on a function that is kept, over the prior's
 _MOST_FUNCTIONS, _MOST_CELLS = 500, 20_000_000
 _LEADING_INFORMATION, _LEADING = 10, (24, 160)

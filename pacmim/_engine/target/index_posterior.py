@@ -1,21 +1,22 @@
 """The core's draws, seen in the user's units."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
-from ..._contract.family import Family, Given, noise_shape
+from ..._contract.family import Family
+from ..._contract.inputs import Specification
 from ..._contract.posterior import GroupDraws, LinkPart, Posterior
 from ..._core import predict
 from ..._core.bases.shapes import catalogue
 from ..._core.draws import Draws
 from ..._core.model.problem import Columns
 from ..._core.tape import Tape
-from .background import Background
+from .background import NEED_LOG_ODDS, Background
+from .laws import default_laws, prior_inclusion
 from .scaling import Scaling
 
 
@@ -58,7 +59,7 @@ class IndexPosterior(Posterior):
             made_of = scaling.mixing != 0
             self.in_background = made_of @ np.isin(np.arange(made_of.shape[1]), background.kernel.columns)
             self.always_acts = self.in_background
-            self.need = made_of @ background.need / np.maximum(made_of.sum(axis=1), 1)
+            self.need = scaling.by_user_column(background.need)
 
     def _trace(self) -> dict[str, np.ndarray]:
         scalar, scale = self.draws.scalar, self.family.scale
@@ -72,6 +73,12 @@ class IndexPosterior(Posterior):
         if self.groups:
             trace["group_sd"] = scalar("group_sd") * scale
         return trace | self.family.traces(self.draws.family)
+
+    def prior_inclusion(self, specification: Specification) -> np.ndarray:
+        by_block = prior_inclusion(default_laws(specification, self.scaling))
+        if self.background is not None:
+            by_block[:] = expit(NEED_LOG_ODDS)
+        return self.scaling.by_user_column(np.repeat(by_block, np.diff(self.scaling.block_start)))
 
     def features(self, X: np.ndarray, straightened: bool = False) -> np.ndarray:
         return self.scaling.features(X, straightened)
@@ -111,7 +118,9 @@ class IndexPosterior(Posterior):
 
     def _noise_features(self, X: np.ndarray) -> np.ndarray:
         columns, anchor = self._columns(X), self.background and self.background.anchor
-        return np.vstack([columns.straightened, anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))])
+        return np.vstack(
+            [columns.straightened, anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))]
+        )
 
     def to_payload(self) -> dict[str, Any]:
         return {

@@ -52,12 +52,32 @@ def limit_shapes(laws: Laws, most_terms: int) -> Laws:
 
 def log_dim(most: int, base: float, chance: float, columns: int) -> np.ndarray:
     """Makes P(d) fall as base^-d, although twins are barred. An index is any one of so many columns by this chance."""
-    # lone[m]: the probability that the indices so far have no twins, and that m of them are single columns.
+    return -np.arange(most + 1) * np.log(base) - np.log(_no_twins(most, chance, columns))
+
+
+def _no_twins(most: int, chance: float, columns: int, mass: float = 1) -> np.ndarray:
+    """By d: the probability that no indices are twins, and that all fall among some supports of this mass."""
+    # lone[m]: the same for the indices so far, when m of them are single columns.
     lone, taken, no_twins = np.eye(most + 1)[0], np.arange(most + 1), []
     for _ in range(most + 1):
         no_twins.append(lone.sum())
-        lone = lone * (1 - columns * chance) + np.roll(lone * np.maximum(columns - taken, 0) * chance, 1)
-    return -taken * np.log(base) - np.log(no_twins)
+        lone = lone * (mass - columns * chance) + np.roll(lone * np.maximum(columns - taken, 0) * chance, 1)
+    return np.array(no_twins)
+
+
+def prior_inclusion(laws: Laws) -> np.ndarray:
+    """By block: the probability that some index holds it."""
+    sizes, allowed = np.arange(laws.log_support.shape[1]), laws.allowed.sum(axis=1, keepdims=True)
+    log_ways = gammaln(allowed + 1) - gammaln(sizes + 1) - gammaln(np.maximum(allowed - sizes, 0) + 1)
+    avoids = 1 - np.exp(laws.log_support + log_ways) @ sizes / allowed[:, 0]
+    if len(laws.allowed) > 1:
+        return 1 - np.where(laws.allowed, avoids[:, None], 1).prod(axis=0)
+    is_single, chance = (np.diff(laws.block_start) == 1) & laws.bars_twins, np.exp(laws.log_support[0, 1])
+    law = np.exp(laws.log_dim) * (np.arange(laws.max_dim + 1) >= laws.min_dim)
+    out = [law @ _no_twins(laws.max_dim, chance, max(is_single.sum() - own, 0), avoids[0]) for own in (0, 1)]
+    return laws.allowed[0] * (
+        1 - np.where(is_single, *out[::-1]) / (law @ _no_twins(laws.max_dim, chance, is_single.sum()))
+    )
 
 
 def log_support(allowed: int, blocks: int, sparsity: float) -> np.ndarray:

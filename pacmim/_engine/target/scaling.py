@@ -98,6 +98,11 @@ class Scaling:
         form[self.mixing.indices[self.mixing.indptr[self.skewed]]] = len(form) + np.arange(len(self.skewed))
         return form
 
+    def by_user_column(self, values: np.ndarray) -> np.ndarray:
+        """The mean over the core's columns that each goes into; 0 for a constant one."""
+        made_of = self.mixing != 0
+        return made_of @ values / np.maximum(made_of.sum(axis=1), 1)
+
     def blocks_among(self, columns: tuple[int, ...]) -> np.ndarray:
         """Whether each of the core's blocks is made from these columns of the user's."""
         return np.isin(self.block_start[:-1], self.mixing_core[np.isin(self.mixing_user, columns)])

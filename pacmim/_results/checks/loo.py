@@ -38,7 +38,7 @@ def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneO
         raise ValueError(f"leave-one-out needs at least 25 draws, and the fit has {len(draws)}")
     for densities, predictor in _densities(fit, rows, draws):
         log_weights, k = psis.smooth(-densities.T)
-        predicted = (np.exp(log_weights.T) * fit.posterior.response(predictor)).sum(axis=0)
+        predicted = (np.exp(log_weights.T) * fit.posterior.response(predictor, draws)).sum(axis=0)
         in_sample = logsumexp(densities, axis=0) - np.log(len(draws))
         parts.append(np.column_stack([logsumexp(densities + log_weights.T, axis=0), k, predicted, in_sample]))
     elpd, k, predicted, in_sample = np.vstack(parts).T
@@ -76,4 +76,14 @@ def _r2(y: np.ndarray, errors: np.ndarray) -> float:
 def _densities(fit: Fit, rows: slice | np.ndarray, draws: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     y = fit.data.y[rows]
     for where, block, predictor in fit.blocks(fit.data.rows().take(rows), draws):
-        yield fit.posterior.log_likelihood(y[where], predictor, block.X, block.weights, draws), predictor
+        yield (
+            fit.posterior.log_likelihood(
+                y[where],
+                predictor,
+                block.X,
+                block.weights,
+                draws,
+                [None if fit.data.groups is None else np.ones((len(block.X), 1))],
+            ),
+            predictor,
+        )

@@ -20,13 +20,16 @@ _MARGIN = 0.25  # of a column's range in training, beyond which a row is extrapo
 def mean_response(fit: Fit, rows: Rows) -> np.ndarray:
     mean = np.empty(len(rows.X))
     for where, _, predictor in fit.point.blocks(rows, fit.point.draws(DRAWS)):
-        mean[where] = fit.posterior.response(predictor).mean(axis=0)
+        mean[where] = fit.posterior.response(predictor, fit.point.draws(DRAWS)).mean(axis=0)
     return mean
 
 
 def fitted_rows(fit: Fit) -> Rows:
     """The training rows, with their groups' intercepts in the offset."""
-    rows, effects = fit.data.rows(), fit.point.posterior.group_effects
+    rows, effects = (
+        fit.data.rows(),
+        next((own.effects[..., 0].mean(axis=0) for own in fit.point.posterior.groups), None),
+    )
     if effects is None:
         return rows
     return rows._replace(offset=effects[fit.data.groups] + (0 if rows.offset is None else rows.offset))
@@ -51,7 +54,15 @@ def simulate(fit: Fit, rows: Rows, draws: np.ndarray, rng: np.random.Generator) 
     _require_noise_law(fit)
     simulated = np.empty((len(rows.X), len(draws)))
     for where, block, predictor in fit.blocks(rows, draws):
-        simulated[where] = fit.posterior.simulate(predictor, block.X, block.weights, draws, rng).T
+        simulated[where] = fit.posterior.simulate(
+            predictor,
+            block.X,
+            block.weights,
+            draws,
+            rng,
+            False,
+            [None if fit.data.groups is None else np.ones((len(block.X), 1))],
+        ).T
     return rows.spread(simulated).T
 
 
@@ -61,7 +72,15 @@ def quantile_residuals(fit: Fit) -> np.ndarray:
     rng, y, ranks = np.random.default_rng(0), fit.data.y, np.empty(len(fit.data.y))
     draws = np.resize(fit.draws(_SIMULATIONS), _SIMULATIONS)
     for where, block, predictor in fit.blocks(fit.data.rows(), draws):
-        simulated = fit.posterior.simulate(predictor, block.X, block.weights, draws, rng)
+        simulated = fit.posterior.simulate(
+            predictor,
+            block.X,
+            block.weights,
+            draws,
+            rng,
+            False,
+            [None if fit.data.groups is None else np.ones((len(block.X), 1))],
+        )
         below, ties = (simulated < y[where]).sum(axis=0), (simulated == y[where]).sum(axis=0)
         ranks[where] = below + (ties + 1) * rng.uniform(size=len(ties))
     return ndtri(ranks / (_SIMULATIONS + 1))
@@ -105,13 +124,13 @@ class Prediction:
     def _mcse(self) -> np.ndarray:
         fit, errors = self._fit, np.empty(len(self._rows.X))
         for where, _, predictor in fit.blocks(self._rows, fit.draws(DRAWS)):
-            errors[where] = fit.mcse(fit.posterior.response(predictor))
+            errors[where] = fit.mcse(fit.posterior.response(predictor, fit.draws(DRAWS)))
         return self._rows.spread(errors)
 
     def _mean_summary(self, alpha: float) -> np.ndarray:
         fit, summary = self._fit, np.empty((len(self._rows.X), 3))
         for where, _, predictor in fit.blocks(self._rows, fit.draws(DRAWS)):
-            response = fit.posterior.response(predictor)
+            response = fit.posterior.response(predictor, fit.draws(DRAWS))
             summary[where] = np.column_stack([response.std(axis=0), *equal_tails(response, alpha)])
         return self._rows.spread(summary)
 
@@ -128,6 +147,7 @@ class Prediction:
                 np.tile(draws, repeats),
                 np.random.default_rng(0),
                 common=True,
+                unseen=[None if fit.data.groups is None else np.ones((len(block.X), 1))],
             )
             interval[where] = np.quantile(simulated, [tail, 1 - tail], axis=0, method="inverted_cdf").T
         return self._rows.spread(interval)
