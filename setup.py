@@ -1,12 +1,14 @@
 """Builds every Cython module under pacmim/_core. PACMIM_CHECKED=1 adds bounds checks and AddressSanitizer."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_py import build_py
 
 CORE = Path("pacmim/_core")
 HEADERS = CORE / "numerics"
@@ -17,7 +19,7 @@ SANITIZER = ["-fsanitize=address,bounds", "-fno-sanitize-recover=all", "-g", "-O
 
 
 def extension(source: Path) -> Extension:
-    text = source.read_text()
+    text = source.read_text(encoding="utf-8")
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
@@ -31,7 +33,18 @@ def extension(source: Path) -> Extension:
     )
 
 
+class BuildWithR(build_py):
+    """Adds a copy of the R package, which `pacmim.r.attach` installs where R lacks it."""
+
+    def run(self) -> None:
+        super().run()
+        copy = Path(self.build_lib, "pacmim", "_bridge", "package")
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree("R", copy, ignore=shutil.ignore_patterns("tests", "vignettes", ".*"))
+
+
 setup(
+    cmdclass={"build_py": BuildWithR},
     ext_modules=cythonize(
         [extension(source) for source in sorted(CORE.rglob("*.pyx"))],
         nthreads=os.cpu_count() if sys.platform == "linux" else 0,

@@ -1,25 +1,29 @@
 """pacmim in an R that rpy2 embeds: the R package's functions, and data frames and fits in both directions."""
 
 import atexit
+import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from . import __version__
 from ._base.messages import import_extra
+from ._base.storage import Stored
 from ._bridge import handle
 from ._bridge.operations import for_python
 from ._bridge.wire import State, pack, unpack
 
 __all__ = ["attach", "from_r", "to_r"]
 
-_PACKAGE = Path(__file__).parent / "_bridge" / "package"
+_HERE = Path(__file__).parent
+_PACKAGE = (_HERE / "_bridge" / "package", _HERE.parent / "R")  # as installed, and in a checkout
 _CONNECT = """
 function(source, version, transport) {
   if (!nzchar(system.file(package = "pacmim")) || utils::packageVersion("pacmim") != version) {
-    needed <- c("generics", "jsonlite")
+    needed <- c("generics", "jsonlite", "nlme")
     if (!all(vapply(needed, requireNamespace, NA, quietly = TRUE))) {
-      stop("pacmim needs two R packages. In R, run: install.packages(", deparse(needed), ")", call. = FALSE)
+      stop("pacmim needs three R packages. In R, run: install.packages(", deparse(needed), ")", call. = FALSE)
     }
     dir.create(folder <- tempfile("library"))
     utils::install.packages(source, folder, repos = NULL, type = "source", quiet = TRUE)
@@ -31,34 +35,76 @@ function(source, version, transport) {
 }
 """
 
+#: The R fit that each converted one came from, with its formula and call.
+_origins: WeakKeyDictionary[Stored, Any] = WeakKeyDictionary()
+
 
 def attach() -> None:
     """Do `library(pacmim)` in the embedded R, with this Python doing the work.
 
     If R lacks this version of the R package, the copy that comes with pacmim is installed in a temporary library.
+    In IPython, fits then pass through `%%R -i` and `%%R -o` as they do through `to_r` and `from_r`.
     """
     _connection()
     _rpy2().evalr("library(pacmim)")
+    if "IPython" in sys.modules:
+        _teach(import_extra("rpy2.ipython.rmagic", "r").default.converter)
 
 
 def from_r(value: Any) -> Any:
     """An R data frame, vector, matrix or fit as a Python one, with its factors and missing values.
 
-    `value` is an rpy2 object, or the name of an R variable.
+    Parameters
+    ----------
+    value : rpy2 object or str
+        The object, or the name of an R variable.
+
+    Returns
+    -------
+    DataFrame, array, scalar or results
+        A fit remembers its R original, which `to_r` gives back.
     """
+    if isinstance(value, Stored):
+        return value
     namespace, _ = _connection()
-    message = namespace["pack_for_python"](_rpy2().globalenv.find(value) if isinstance(value, str) else value)
+    value = _rpy2().globalenv.find(value) if isinstance(value, str) else value
+    message = namespace["pack_for_python"](value)
     converted = unpack(message.memoryview())
-    return for_python(converted) if isinstance(converted, State) else converted
+    if isinstance(converted, State):
+        converted = for_python(converted)
+        _origins[converted] = value
+    return converted
 
 
 def to_r(value: Any, name: str | None = None) -> Any:
-    """A DataFrame, array or fit as an rpy2 object, which is also assigned to `name` in R if that is given."""
+    """A DataFrame, array or fit as an R one.
+
+    Parameters
+    ----------
+    value : DataFrame, array, scalar or results
+        What to convert.
+    name : str, optional
+        An R variable to assign it to.
+
+    Returns
+    -------
+    rpy2 object
+        The converted value.
+    """
     namespace, _ = _connection()
-    converted = namespace["unpack_from_python"](_raw(pack(value)))
+    is_from_r = isinstance(value, Stored) and value in _origins
+    converted = _origins[value] if is_from_r else namespace["unpack_from_python"](_raw(pack(value)))
     if name is not None:
         _rpy2().globalenv[name] = converted
     return converted
+
+
+def _teach(converter: Any) -> None:
+    """Left to itself, a converter turns a fit into a list, without its class."""
+    lists = _rpy2().ListSexpVector
+    ordinary = converter.rpy2py.dispatch(lists)
+    converter.rpy2py.register(lists, lambda value: (from_r if "pacmim_stored" in value.rclass else ordinary)(value))
+    converter.py2rpy.register(Stored, to_r)
 
 
 def _rpy2() -> Any:
@@ -77,4 +123,5 @@ def _connection() -> tuple[Any, Any]:
     rpy2 = _rpy2()
     transport = rpy2.rternalize(lambda request: _raw(handle(request.memoryview())))
     atexit.register(_connection.cache_clear)  # rpy2 complains of a callback that outlives it
-    return rpy2.evalr(_CONNECT)(str(_PACKAGE.resolve()), __version__, transport), transport
+    source = next(folder for folder in _PACKAGE if folder.is_dir())
+    return rpy2.evalr(_CONNECT)(source.as_posix(), __version__, transport), transport

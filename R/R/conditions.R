@@ -10,6 +10,15 @@ caution <- function(..., convergence = FALSE) {
   warning(warningCondition(paste0(...), class = c(if (convergence) "pacmim_convergence_warning", "pacmim_warning")))
 }
 
+# For code that asks Python several things, each of which may give the same warning.
+warning_once <- function(code) {
+  said <- character()
+  withCallingHandlers(code, pacmim_warning = function(warning) {
+    if (conditionMessage(warning) %in% said) invokeRestart("muffleWarning")
+    said <<- c(said, conditionMessage(warning))
+  })
+}
+
 # R's own errors about formulas and frames, with pacmim's classes.
 as_input_errors <- function(code) {
   withCallingHandlers(code, error = function(error) {

@@ -40,7 +40,11 @@ print.pacmim_summary <- function(x, ...) {
 
 #' @export
 print.pacmim_fit <- function(x, ...) {
-  loadings <- stats::coef(x, "loadings")
+  doubts <- NULL
+  loadings <- withCallingHandlers(stats::coef(x, "loadings"), pacmim_convergence_warning = function(doubt) {
+    doubts <<- conditionMessage(doubt)
+    invokeRestart("muffleWarning")
+  })
   title <- if (inherits(x, "pacmim")) "Multi-index regression:" else "Hermite index model:"
   writeLines(strwrap(paste(title, strtrim(x$description, 200)), exdent = 2))
   cat(sprintf("Family %s   n %d   indices %d\n", x$family, stats::nobs(x), ncol(loadings)))
@@ -49,6 +53,7 @@ print.pacmim_fit <- function(x, ...) {
     cat("\nLargest weights per standard deviation:\n")
     print(round(loadings[utils::head(order(-size), min(10, max(1, sum(size >= 0.005)))), , drop = FALSE], 2))
   }
+  writeLines(strwrap(doubts))
   invisible(x)
 }
 

@@ -28,9 +28,11 @@ generics::augment
 #' head(augment(fit))
 #' @export
 tidy.pacmim_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) { # nolint: object_name_linter.
-  estimate <- stats::coef(x)
-  table <- data.frame(term = names(estimate), estimate = unname(estimate), std.error = unname(ask(x, "bse")))
-  if (conf.int) table[c("conf.low", "conf.high")] <- ask(x, "conf_int", alpha = alpha_of(conf.level))
+  warning_once({
+    estimate <- stats::coef(x)
+    table <- data.frame(term = names(estimate), estimate = unname(estimate), std.error = unname(ask(x, "bse")))
+    if (conf.int) table[c("conf.low", "conf.high")] <- ask(x, "conf_int", alpha = alpha_of(conf.level))
+  })
   table
 }
 

@@ -1,31 +1,46 @@
 # Values as bytes. pacmim/_bridge/wire.py is the other half, and describes the format.
 
-# A vector of length 1 travels as a scalar unless it is marked with I().
+# A vector of length 1 travels as a scalar unless it is marked with I(). The header is pasted together here, since
+# jsonlite::toJSON() would take longer than a small fit.
 pack <- function(value) {
   buffers <- list()
   used <- 0
   add_buffer <- function(bytes) {
     buffers[[length(buffers) + 1]] <<- bytes
     used <<- used + length(bytes)
-    list(start = used - length(bytes), size = length(bytes))
+    sprintf('"start":%.0f,"size":%.0f', used - length(bytes), length(bytes))
   }
-  node <- to_node(value, add_buffer)
-  header <- charToRaw(enc2utf8(jsonlite::toJSON(node, auto_unbox = TRUE, null = "null", na = "null", digits = NA)))
+  header <- charToRaw(to_node(value, add_buffer))
   do.call(c, c(list(writeBin(length(header), raw(), size = 4, endian = "little"), header), buffers))
+}
+
+json_node <- function(type, ...) paste0('{"type":"', type, '",', paste(..., sep = ","), "}")
+
+json_array <- function(key, items) paste0('"', key, '":[', paste(items, collapse = ","), "]")
+
+json_flag <- function(key, value) paste0('"', key, '":', if (value) "true" else "false")
+
+json_text <- function(key, text) {
+  if (is.null(text)) {
+    return(paste0('"', key, '":null'))
+  }
+  escaped <- gsub('(["\\\\])', "\\\\\\1", enc2utf8(as.vector(text)), useBytes = TRUE)
+  Encoding(escaped) <- "UTF-8"
+  json_array(key, replace(paste0('"', escaped, '"', recycle0 = TRUE), is.na(text), "null"))
 }
 
 to_node <- function(value, add_buffer) {
   if (is.null(value)) {
-    list(type = "null")
+    '{"type":"null"}'
   } else if (inherits(value, "pacmim_state")) {
-    c(list(type = "state"), add_buffer(value$bytes))
+    json_node("state", add_buffer(value$bytes))
   } else if (inherits(value, "pacmim_setting")) {
-    list(type = "object", name = attr(value, "python"), fields = to_node(as_mapping(value), add_buffer))
+    fields <- to_node(as_mapping(value), add_buffer)
+    json_node("object", sprintf('"name":"%s"', attr(value, "python")), paste0('"fields":', fields))
   } else if (is.data.frame(value)) {
     table_node(value, add_buffer)
   } else if (is.list(value) && !inherits(value, "POSIXlt")) {
-    labels <- if (!is.null(names(value))) I(enc2utf8(names(value)))
-    list(type = "list", values = lapply(unname(value), to_node, add_buffer), names = labels)
+    json_node("list", json_array("values", vapply(value, to_node, "", add_buffer)), json_text("names", names(value)))
   } else {
     vector_node(value, add_buffer, scalar = length(value) == 1 && is.null(dim(value)) && !inherits(value, "AsIs"))
   }
@@ -35,9 +50,11 @@ table_node <- function(table, add_buffer) {
   if (!all(flat <- vapply(table, is_flat, NA))) {
     refuse("column ", quoted(names(table)[!flat]), " must hold one number or label in each row")
   }
-  columns <- lapply(unname(as.list(table)), function(column) vector_node(drop_dim(column), add_buffer))
-  rows <- if (.row_names_info(table) > 0) I(enc2utf8(row.names(table)))
-  list(type = "table", values = columns, names = I(enc2utf8(names(table))), rows = rows, length = nrow(table))
+  json_node(
+    "table", json_array("values", vapply(table, function(column) vector_node(drop_dim(column), add_buffer), "")),
+    json_text("names", names(table)), json_text("rows", if (.row_names_info(table) > 0) row.names(table)),
+    sprintf('"length":%d', nrow(table))
+  )
 }
 
 is_flat <- function(column) (is.atomic(column) || inherits(column, "POSIXlt")) && NCOL(column) == 1
@@ -46,17 +63,17 @@ drop_dim <- function(column) if (is.null(dim(column))) column else c(column)
 
 vector_node <- function(value, add_buffer, scalar = FALSE) {
   if (is.factor(value)) {
-    codes <- vector_node(as.integer(value) - 1L, add_buffer)
-    list(type = "factor", codes = codes, levels = I(enc2utf8(paste(levels(value)))), ordered = is.ordered(value))
+    codes <- paste0('"codes":', vector_node(as.integer(value) - 1L, add_buffer))
+    json_node("factor", codes, json_text("levels", paste(levels(value))), json_flag("ordered", is.ordered(value)))
   } else if (inherits(value, c("Date", "POSIXt"))) {
-    list(type = "time", seconds = vector_node(as.double(as.POSIXct(value)), add_buffer))
+    json_node("time", paste0('"seconds":', vector_node(as.double(as.POSIXct(value)), add_buffer)))
   } else if (is.character(value)) {
-    list(type = "text", values = I(enc2utf8(as.vector(value))), scalar = scalar)
+    json_node("text", json_text("values", value), json_flag("scalar", scalar))
   } else if (typeof(value) %in% c("double", "integer", "logical")) {
     if (length(value) >= 2^28) refuse("R can pass a matrix of at most 268 million numbers; fit this one from Python")
-    shape <- if (scalar) integer() else dim(value) %||% length(value)
-    bytes <- writeBin(as.double(value), raw(), endian = "little")
-    c(list(type = "numbers", mode = typeof(value), shape = I(shape)), add_buffer(bytes))
+    shape <- json_array("shape", if (!scalar) dim(value) %||% length(value))
+    bytes <- add_buffer(writeBin(as.double(value), raw(), endian = "little"))
+    json_node("numbers", sprintf('"mode":"%s"', typeof(value)), shape, bytes)
   } else {
     refuse("a value of class ", quoted(class(value)[1]), " cannot be used here")
   }

@@ -4,28 +4,33 @@
 \alias{pacmim_setup}
 \title{Set up the Python side}
 \usage{
-pacmim_setup(source = NULL, python = "python3")
+pacmim_setup(source = NULL, python = NULL)
 }
 \arguments{
 \item{source}{Where pip finds pacmim: the folder of its source, a wheel, or a \verb{git+} URL. It is installed in a
-new virtual environment under \code{tools::R_user_dir("pacmim")}. Without \code{source}, \code{python} must have pacmim already.}
+new virtual environment under \code{tools::R_user_dir("pacmim")}, which replaces the last one only once it works.}
 
-\item{python}{Python 3.11 or later: a path, or a name on the \code{PATH}.}
+\item{python}{Python 3.11 or later: a path, or a name on the \code{PATH}. By default, the one that the session would use.}
 }
 \value{
-The path of the Python that pacmim will use, invisibly.
+The path of the Python that was chosen, invisibly.
 }
 \description{
 pacmim computes in its Python package, which R reaches through reticulate. Call this once; later R sessions
-remember it.
+remember it. With no arguments it takes a Python that already has pacmim, or else installs pacmim from the source
+that this R package came from.
 }
 \details{
-A session uses the first of these: the Python that reticulate has already started, the one that the environment
-variable \code{RETICULATE_PYTHON} names, the one that \code{pacmim_setup()} chose, and \code{python3} on the \code{PATH}. An R that
-rpy2 embeds needs no setup: there, \code{pacmim.r.attach()} connects R to the Python that is running.
+A session finds its Python in reticulate's order of discovery, so \code{RETICULATE_PYTHON},
+\code{\link[reticulate:use_python]{reticulate::use_virtualenv()}} and the like come first. The Python that \code{pacmim_setup()} chose, or else \code{python3} on
+the \code{PATH} if it has pacmim, is the fallback. After those, reticulate 1.41 and later make an environment of their
+own, to which pacmim adds itself with \code{py_require()}.
+
+An R that rpy2 embeds needs no setup: there, \code{pacmim.r.attach()} connects R to the Python that is running.
 }
 \examples{
 \dontrun{
+pacmim_setup()
 pacmim_setup("~/src/pacmim")
 pacmim_setup(python = "~/project/.venv/bin/python")
 }

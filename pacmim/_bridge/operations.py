@@ -15,7 +15,7 @@ from .._data.checks import check_variable
 from .._data.variables import read_variable
 from .._results.structure import principal
 from .wire import State
-from .wording import advice_in_r_terms
+from .wording import in_r_terms
 
 
 def check_labels(columns: pd.DataFrame) -> None:
@@ -56,7 +56,9 @@ def member(state: State, steps: dict[str, dict[str, Any]]) -> Any:
 
 def summary(state: State, alpha: float) -> dict[str, str]:
     blocks = state.open().summary(alpha)._blocks
-    reworded = Summary(list(map(advice_in_r_terms, block)) if isinstance(block, list) else block for block in blocks)
+    reworded = Summary(
+        [in_r_terms(line, True) for line in block] if isinstance(block, list) else block for block in blocks
+    )
     return {"text": reworded.as_text(), "html": reworded.as_html(), "latex": reworded.as_latex()}
 
 

@@ -5,10 +5,12 @@ import warnings
 from typing import Any
 
 from .. import __version__
-from .._base.messages import ConvergenceWarning
+from .._base.messages import ConvergenceWarning, Message
 from .operations import CONSTRUCTORS, OPERATIONS
 from .wire import pack, unpack
 from .wording import in_r_terms
+
+_FIRST_RELEASE = (0, 1, 0)  # every R package from that one to this is served
 
 
 def handle(request: Any) -> bytearray:
@@ -22,7 +24,7 @@ def handle(request: Any) -> bytearray:
 
 
 def _run(version: str, operation: str, arguments: dict[str, Any]) -> Any:
-    if version != __version__:
+    if not _FIRST_RELEASE <= _numbers(version) <= _numbers(__version__):
         raise ImportError(
             f"the R package is version {version}, but its Python side is {__version__}; "
             "install both from the same source, as ?pacmim_setup describes"
@@ -30,12 +32,18 @@ def _run(version: str, operation: str, arguments: dict[str, Any]) -> Any:
     return OPERATIONS[operation](**arguments)
 
 
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
+
+
+def _text(condition: Any) -> str:
+    """That of an error or a warning, with its terms as R has them."""
+    return in_r_terms(next((each for each in condition.args if isinstance(each, Message)), str(condition)))
+
+
 def _warnings(caught: list[warnings.WarningMessage]) -> list[dict[str, Any]]:
-    found = {str(each.message): each.category for each in caught if issubclass(each.category, UserWarning)}
-    return [
-        {"message": in_r_terms(message), "convergence": issubclass(category, ConvergenceWarning)}
-        for message, category in found.items()
-    ]
+    found = {_text(each.message): each.category for each in caught if issubclass(each.category, UserWarning)}
+    return [{"message": text, "convergence": issubclass(kind, ConvergenceWarning)} for text, kind in found.items()]
 
 
 def _error(error: BaseException) -> dict[str, str]:
@@ -49,5 +57,5 @@ def _classify(error: BaseException) -> dict[str, str]:
     if isinstance(error, ImportError):
         return {"kind": "setup", "message": str(error)}
     if isinstance(error, ValueError | TypeError | OSError):
-        return {"kind": "input", "message": in_r_terms(str(error))}
+        return {"kind": "input", "message": _text(error)}
     return {"kind": "internal", "message": f"pacmim failed: {type(error).__name__}: {error}"}

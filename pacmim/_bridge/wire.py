@@ -47,7 +47,8 @@ def unpack(message: Any, constructors: Mapping[str, Callable[..., Any]] | None =
     """`constructors` holds, by name, the objects that R may ask to be built."""
     view = memoryview(message).cast("B")
     end = 4 + int.from_bytes(view[:4], "little")
-    return _Reader(view[end:], constructors or {}).value(json.loads(bytes(view[4:end])))
+    header = json.loads(bytes(view[4:end]).decode(errors="replace"), strict=False)  # R leaves tabs and the like bare
+    return _Reader(view[end:], constructors or {}).value(header)
 
 
 class _Writer:

@@ -2,6 +2,8 @@
 
 import re
 
+from .._base.messages import Message, Term
+
 _PHRASES = [
     (re.compile(python), r)
     for python, r in {
@@ -51,5 +53,30 @@ def advice_in_r_terms(text: str) -> str:
     return text
 
 
-def in_r_terms(message: str) -> str:
-    return _QUOTED_OR_WORD.sub(lambda match: _WORDS.get(match[0], match[0]), advice_in_r_terms(message))
+_NAMES = _WORDS | {"new": "newdata", "re_form": "re.form", "missing": "na.action", "Quantile": "quantile_family"}
+_CODE = {
+    "missing='drop'": "na.action = na.omit",
+    "missing='impute'": "na.action = na.pass",
+    "which='linear'": 'type = "link"',
+}
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\w+|=""")
+
+
+def _token(match: re.Match[str]) -> str:
+    token = match[0]
+    return f'"{token[1:-1]}"' if token[0] == "'" else " = " if token == "=" else _NAMES.get(token, token)
+
+
+def _term(term: Term) -> str:
+    """A term without words of its own for R is an argument's name, or an argument with its value."""
+    if term.r is not None or term.python in _CODE:
+        return _CODE[term.python] if term.r is None else term.r
+    code = _TOKEN.sub(_token, term.python)
+    return f"`{code[:-3]}`" if code.endswith(" = ") else code
+
+
+def in_r_terms(message: str, is_summary: bool = False) -> str:
+    if isinstance(message, Message):
+        return "".join(_term(part) if isinstance(part, Term) else part for part in message.parts)
+    message = advice_in_r_terms(message)
+    return message if is_summary else _QUOTED_OR_WORD.sub(lambda match: _WORDS.get(match[0], match[0]), message)

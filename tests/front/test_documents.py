@@ -14,7 +14,9 @@ ROOT = Path(__file__).parents[2]
 RENDER = runpy.run_path(str(ROOT / "vignettes" / "render.py"))
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
-    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if EXAMPLE.search(page.read_text("utf-8"))
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if EXAMPLE.search(page.read_text("utf-8")) and page.name != "r.md"  # which needs R; tests/r runs it
 ]
 
 pytestmark = pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")

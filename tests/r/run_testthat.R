@@ -1,8 +1,10 @@
-# Runs the R package's tests against its installed copy. A skipped test counts as a failure.
+# Runs the R package's tests against its installed copy. A warning or a skipped test counts as a failure.
+# Debian has no marginaleffects, so that file is left to R CMD check.
 local({
   results <- as.data.frame(testthat::test_dir(
     "R/tests/testthat",
-    package = "pacmim", load_package = "installed", reporter = "check", filter = Sys.getenv("PACMIM_TEST_FILTER")
+    package = "pacmim", load_package = "installed", reporter = "check", stop_on_warning = TRUE,
+    filter = "marginaleffects", invert = TRUE
   ))
   if (any(results$skipped)) stop("R tests were skipped: ", toString(results$test[results$skipped]))
 })

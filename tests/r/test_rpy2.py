@@ -15,7 +15,7 @@ import pacmim
 import pacmim.r
 
 pytestmark = pytest.mark.skipif(
-    not (shutil.which("R") and importlib.util.find_spec("rpy2")), reason="needs R and rpy2; .ci/r runs these"
+    not (shutil.which("R") and importlib.util.find_spec("rpy2")), reason="needs R, and rpy2 from the `r` extra"
 )
 
 
@@ -74,6 +74,19 @@ def test_an_r_fit_works_in_python(r):
     res = pacmim.r.from_r("fit")
     assert_array_equal(res.params, r("coef(fit)"))
     assert_allclose(res.predict(base_table().iloc[:5, ::-1]), r("predict(fit, base[1:5, ])"))
+
+
+def test_a_fit_passes_through_a_notebook_cell_and_back(r):
+    from IPython.core.interactiveshell import InteractiveShell
+
+    shell = InteractiveShell.instance()
+    shell.run_line_magic("load_ext", "rpy2.ipython")
+    pacmim.r.attach()
+    shell.run_cell_magic("R", "-o fit -o base", "fit <- pacmim(y ~ exp(x1) + x2, base, method = 'map', seed = 0)")
+    assert shell.user_ns["fit"].nobs == len(shell.user_ns["base"]) == 200
+    shell.user_ns["own"] = pacmim.MultiIndex.from_formula("y ~ x1", base_table()).fit("map", rng=0)
+    shell.run_cell_magic("R", "-i back=fit -i own", "same <- identical(back, fit); rows <- nobs(own)")
+    assert r("same")[0] and r("rows")[0] == 200
 
 
 def test_an_active_converter_changes_nothing(r):

@@ -22,10 +22,13 @@ sampled <- function(...) with_defaults(sys.call(), list(chains = 2, draws = 40, 
 
 expect_refusal <- function(code, pattern) testthat::expect_error({{ code }}, pattern, class = "pacmim_input_error")
 
-# The Python that does the work. The first call names it here; under rpy2, the runner does.
+# Short chains may leave the indices unresolved, of which weights warn. One test asserts that warning.
+unresolved <- function(code) suppressWarnings(code, classes = "pacmim_convergence_warning")
+
+# The Python that does the work. Under rpy2, the runner names it.
 python <- function() {
   pacmim::good_degree(R2 = 2, mu = 1)
-  Sys.getenv("RETICULATE_PYTHON")
+  if (inside_python()) Sys.getenv("RETICULATE_PYTHON") else reticulate::py_exe()
 }
 
 in_python <- function(...) {
@@ -39,5 +42,6 @@ in_new_r <- function(code, env = paste0("RETICULATE_PYTHON=", python()), ...) {
   script <- tempfile(fileext = ".R")
   writeLines(c("library(pacmim)", deparse(code, control = "digits17")), script)
   env <- c(env, paste0("R_LIBS=", shQuote(paste(.libPaths(), collapse = ":"))), "R_TESTS=")
+  env <- c(env, "RETICULATE_USE_MANAGED_VENV=no") # which would download a Python
   system2(file.path(R.home("bin"), "Rscript"), script, stdout = TRUE, stderr = TRUE, env = env, timeout = 120, ...)
 }

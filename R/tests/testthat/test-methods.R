@@ -10,7 +10,18 @@ test_that("set.seed reproduces a fit, on any number of cores", {
   expect_false(identical(draw(6, 1), first))
 })
 
+test_that("weights warn while the indices are unresolved, and printing does not", {
+  short <- sampled(y ~ x1 + x2 + x3, base, draws = 10)
+  for (method in list(coef, vcov, confint, tidy)) {
+    said <- capture_warnings(method(short))
+    expect_length(said, 1)
+    expect_match(said, "indices are unresolved.*fit <- extend\\(fit, ")
+  }
+  expect_length(capture_warnings(expect_output(print(short), "unresolved")), 0)
+})
+
 test_that("coefficients, covariances and intervals line up", {
+  fit <- pacmim(y ~ x1 + x2 + x3 + g, base, linear = ~x4, family = "gaussian", dim = 1, seed = 1)
   estimate <- coef(fit)
   expect_identical(dimnames(vcov(fit)), list(names(estimate), names(estimate)))
   expect_identical(dimnames(confint(fit, c("index1:x1", "x4"), 0.9)), list(c("index1:x1", "x4"), c("5 %", "95 %")))
@@ -70,7 +81,7 @@ test_that("the structure's tables describe the fit", {
   expect_identical(variable_importance(fit)$term[1], "x1")
   expect_identical(stability(fit, 2, seed = 1)$selection[["x1"]], 1)
   expect_equal(sum(dim_probs(fit)), 1)
-  expect_identical(row.names(index_table(fit)), colnames(coef(fit, "loadings")))
+  expect_identical(row.names(index_table(fit)), colnames(unresolved(coef(fit, "loadings"))))
   expect_lte(credible_radius(fit, 0.5), credible_radius(fit))
   expect_equal(partial_residuals(fit)$value, unname(predict(fit, type = "index")[, 1]))
 })
@@ -90,7 +101,7 @@ test_that("chains can be checked, extended and exported", {
 test_that("a checkpoint belongs to one call", {
   path <- tempfile()
   first <- sampled(y ~ x1 + x2, base, checkpoint = path)
-  expect_identical(coef(sampled(y ~ x1 + x2, base, checkpoint = path)), coef(first))
+  expect_identical(fitted(sampled(y ~ x1 + x2, base, checkpoint = path)), fitted(first))
   expect_refusal(sampled(y ~ x1 + x2, base, seed = 2, checkpoint = path), "these data, options and seed")
   expect_refusal(sampled(y ~ x1 + x2, base, seed = NULL, checkpoint = path), "needs a seed")
 })
@@ -120,7 +131,7 @@ test_that("each plot draws the numbers that it returns, and restores the device'
   expect_true(all(c("x1", "x2") %in% names(plot(fit))))
   expect_identical(plot(fit, "link", xlim = c(-9, 9)), link_curve(fit))
   expect_gt(par("usr")[2], 9)
-  expect_identical(subset(plot(fit, "loadings", columns = 2), index == 1)$column, c("x1", "x2"))
+  expect_identical(subset(unresolved(plot(fit, "loadings", columns = 2)), index == 1)$column, c("x1", "x2"))
   expect_identical(plot(fit, "dim"), dim_probs(fit))
   expect_identical(plot(fit, "residuals")$residual, unname(residuals(fit, "quantile")))
   expect_identical(nrow(plot(fit, "trace")), 80L)

@@ -16,10 +16,10 @@ test_that("R and Python give identical numbers on the same design matrix and see
   a <- sampled(y ~ x1 + x2 + x3 + g, table, linear = ~x5, weights = w, offset = o, groups = id)
   b <- pacmim(y ~ x1 + x2 + x3, table, method = "map", seed = 2)
   c <- suppressWarnings(hermite_index(y ~ x1 + x2 + x3, table, seed = 3))
-  numbers <- list(
+  numbers <- unresolved(list(
     coef(a), predict(a, table[1:9, ]), effects(a)$change, confint(a, level = 0.9)[, 1], coef(b), residuals(b), coef(c),
     tidy(c)$std.error
-  )
+  ))
   expect_identical(unname(unlist(numbers)), readBin(files[["out"]], "double", 1e4))
 
   made_in_python <- read_fit(files[["fit"]])

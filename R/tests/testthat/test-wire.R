@@ -1,6 +1,7 @@
 test_that("values survive a round trip through bytes", {
   numbers <- c(pi, 1e-308, -0, Inf, NA, 2^53 + 2)
-  for (value in list(numbers, c(1L, NA), c(TRUE, NA), matrix(numbers, 2), c("a", NA, "NA", "gr\u00f6\u00dfe \"\\"))) {
+  text <- c("a", NA, "NA", "gr\u00f6\u00dfe \"\\")
+  for (value in list(numbers, c(1L, NA), c(TRUE, NA), matrix(numbers, 2), text, character(), 1:1e5)) {
     expect_identical(unpack(pack(value)), value)
   }
   expect_identical(unpack(pack(list(a = NULL, b = list()))), list(a = NULL, b = list()))
