@@ -17,7 +17,8 @@ from ._steffen.prior import SteffenPrior
 
 if TYPE_CHECKING:
     from . import bounds
-    from ._api.regressor import MultiIndexRegressor as MultiIndexRegressor
+    from ._api.scikit import MultiIndexClassifier as MultiIndexClassifier
+    from ._api.scikit import MultiIndexRegressor as MultiIndexRegressor
     from ._hermite.model import HermiteIndex
     from ._hermite.results import HermiteIndexResults
 
@@ -26,7 +27,7 @@ __version__ = _VERSION
 _old_names.install()
 _CONVERTERS["rpy2"] = lambda value: importlib.import_module(".r", __name__).from_r(value)
 
-# MultiIndexRegressor is left out so that `from pacmim import *` works without scikit-learn.
+# scikit-learn's estimators are left out, so that `from pacmim import *` works without it.
 __all__ = [
     "ConvergenceWarning",
     "HermiteIndex",
@@ -53,9 +54,7 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f".{name}", __name__)
     if name in _LATE:
         return getattr(importlib.import_module(_LATE[name], __name__), name)
-    if name == "MultiIndexRegressor":
+    if name in ("MultiIndexClassifier", "MultiIndexRegressor"):
         _import_extra("sklearn.base", "sklearn")
-        from ._api.regressor import MultiIndexRegressor
-
-        return MultiIndexRegressor
+        return getattr(importlib.import_module("._api.scikit", __name__), name)
     raise AttributeError(f"module 'pacmim' has no attribute {name!r}")

@@ -10,7 +10,9 @@ import numpy as np
 
 from .. import _data
 from .._base.arguments import between, one_of, seed_of, shows_progress, whole, workers
+from .._base.messages import Message, Term
 from .._base.pickles import public
+from .._contract.family import FAMILIES
 from .._contract.inputs import Schedule, Specification
 from .._families import Quantile
 from .._results.checks.concerns import warn_of_concerns
@@ -29,26 +31,63 @@ class MultiIndex:
 
     Parameters
     ----------
-    endog : the response, one value for each row.
-    exog : the columns that indices may use: an array, or a pandas or polars table, whose text columns are factors.
-        It needs no constant and no scaling.
-    linear : covariates that are always kept and enter linearly: an array or table, or, where `exog` is a table,
-        column names or a formula's right side.
-    weights : precisions, so that a row's variance is `scale / weight`; for a binomial proportion, its trials.
-    offset : a known part of the predictor.
-    groups : cluster labels, for random intercepts.
-        These three are arrays, or names of columns of `exog`, which then leave the predictors.
-    family : "auto" (continuous, with the noise's tails and changing variance learned), "gaussian", "student",
-        "binomial", "negbinomial" or `Quantile(q)`.
-    dim : the number of indices; None lets the posterior choose, 0 included.
-    max_dim : the most indices that the posterior may choose.
-    indices : for each index, the names of the columns or terms open to it, or None for all. It fixes `dim`.
-    basis : of the link: "auto" (the posterior chooses), "hermite", "fourier" or "wavelet".
-    interactions : how many indices may meet in one term of the link, or "auto". 1 is projection pursuit.
-    prior : `Prior(...)` for the default's settings, or `SteffenPrior(...)`.
-    missing : "raise", or "drop" to fit the complete rows.
-    background : whether the fit may put a smooth background beside its strong indices, in place of many weak ones.
-        It never does with `dim`, `indices` or `interactions=1`.
+    endog : array, Series or table
+        The response: numbers or classes, one for each row. Several columns are several responses, which share their
+        indices. With `event`, the times.
+    exog : array or table
+        The columns that indices may use. In a pandas, polars or Arrow table, text columns are factors. It needs no
+        constant and no scaling.
+    linear : array, table, str or list of str, optional
+        Covariates that are always in and enter linearly. Where `exog` is a table, column names or a formula's right
+        side will do.
+    weights : array or str, optional
+        Precisions, so that a row's variance is `scale / weight`; for a binomial proportion, its trials. Here and in
+        the other arguments that take a column, a name is of a column of `exog`, which then leaves the predictors.
+        Rows of weight 0 are left out.
+    offset : array or str, optional
+        A known part of the predictor: a column, or an expression such as "np.log(exposure)".
+    groups : array or str, optional
+        Labels of clusters, for random intercepts; or lme4's terms, such as "(1 + x | g)" or "(1 | a/b)".
+    family : str or Quantile, default "auto"
+        "auto" is continuous, with the noise's tails and changing variance learned, or "cox" for censored times. The
+        others are "gaussian", "student", "binomial", "poisson", "negbinomial", "gamma", "ordinal", "multinomial",
+        "cox", "weibull" and `Quantile(q)`.
+    dim : int, optional
+        The number of indices. By default the posterior chooses, 0 included.
+    max_dim : int, optional
+        The most indices that the posterior may choose.
+    indices : list, optional
+        For each index, the names of the columns or terms open to it, or None for all. It fixes `dim`.
+    basis : {"auto", "hermite", "fourier", "wavelet"}
+        Of the link. With "auto" the posterior chooses.
+    interactions : int or "auto"
+        How many indices may meet in one term of the link. 1 is projection pursuit.
+    prior : Prior or SteffenPrior, optional
+        The default prior's settings, or the paper's prior.
+    missing : {"raise", "drop", "impute"}
+        "drop" fits the complete rows. "impute" keeps every row that has a response, carries the uncertainty of its
+        gaps into the intervals, and lets incomplete new rows be predicted.
+    background : bool, default True
+        Whether the fit may put a smooth background beside its strong indices, in place of many weak ones. It never
+        does with `dim`, `indices` or `interactions=1`.
+    event : array or str, optional
+        For right-censored times: 1 (or True) for an event and 0 for censoring, or 2 and 1 as in R.
+    freq_weights : array or str, optional
+        How many times each row was seen.
+    sample_weights : array or str, optional
+        A survey's weights, on any scale. They weight the likelihood and the averages.
+    keep : str or list of str, optional
+        Variables, such as a treatment, whose main effect is never shrunk or left out. They may also enter indices.
+
+    Examples
+    --------
+    >>> import numpy as np, pacmim
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(-1, 1, (200, 5))
+    >>> y = np.sin(2 * X[:, 0] + X[:, 1]) + 0.1 * rng.normal(size=200)
+    >>> res = pacmim.MultiIndex(y, X).fit("map", rng=0)
+    >>> res.dim, list(res.inclusion_probs.index[res.inclusion_probs > 0.5])
+    (1, ['x1', 'x2'])
     """
 
     def __init__(
@@ -69,49 +108,91 @@ class MultiIndex:
         prior: Any = None,
         missing: str = "raise",
         background: bool = True,
+        event: Any = None,
+        freq_weights: Any = None,
+        sample_weights: Any = None,
+        keep: Any = None,
     ) -> None:
-        self._data = _data.from_arrays(
-            endog, exog, linear=linear, weights=weights, offset=offset, groups=groups, missing=missing
+        data = _data.from_arrays(
+            endog,
+            exog,
+            linear=linear,
+            missing=missing,
+            weights=weights,
+            offset=offset,
+            groups=groups,
+            event=event,
+            freq_weights=freq_weights,
+            sample_weights=sample_weights,
         )
-        self._specification = specify(self._data, family, dim, max_dim, indices, basis, interactions, prior, background)
+        self._data, self._specification = specify(
+            data, family, dim, max_dim, indices, basis, interactions, prior, background, keep
+        )
 
     @classmethod
     def from_formula(
         cls, formula: str, data: Any, subset: Any = None, *, linear: Any = None, missing: str = "drop", **options: Any
     ) -> Self:
-        """A model from a formula such as "y ~ ." or "np.log(y) ~ x1 + scale(x2) + C(g)", and a table.
+        """A model from a formula and a table.
 
-        `.` stands for the columns that are not in the response, `linear`, `weights`, `offset` or `groups`. `subset`
-        is a mask or row labels. The other options are the class's.
+        Parameters
+        ----------
+        formula : str
+            Such as "y ~ .", "np.log(y) ~ x + C(g)", "Surv(time, event) ~ x", "y1 + y2 ~ x" or "y ~ x + (1 + x | g)".
+            `.` stands for the columns that have no other part in the model.
+        data : table
+            A pandas, polars or Arrow table, or a dict of columns.
+        subset : array, optional
+            A mask, or row labels.
+        linear : array, table, str or list of str, optional
+            As in `MultiIndex`.
+        missing : {"drop", "raise", "impute"}
+            As in `MultiIndex`.
+        **options
+            The other arguments of `MultiIndex`. Names are of columns of `data`.
+
+        Returns
+        -------
+        MultiIndex
+
+        Examples
+        --------
+        >>> import numpy as np, pandas as pd, pacmim
+        >>> rng = np.random.default_rng(0)
+        >>> table = pd.DataFrame({"dose": rng.uniform(1, 9, 60), "site": np.arange(60) % 6, "y": rng.normal(size=60)})
+        >>> pacmim.MultiIndex.from_formula("y ~ np.log(dose) + (1 | site)", table)
+        <MultiIndex: y ~ np.log(dose) + (1 | site), 60 rows>
         """
-        extras = {name: options.pop(name, None) for name in ("weights", "offset", "groups")}
+        roles = {name: options.pop(name, None) for name in _data.ROLES}
         if unknown := options.keys() - signature(specify).parameters.keys():
             raise TypeError(f"from_formula() got an unexpected keyword argument {min(unknown)!r}")
-        dataset = _data.from_formula(formula, data, subset, linear=linear, missing=missing, **extras)
+        dataset = _data.from_formula(formula, data, subset, linear=linear, missing=missing, **roles)
         return cls._from_dataset(dataset, **options)
 
     @classmethod
     def _from_dataset(cls, data: _data.Dataset, specification: Specification | None = None, **options: Any) -> Self:
         model = cls.__new__(cls)
-        model._data, model._specification = data, specification or specify(data, **options)
+        model._data, model._specification = (data, specification) if specification else specify(data, **options)
         return model
 
     @property
     def endog(self) -> np.ndarray:
-        """The response in the complete rows."""
+        """The response in the fitted rows: classes as 0, 1, ..., and censored times beside their events."""
         return self._data.y
 
     @property
     def exog(self) -> np.ndarray:
-        """The design matrix of the indices in the complete rows."""
+        """The design matrix of the indices in the fitted rows, with one draw of any imputed value."""
         return self._data.X
 
     @property
     def endog_names(self) -> str:
+        """The response's name."""
         return self._data.response.name
 
     @property
     def exog_names(self) -> list[str]:
+        """The names of the columns of `exog`."""
         return list(self._data.columns)
 
     def fit(
@@ -131,14 +212,28 @@ class MultiIndex:
 
         Parameters
         ----------
-        chains : each starts from its own search.
-        draws : kept from each chain. None samples until the diagnostics pass, or up to a cap.
-        warmup : sweeps that each chain discards first.
-        lam : the Gibbs posterior's inverse temperature, in units of 1 / y^2. None learns the noise.
-        rng : a seed or a NumPy generator. One seed gives the same draws on any number of workers.
-        n_jobs : workers, as joblib counts them.
-        progress : whether a long fit shows a bar; "auto" does at a terminal or in a notebook.
-        checkpoint : a file written as the chains run. The same call resumes from it.
+        method : {"mcmc", "map"}
+            "map" is quick, and its intervals ignore the choice of model.
+        chains : int, default 4
+            Each starts from its own search.
+        draws : int, optional
+            Kept from each chain. By default it samples until the diagnostics pass, or up to a cap.
+        warmup : int, optional
+            Sweeps that each chain discards first.
+        lam : float, optional
+            The Gibbs posterior's inverse temperature, in units of 1 / y^2. By default the noise is learned.
+        rng : int or Generator, optional
+            One seed gives the same draws on any number of workers.
+        n_jobs : int, default -1
+            Workers, as joblib counts them.
+        progress : bool or "auto"
+            Whether a long fit shows a bar; "auto" does at a terminal or in a notebook.
+        checkpoint : str or path-like, optional
+            A file written as the chains run. The same call resumes from it.
+
+        Returns
+        -------
+        MultiIndexResults
         """
         one_of(method, "method", ("mcmc", "map"))
         chains = whole(chains, "chains", 1, MAX_CHAINS)
@@ -153,7 +248,7 @@ class MultiIndex:
         )
         specification = self._specification
         if lam is not None:
-            if specification.family not in ("auto", "gaussian"):
+            if not FAMILIES[specification.family].takes_lam:
                 raise ValueError(
                     f"lam sets Gaussian noise, so it cannot be used with the {specification.family} family"
                 )
@@ -176,7 +271,7 @@ class MultiIndex:
 
 def _checkpoint_path(checkpoint: Any, method: str) -> Path:
     if method == "map":
-        raise ValueError("checkpoint is for method='mcmc'")
+        raise ValueError(Message("checkpoint is for ", Term("method='mcmc'")))
     if not isinstance(checkpoint, str | os.PathLike):
         raise TypeError(f"checkpoint must be a path, not {checkpoint!r}")
     path = Path(checkpoint)

@@ -5,11 +5,15 @@ from typing import Any
 import numpy as np
 
 from .._base.arguments import one_of, switch, whole
-from .._contract.inputs import MAX_DIM, MAX_ORDER, Prior, Specification
+from .._base.messages import Message, Term, warn
+from .._contract.family import FAMILIES
+from .._contract.inputs import MAX_DIM, MAX_LINEAR, MAX_ORDER, Prior, Specification
 from .._data import Dataset
 from .._families import read_family
 from .._steffen.prior import SteffenPrior
 from .estimators import ESTIMATORS
+
+_PRIORS = Term("None or a pacmim.Prior or SteffenPrior", "NULL, or made by pacmim_prior() or steffen_prior()")
 
 
 def specify(
@@ -22,8 +26,15 @@ def specify(
     interactions: Any = "auto",
     prior: Any = None,
     background: Any = True,
-) -> Specification:
+    keep: Any = None,
+) -> tuple[Dataset, Specification]:
+    """The data too, since the family decides whether a response of numbers holds classes."""
+    if isinstance(family, str) and family in FAMILIES and FAMILIES[family].is_categorical:
+        data = data.with_classes()
     family, quantile = read_family(family, data)
+    if FAMILIES[family].weights_are_trials:
+        _warn_of_doubtful_trials(data)
+    data = data if keep is None else data.keeping(keep)
     dim = None if dim is None else whole(dim, "dim", 0, MAX_DIM)
     max_dim = None if max_dim is None else whole(max_dim, "max_dim", 1, MAX_DIM)
     if indices is not None:
@@ -33,18 +44,22 @@ def specify(
         dim = len(indices)
     if dim is not None and max_dim is not None and dim > max_dim:
         raise ValueError(f"dim ({dim}) is above max_dim ({max_dim})")
+    if not data.columns:
+        if dim:
+            raise ValueError(f"dim is {dim}, but the model has no predictors for its indices")
+        dim = 0
     if isinstance(interactions, str):
         one_of(interactions, "interactions, if not a number,", ("auto",))
         interactions = MAX_ORDER
     if prior is not None and type(prior).__name__ not in ESTIMATORS:
-        raise TypeError(f"prior must be None or a pacmim.{' or '.join(ESTIMATORS)}, not {prior!r}")
+        raise TypeError(Message("prior must be ", _PRIORS, f", not {prior!r}"))
     if isinstance(prior, SteffenPrior):
-        family = "gaussian" if family == "auto" else family  # its loss is the square
+        family = "gaussian" if FAMILIES[family].learns_noise else family  # its loss is the square
         if prior.link == "pursuit" and dim is None:  # Section 4's sampler keeps d fixed
             dim = min(max_dim or 2, len(data.columns))
     interactions = min(whole(interactions, "interactions", 1), MAX_ORDER)
     is_open = dim is None and interactions > 1 and not isinstance(prior, SteffenPrior)
-    return Specification(
+    return data, Specification(
         family=family,
         quantile=quantile,
         dim=dim,
@@ -54,12 +69,37 @@ def specify(
         prior=Prior() if prior is None else prior,
         indices=indices,
         background=switch(background, "background") and is_open,
+        keep=_kept_columns(data),
     )
+
+
+def _warn_of_doubtful_trials(data: Dataset) -> None:
+    if data.weights is not None and np.isin(data.y, (0, 1)).all() and np.count_nonzero(data.weights > 1) >= 10:
+        warn(
+            f"weights are trials, {data.weights.sum():,.0f} in all, yet no row has both a success and a failure. "
+            "If they are a survey's weights, pass them as sample_weights; if they count rows, as freq_weights"
+        )
+
+
+def _kept_columns(data: Dataset) -> tuple[tuple[int, ...], ...]:
+    """A variable with a linear term of its own has its main effect already."""
+    found = []
+    for name in data.kept:
+        if not data.linear.encoder.columns_made_of(name):
+            if not (columns := data.exog.encoder.columns_made_of(name)):
+                raise ValueError(f"keep names {name!r}, which has no term of its own; add one to the formula")
+            if not np.ptp(data.X[:, columns], axis=0).any():
+                raise ValueError(f"keep names {name!r}, which is constant")
+            found.append(tuple(columns))
+    if sum(map(len, found)) + len(data.linear.encoder.columns) > (limit := min(MAX_LINEAR, data.units - 2)):
+        raise ValueError(f"keep and linear have more columns together than the limit, {limit}")
+    return tuple(found)
 
 
 def _open_columns(indices: Any, data: Dataset) -> tuple[tuple[int, ...], ...]:
     if not isinstance(indices, list | tuple) or not 1 <= len(indices) <= MAX_DIM:
-        raise ValueError(f"indices must be a list of 1 to {MAX_DIM} entries, such as [['x1', 'x2'], None]")
+        example = Term("[['x1', 'x2'], None]", 'list(c("x1", "x2"), NULL)')
+        raise ValueError(Message(f"indices must be a list of 1 to {MAX_DIM} entries, such as ", example))
     blocks, varies = data.exog.encoder.blocks, np.not_equal(*data.exog.range)
     open_columns = []
     for number, names in enumerate(indices, 1):

@@ -1,189 +1,142 @@
-"""A Dataset from arrays, tables or a formula: read the columns, keep the complete rows, encode, check."""
+"""A Dataset from arrays, tables or a formula."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base.messages import listing, warn
-from . import checks
-from .covariates import Covariates, Groups
+from .._base.messages import Message, Term
+from .assembly import Inputs, assemble
 from .dataset import Dataset
-from .encoder import Encoder
-from .formulas import Parser, Terms, unalias
-from .limits import MIN_ROWS
-from .new_rows import infinite_columns
+from .formulas import GroupTerm, Terms
+from .grouping import GroupSource
 from .reader import Reader, Source, read_array
-from .tables import as_frame, is_table, row_labels, subset_rows, without_r
-from .variables import Variable, drop_unused_levels, read_labels, read_numbers, read_variable
+from .response import Response, name_of
+from .tables import as_array, as_frame, is_table, require_aligned, row_labels, subset_rows, without_r
+from .variables import Variable, read_groups, read_numbers, read_variable, warn_of_doubtful_labels
+
+#: The arguments that are a column or the name of one.
+ROLES = ("weights", "freq_weights", "sample_weights", "offset", "groups", "event")
 
 
-def from_arrays(
-    endog: Any,
-    exog: Any,
-    *,
-    linear: Any = None,
-    weights: Any = None,
-    offset: Any = None,
-    groups: Any = None,
-    missing: str = "raise",
-) -> Dataset:
-    """Where `exog` is a table, the other arguments may name columns of it, which then leave the predictors."""
-    exog, extras = without_r(exog), {"weights": weights, "offset": offset, "groups": groups}
+def from_arrays(endog: Any, exog: Any, *, linear: Any = None, missing: str = "raise", **roles: Any) -> Dataset:
+    """Where `exog` is a table, `linear` and the `ROLES` may name columns of it, which then leave the predictors."""
+    endog, exog, source = without_r(endog), without_r(exog), None
     labels = row_labels(exog)
     if isinstance(exog, pd.Series):
         exog = exog.to_frame("x1" if exog.name is None else exog.name)
     if is_table(exog):
         reader = Reader(as_frame(exog, "exog"), labels, "exog")
-        linear_source = reader.linear(linear)
-        taken = _taken(linear_source, extras)
-        names = [name for name in reader.frame.columns if name not in taken]
-        source = reader.source(Terms.of_columns(names, chosen=False))
     else:
         source = read_array(exog, "x", "exog")
         reader = Reader(pd.DataFrame(index=pd.RangeIndex(len(source.values))), None, "exog")
-        linear_source = reader.linear(linear)
-    column = reader.column(endog, "endog", by_name=False)
-    name = "y" if column.name is None else str(column.name)
-    variable, y = read_variable(name, column)
-    if name in reader.frame.columns and name in source.names:
-        twin = source.values[:, source.names.index(name)]
-        if np.array_equal(twin, y, equal_nan=True):
-            raise ValueError(f"the response {name!r} is also a column of exog; leave it out")
-    response = Source(Terms.of_columns([name]), [variable], y[:, None].copy())
+    response, linear_source = read_response(reader, endog, roles.get("event")), reader.linear(linear)
+    fields, taken = read_roles(reader, roles)
+    if source is None:
+        taken |= set(_named(linear_source))
+        source = reader.source(Terms.of_columns([name for name in reader.frame if name not in taken], chosen=False))
+    for own in response.sources:
+        name = own.names[0]
+        is_there = name in reader.frame.columns and name in source.names
+        if is_there and np.array_equal(source.values[:, source.names.index(name)], own.values[:, 0], equal_nan=True):
+            raise ValueError(Message(f"the response {name!r} is also a column of ", Term("exog"), "; leave it out"))
     labels = row_labels(endog) if labels is None else labels
-    return _assemble(response, source, linear_source, reader, extras, labels, missing)
+    return assemble(Inputs(response, source, linear_source, labels, **fields), missing)
 
 
 def from_formula(
-    formula: str,
-    data: Any,
-    subset: Any = None,
-    *,
-    linear: Any = None,
-    weights: Any = None,
-    offset: Any = None,
-    groups: Any = None,
-    missing: str = "drop",
+    formula: str, data: Any, subset: Any = None, *, linear: Any = None, missing: str = "drop", **roles: Any
 ) -> Dataset:
     """Functions and constants in the formula are looked up in the nearest calling scope outside pacmim."""
-    data, extras = without_r(data), {"weights": weights, "offset": offset, "groups": groups}
-    frame = as_frame(data, "data")
+    frame = as_frame(data := without_r(data), "data")
     reader = Reader(frame, row_labels(data), "data", None if subset is None else subset_rows(frame, subset))
-    parser = Parser(frame)
-    response, right_side = parser.split(formula)
-    linear_source = reader.linear(linear, parser, set(response.names.values()))
-    terms = parser.terms(right_side, {*response.names.values(), *_taken(linear_source, extras)})
-    name = unalias(response.terms[0][0], response.names)
-    if response.terms[0] in terms.terms or name in linear_source.names:
-        raise ValueError(f"the response {name!r} is also among the predictors; leave it out")
-    labels = reader.chosen(frame.index)
-    dataset = _assemble(reader.source(response), reader.source(terms), linear_source, reader, extras, labels, missing)
+    parts = reader.parser.split(formula)
+    if parts.event is not None and roles.get("event") is not None:
+        raise ValueError("the formula has Surv(), so event cannot be passed as well")
+    left = [*parts.responses, *filter(None, [parts.event])]
+    fields, taken = read_roles(reader, roles, parts.groups)
+    in_response = {name for terms in left for name in terms.names.values()}
+    linear_source = reader.linear(linear, in_response | taken)
+    terms = reader.parser.terms(parts.right_side, in_response | taken | set(_named(linear_source)))
+    event = _event(reader, roles.get("event")) if parts.event is None else reader.source(parts.event)
+    response = Response(list(map(reader.source, parts.responses)), event)
+    for own, source in zip(left, response.sources, strict=False):
+        if own.terms[0] in terms.terms or name_of(source) in linear_source.names:
+            raise ValueError(f"the response {name_of(source)!r} is also among the predictors; leave it out")
+    dataset = assemble(
+        Inputs(response, reader.source(terms), linear_source, reader.chosen(frame.index), **fields), missing
+    )
     dataset.formula = " ".join(formula.split())
     return dataset
 
 
-def _taken(linear_source: Source, extras: dict[str, Any]) -> set[str]:
-    """The columns that have another part to play, by name or as a Series or table that carries the name."""
-    named = {str(given if isinstance(given, str) else getattr(given, "name", "")) for given in extras.values()} - {""}
-    return named.union(linear_source.names if linear_source.matching == "names" else ())
+def _named(linear: Source) -> list[str]:
+    return [] if linear.matching == "position" else linear.names
 
 
-def _assemble(
-    response: Source,
-    exog: Source,
-    linear: Source,
-    reader: Reader,
-    extras: dict[str, Any],
-    labels: pd.Index | None,
-    missing: str,
-) -> Dataset:
-    if missing not in ("raise", "drop"):
-        raise ValueError(f"missing must be 'raise' or 'drop', not {missing!r}")
-    named = {what: given for what, given in extras.items() if isinstance(given, str)}
-    columns, group_labels = {}, ()
-    for what, given in extras.items():
-        if what == "groups" and given is not None:
-            columns[what], group_labels = read_labels(reader.column(given, what))
-        elif given is not None:
-            columns[what] = read_numbers(named.get(what, what), reader.column(given, what))
-    parts = [(source.values, source.names) for source in (response, exog, linear)]
-    parts += [(column[:, None], [named.get(what, what)]) for what, column in columns.items()]
-    keep = _complete_rows(parts, missing)
-    checks.check_totals(response.names[0], response.values[:, 0], exog.values, keep)
+def read_response(reader: Reader, endog: Any, event: Any, name: str = "y") -> Response:
+    """`name` is for a column that has none. An Index carries a name without row labels to compare."""
+    columns = [endog]
+    if is_table(endog):
+        frame = as_frame(endog, "endog")
+        columns = [column if row_labels(endog) is not None else pd.Index(column) for _, column in frame.items()]
+    elif getattr(endog, "ndim", 2) == 2 and (array := as_array(endog, "endog")).ndim == 2 and array.shape[1] > 1:
+        require_aligned(array, len(reader.frame), None, "endog")
+        columns = [pd.Index(own, name=f"{name}{j + 1}") for j, own in enumerate(array.T)]
+    if not columns:
+        raise ValueError("endog has no columns")
+    return Response([_one_column(reader, column, "endog", name) for column in columns], _event(reader, event))
 
-    def encode() -> tuple[Covariates, ...]:
-        return _response_covariates(response, keep), exog.covariates(keep), linear.covariates(keep)
 
-    sides = encode()
-    computed = [(side.matrix, side.encoder.columns) for side in sides if side.encoder.expressions]
-    if computed and not (defined := _complete_rows(computed, missing)).all():
-        undefined = [names[j] for matrix, names in computed for j in np.flatnonzero(np.isnan(matrix).any(axis=0))]
-        warn(f"{listing(undefined)} is undefined in {np.count_nonzero(~defined)} rows, which were dropped")
-        keep[keep] = defined
-        sides = encode()
-    for side in sides[1:]:
-        checks.check_row_by_row(side)
+def _event(reader: Reader, event: Any) -> Source | None:
+    return None if event is None else _one_column(reader, event, "event", "event")
 
-    dataset = Dataset(
-        *_response(sides[0]),
-        exog=sides[1],
-        linear=sides[2],
-        labels=None if labels is None else labels[keep],
-        dropped=int(np.count_nonzero(~keep)),
-        named=named,
-    )
-    dataset.weights, dataset.offset = (
-        columns[what][keep] if what in columns else None for what in ("weights", "offset")
-    )
-    if "groups" in columns:
-        groups = Groups.intercepts(named.get("groups", "groups"), group_labels, columns["groups"][keep].astype(int))
-        dataset.groupings = (groups.without_unused(),)
+
+def _one_column(reader: Reader, given: Any, what: str, name: str) -> Source:
+    column = reader.column(given, what, by_name=what != "endog")
+    variable, values = read_variable(name := name if column.name is None else str(column.name), column)
+    return Source(Terms.of_columns([name]), [variable], values[:, None].copy())
+
+
+def read_roles(
+    reader: Reader, roles: dict[str, Any], terms: list[GroupTerm] | None = None
+) -> tuple[dict[str, Any], set[str]]:
+    """The fields of `Inputs` for the `ROLES` and a formula's terms for groups, and the columns that they take."""
+    given = {what: without_r(roles[what]) for what in roles if roles[what] is not None}
+    if unknown := roles.keys() - set(ROLES):
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    found = {what: reader.name_of(value, as_labels=what == "groups") for what, value in given.items()}
+    named = {what: name for what, name in found.items() if name is not None}
+    taken, offset = set(named.values()), None
+    if not isinstance(given.get("weights"), str):
+        named.pop("weights", None)  # new rows' weights default to 1, unless the fit was told their column
+    named.pop("event", None)
+    given.pop("event", None)
+    groups = _groups(reader, given.pop("groups", None), terms or [])
+    if groups and (terms or isinstance(roles["groups"], str)):
+        named["groups"] = groups[0].name
+        taken |= {name for each in groups for name in each.factors}
     if "offset" in named:
-        dataset.offset_term = Covariates(Encoder.of_numbers([named["offset"]]), columns["offset"][keep, None])
-    checks.check_dataset(dataset)
-    return dataset
+        values = read_numbers(name := named["offset"], reader.column(given.pop("offset"), "offset"))
+        offset = Source(Terms.of_columns([name]), [Variable(name)], values[:, None].copy())
+    elif isinstance(code := given.get("offset"), str) and "(" in code and "{" not in code:
+        offset = reader.source(reader.parser.terms(reader.parser.right_side(f"{{{code}}}")))
+        named["offset"], taken = given.pop("offset"), taken | set(offset.names)
+    columns = {what: read_numbers(named.get(what, what), reader.column(value, what)) for what, value in given.items()}
+    return {"columns": columns, "offset": offset, "groups": groups, "named": named}, taken
 
 
-def _complete_rows(parts: list[tuple[np.ndarray, list[str]]], missing: str) -> np.ndarray:
-    complete = np.ones(len(parts[0][0]), dtype=bool)
-    gaps: dict[str, int] = {}
-    for values, names in parts:
-        with np.errstate(all="ignore"):
-            suspects = np.flatnonzero(~np.isfinite(values.sum(axis=0)))
-        for j in suspects:
-            if infinite_columns(values[:, j : j + 1], [names[j]]):
-                raise ValueError(f"column {names[j]!r} has infinite values")
-            absent = np.isnan(values[:, j])
-            if not absent.any():
-                raise ValueError(f"column {names[j]!r} has values too large to compute with; change its units")
-            gaps[names[j]] = int(absent.sum())
-            complete &= ~absent
-    if gaps and missing == "raise":
-        raise ValueError(f"column {listing(gaps)} has missing values; pass missing='drop' to fit the complete rows")
-    if complete.sum() < MIN_ROWS:
-        worst = max(gaps, key=gaps.__getitem__, default=None)
-        cause = "" if worst is None else f"; column {worst!r} is missing or undefined in {gaps[worst]}"
-        raise ValueError(f"a fit needs at least {MIN_ROWS} complete rows, and there are {complete.sum()}{cause}")
-    return complete
-
-
-def _response_covariates(response: Source, keep: np.ndarray) -> Covariates:
-    variable = response.variables[0]
-    if variable.levels and response.terms.terms[0][0] in response.terms.names:
-        levels = drop_unused_levels(variable, response.values[keep, 0])[0].levels
-        if len(levels) > 2:
-            raise ValueError(
-                f"the response {variable.name!r} must hold numbers or two classes, but has {listing(levels)}"
-            )
-    return response.covariates(keep)
-
-
-def _response(side: Covariates) -> tuple[np.ndarray, Variable]:
-    term = side.encoder.terms[0]
-    if side.matrix.shape[1] != 1:
-        raise ValueError(f"the response {term.name!r} must be one column, not {side.matrix.shape[1]}")
-    y = np.array(side.matrix[:, 0])
-    if not np.isfinite(y).all():
-        raise ValueError(f"the response {term.name!r} has missing or infinite values")
-    return y, side.encoder.variables[0] if term.rule == "table" else Variable(term.name)
+def _groups(reader: Reader, given: Any, terms: list[GroupTerm]) -> list[GroupSource]:
+    if isinstance(given, str) and "|" in given and given not in reader.frame.columns:
+        given, terms = None, terms + reader.parser.group_terms(given)
+    read = [([reader.column(name, "groups") for name in factors], slopes) for factors, slopes in terms]
+    if given is not None:
+        column = reader.column(given, "groups")
+        read.append(([column.rename("groups" if column.name is None else str(column.name))], Terms([], {})))
+    found = []
+    for columns, slopes in read:
+        for column in columns:
+            warn_of_doubtful_labels(column)
+        factors = tuple(str(column.name) for column in columns)
+        found.append(GroupSource(factors, *read_groups(columns), reader.source(slopes)))
+    return found

@@ -10,13 +10,15 @@ import pandas as pd
 
 from .._base.messages import Message, Term, listing
 from .._contract.family import Outcome
-from .._contract.inputs import Grouping, Observations
+from .._contract.inputs import Completions, Grouping, Observations
 from .covariates import Covariates, Groups
 from .encoder import Encoder
+from .imputation import Imputation
 from .new_rows import NewRows
 from .population import Population
-from .rows import Rows
-from .variables import Variable
+from .rows import Rows, positions
+from .tables import without_r
+from .variables import Variable, plain
 
 WEIGHTS = ("weights", "freq_weights", "sample_weights")
 
@@ -43,6 +45,13 @@ class Dataset:
     is_censored: bool = False
     kept: tuple[str, ...] = ()
     dropped_by: dict[str, int] = field(default_factory=dict)  # in how many dropped rows each column is at fault
+    imputation: Imputation | None = None  # exog and linear then hold its first way
+    response_encoder: Encoder | None = None  # of a response that a formula computes
+
+    @property
+    def units(self) -> int:
+        """The number of rows, with their frequencies."""
+        return len(self.y) if self.freq_weights is None else round(self.freq_weights.sum())
 
     @property
     def X(self) -> np.ndarray:
@@ -91,7 +100,34 @@ class Dataset:
             tuple(Grouping(groups.codes, groups.terms) for groups in self.groupings),
             self.freq_weights,
             self.sample_weights,
+            self._completions(),
         )
+
+    def _completions(self) -> Completions | None:
+        if self.imputation is None or not self.imputation.gaps:
+            return None
+        ways = Population(self.exog, self.linear, gaps=self.imputation.gaps).rows().completions
+        assert ways is not None
+        return ways._replace(log_weight=self.imputation.log_weight)
+
+    def keeping(self, keep: Any) -> "Dataset":
+        """With these variables `kept`."""
+        names = [keep] if isinstance(keep := without_r(keep), str) or not np.iterable(keep) else keep
+        kept = tuple(dict.fromkeys(map(str, names)))
+        if unknown := [name for name in kept if name not in self.variables]:
+            known = listing(self.variables, 10)
+            raise ValueError(f"keep names {listing(unknown)}, which is not a variable of the model; it has {known}")
+        return replace(self, kept=kept)
+
+    def with_classes(self) -> "Dataset":
+        """For a family of classes, which a number's distinct values then are."""
+        if self.y.ndim > 1:
+            return self
+        y, response = self.y, self.response
+        if not response.levels:
+            values, codes = np.unique(y, return_inverse=True)
+            y, response = codes.astype(float), Variable(response.name, "coded", tuple(map(plain, values)), True)
+        return replace(self, y=y, response=response, outcomes=response.levels)
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """Some of the rows, under the same encoders."""
@@ -101,6 +137,7 @@ class Dataset:
             exog=self.exog.take(rows),
             linear=self.linear.take(rows),
             offset_term=self.offset_term and self.offset_term.take(rows),
+            imputation=self.imputation and self.imputation.take(positions(rows, len(self.y))),
             groupings=tuple(groups.take(rows).without_unused() for groups in self.groupings),
             **{name: column[rows] for name, column in columns.items() if column is not None},
         )
@@ -129,6 +166,7 @@ class Dataset:
             self.weights,
             self.groupings,
             counts=self.sample_weights if self.freq_weights is None else self.freq_weights,
+            gaps={} if self.imputation is None else self.imputation.given_response,
             others=pd.DataFrame(others),
             labels=self.labels,
         )
@@ -147,10 +185,16 @@ class Dataset:
         exog_only: bool = False,
         own_groups: bool = False,
     ) -> Rows:
-        """All the rows of `population`. With `exog_only`, nothing but X is read."""
+        """All the rows of `population`. With `exog_only`, nothing but X is read.
+
+        Here the training rows' gaps are filled without their response, so that they are predicted as new rows are.
+        """
         if exog_only and new is not None:
             return NewRows(self, new).exog_alone().rows()
-        return self.population(new, linear, offset, weights, own_groups=own_groups).rows()
+        population = self.population(new, linear, offset, weights, own_groups=own_groups)
+        if new is None and self.imputation is not None and self.imputation.gaps:
+            population = self.imputation.blind(population)
+        return population.rows()
 
     def to_payload(self) -> dict[str, Any]:
         """Plain data, for storage."""
@@ -159,16 +203,16 @@ class Dataset:
             "exog": self.exog.to_payload(),
             "linear": self.linear.to_payload(),
             "offset_term": self.offset_term and self.offset_term.to_payload(),
+            "imputation": self.imputation and self.imputation.to_payload(),
+            "response_encoder": self.response_encoder and self.response_encoder.to_payload(),
             "groupings": [groups.to_payload() for groups in self.groupings],
         }
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> "Dataset":
-        parts: dict[str, Any] = {
-            name: Covariates.from_payload(payload[name])
-            for name in ("exog", "linear", "offset_term")
-            if payload.get(name)
-        }
+        kinds: dict[str, Any] = dict.fromkeys(("exog", "linear", "offset_term"), Covariates)
+        kinds |= {"imputation": Imputation, "response_encoder": Encoder}
+        parts = {name: kind.from_payload(payload[name]) for name, kind in kinds.items() if payload.get(name)}
         payload = {name: value for name, value in payload.items() if name != "format"}
         parts["response"] = Variable(**payload["response"])
         parts["groupings"] = tuple(map(Groups.from_payload, payload.get("groupings", ())))

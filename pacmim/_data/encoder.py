@@ -1,15 +1,17 @@
 """From variables (one float64 column each) to the columns of a design matrix."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .._contract.inputs import MAX_BLOCK
 from .expressions import Evaluated, Expressions
-from .formulas import ALIAS, Terms, unalias
+from .formulas import ALIAS, AS_FACTOR, Terms, unalias
 from .limits import check_size
 from .variables import Variable
 
@@ -35,7 +37,8 @@ class Encoder:
     columns: list[str] = field(default_factory=list)
     expressions: Expressions | None = None
     #: How new rows arrive: "names" (a table; an array will do if no formula ran), "position" (the fit had no names),
-    #: or "encoded" (the design matrix itself).
+    #: "apart" (by name, but never from the predictors' table, whose column of that name differs), or
+    #: "encoded" (the design matrix itself).
     matching: str = "names"
 
     @classmethod
@@ -48,8 +51,7 @@ class Encoder:
     def learn(cls, source: Terms, variables: list[Variable], values: np.ndarray) -> "Encoder":
         """The encoder of a formula's terms. `variables` and `values` are in the order of `source.names`."""
         if source.terms == [(alias,) for alias in source.names] and not any(each.levels for each in variables):
-            plain = list(source.names.values())
-            return cls(variables, [Term(name, j, j + 1, (j,), "copy") for j, name in enumerate(plain)], plain)
+            return replace(cls.of_numbers(list(source.names.values())), variables=variables)
         encoder = cls(variables)
         position = {alias: j for j, alias in enumerate(source.names)}
         uses = [list(dict.fromkeys(ALIAS.findall(" ".join(term)))) for term in source.terms]
@@ -130,6 +132,11 @@ class Encoder:
             columns.setdefault(term.name, []).extend(range(term.start, term.stop))
         return columns
 
+    def columns_made_of(self, name: str) -> list[int]:
+        """Those that are a function of this variable alone."""
+        own = (term for term in self.terms if term.variables == (self.position.get(name),))
+        return [j for term in own for j in range(term.start, term.stop)]
+
     def find_columns(self, names: Any, what: str) -> list[int]:
         """The columns that one name, or several, stand for: those of terms, of variables or of columns."""
         found: set[int] = set()
@@ -189,3 +196,8 @@ def _check_width(terms: list[tuple[str, ...]], variables: dict[str, Variable], r
     """Interactions of factors multiply; refuse them before formulaic builds them."""
     widths = ([len(variables[alias].levels) or 1 for alias in set(ALIAS.findall(" ".join(term)))] for term in terms)
     check_size(rows, int(sum(np.prod(width, dtype=float) for width in widths)), "the formula's design matrix")
+    for term in terms:
+        factors = [variables[alias] for code in term if (alias := AS_FACTOR.sub(r"\1", code)) in variables]
+        if (least := math.prod(max(len(factor.levels) - 1, 1) for factor in factors)) > MAX_BLOCK:
+            name = unalias(":".join(term), {alias: variable.name for alias, variable in variables.items()})
+            raise ValueError(f"the term {name!r} has at least {least} columns; the limit is {MAX_BLOCK}")

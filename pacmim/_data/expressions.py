@@ -51,6 +51,10 @@ class Expressions:
         """All terms' columns, for complete rows."""
         return np.asarray(self._materialise(self._spec, frame), dtype=float)[:, 1:]
 
+    @property
+    def is_storable(self) -> bool:
+        return not any(REFUSAL in _describe(name, value) for name, value in self.context.items())
+
     @cached_property
     def _spec(self) -> Any:
         return self._new_spec()

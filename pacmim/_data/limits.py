@@ -7,6 +7,9 @@ MAX_ROWS = 50_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 2_000_000_000
 MAX_LEVELS = MAX_BLOCK
+MAX_BASIS = 256  # columns of one poly() or spline
+MAX_IMPUTED_COLUMNS = 2_000
+MAX_COPIES = 1_000_000  # that frequencies add of incomplete rows
 MAX_SIZE = 1e100  # of a column's largest value, whose least is the inverse
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from .._base.messages import Message, Term, listing, warn
 from .covariates import Covariates, Groups
 from .encoder import Encoder
-from .population import Population
+from .population import Gaps, Population
 from .tables import (
     as_array,
     as_column,
@@ -21,7 +21,7 @@ from .tables import (
     row_labels,
     without_r,
 )
-from .variables import Variable, read_groups, read_like, read_numbers
+from .variables import Variable, plain, read_groups, read_like, read_numbers
 
 if TYPE_CHECKING:
     from .dataset import Dataset
@@ -37,22 +37,27 @@ class NewRows:
             new = new.to_frame().T if is_row else new.to_frame(variables[0].name)
         self.data, self.given_labels = data, row_labels(new)
         self.frame = as_frame(new, "new") if is_table(new) else None
-        self.sides = [_read_side(data.exog.encoder, new if self.frame is None else self.frame, "new")]
+        self.sides = [read_side(data.exog.encoder, new if self.frame is None else self.frame, "new")]
         self.length = len(self.sides[0].values)
 
     def exog_alone(self) -> Population:
-        return self._usable(Population(self.sides[0], Covariates(Encoder(), np.empty((self.length, 0)))))
+        return self._usable(self._filled(Covariates(Encoder(), np.empty((self.length, 0)))))
+
+    def _filled(self, linear: Covariates) -> Population:
+        sides, gaps = [self.sides[0], linear], dict[str, Gaps]()
+        if self.data.imputation is not None and sides[0].given is None:
+            sides, gaps = self.data.imputation.complete(sides)
+        return Population(sides[0], sides[1], gaps=gaps)
 
     def population(self, linear: Any, offset: Any, weights: Any, own_groups: bool) -> Population:
         self.sides.append(self._linear(without_r(linear)))
-        found = Population(self.sides[0], self.sides[1], weights=self._column("weights", without_r(weights)))
+        found = self._filled(self.sides[1])
+        found.weights = self._column("weights", without_r(weights))
         found.offset, found.offset_term = self._offset(without_r(offset))
         found.groupings = tuple(self._groups(groups, own_groups) for groups in self.data.groupings)
         found.counts = self._column("sample_weights" if self.data.freq_weights is None else "freq_weights", None)
         if found.weights is not None and (found.weights < 0).any():
             raise ValueError("weights must be positive")
-        if found.weights is not None:  # a row without a weight is left out, as it is from a fit
-            found.weights = np.where(found.weights == 0, np.nan, found.weights)
         return self._usable(found, own_groups)
 
     def _usable(self, found: Population, own_groups: bool = False) -> Population:
@@ -73,6 +78,7 @@ class NewRows:
             linear=found.linear.take(complete),
             offset_term=found.offset_term and found.offset_term.take(complete),
             groupings=tuple(groups.take(complete) for groups in found.groupings),
+            gaps={name: own.take(np.flatnonzero(complete)) for name, own in found.gaps.items()},
             complete=complete,
             **{name: column[complete] for name, column in columns.items() if column is not None},
         )
@@ -84,13 +90,13 @@ class NewRows:
                 raise ValueError("linear was given, but the model has no linear covariates")
             return Covariates(encoder, np.empty((self.length, 0)))
         if linear is None:
-            if encoder.matching == "position" or self.frame is None:
+            if encoder.matching in ("position", "apart") or self.frame is None:
                 columns = listing(encoder.columns)
                 raise ValueError(
                     Message(f"the model has linear covariates ({columns}); pass them as ", Term("linear=", "`linear`"))
                 )
-            return _read_side(encoder, self.frame, "new")
-        side = _read_side(encoder, linear, "linear")
+            return read_side(encoder, self.frame, "new")
+        side = read_side(encoder, linear, "linear")
         require_aligned(side.values if row_labels(linear) is None else linear, self.length, self.given_labels, "linear")
         return side
 
@@ -133,7 +139,7 @@ class NewRows:
             return np.full(self.length, -1)
         require_columns(self.frame, factors, "new")
         codes, labels = read_groups([self.frame[name] for name in factors])
-        known = {label: code for code, label in enumerate(groups.labels)}
+        known = {plain(label): code for code, label in enumerate(groups.labels)}
         unseen = [label for label in labels if label not in known]
         if unseen and must_be_known:
             cause = f"the fit did not meet the level {listing(unseen)} of {groups.name!r}, so "
@@ -164,7 +170,7 @@ def _matrix(side: Covariates) -> np.ndarray:
     return refuse_infinite(side.matrix, side.encoder.columns)
 
 
-def _read_side(encoder: Encoder, new: Any, what: str) -> Covariates:
+def read_side(encoder: Encoder, new: Any, what: str) -> Covariates:
     """With NaN where a value is missing."""
     if encoder.matching != "encoded":
         values = _read(new, encoder.variables, encoder.matching, what)

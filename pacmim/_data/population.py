@@ -22,6 +22,11 @@ class Gaps(NamedTuple):
     rows: np.ndarray  # (k,) ascending
     fills: np.ndarray  # (ways, k) coded values
 
+    def take(self, rows: np.ndarray) -> "Gaps":
+        """Among these rows, numbered afresh."""
+        here, there = find(self.rows, rows)
+        return Gaps(here, self.fills[:, there])
+
 
 @dataclass
 class Population:
@@ -62,9 +67,7 @@ class Population:
             raise ValueError(f"{name!r} is not a variable of the model, which has {listing(self._sides, 10)}")
         if name in self.moved:
             return np.broadcast_to(self.moved[name], len(self))
-        if np.isnan(values := self._sides[name].observed(name)).any():
-            raise ValueError(Message(Term("new"), f" has no column {name!r}"))
-        return values
+        return self._sides[name].observed(name)
 
     def under(self, setting: Any, what: str) -> "Population":
         """These rows, with variables at the user's values or at functions of their columns. `what` is the argument."""
@@ -144,15 +147,17 @@ class Population:
             filled[name] = values.ravel()
         X, linear = (side.at(np.tile(rows, ways), filled) for side in (self.exog, self.linear))
         shape = (ways, len(rows))
-        return Completions(local, X.reshape(*shape, -1), linear.reshape(*shape, linear.shape[1]), np.zeros(shape))
+        return Completions(
+            local, X.reshape(*shape, X.shape[1]), linear.reshape(*shape, linear.shape[1]), np.zeros(shape)
+        )
 
     def column(self, name: str, what: str) -> pd.Series:
         """A column of the model or of the new table as users know it, before any setting: NaN where it is missing.
 
         A factor or a grouping comes as a categorical, with its levels in their order.
         """
-        if name in self.variables and not np.isnan(values := self._sides[name].observed(name)).any():
-            column = pd.Series(self.variables[name].decode(values), name=name)
+        if name in self.variables:
+            column = pd.Series(self.variables[name].decode(self._sides[name].observed(name)), name=name)
             return column.mask(column.index.isin(self.gaps[name].rows)) if name in self.gaps else column
         if name not in self.others.columns:
             known = listing(dict.fromkeys([*self.variables, *self.others.columns]), 10)

@@ -1,6 +1,8 @@
 """The arguments of a model, read as variables."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,22 +39,34 @@ class Source:
     variables: list[Variable]
     values: np.ndarray
     matching: str = "names"
+    encoder: Encoder | None = None  # if another language has made the terms
 
     @property
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
 
-    def covariates(self, keep: np.ndarray) -> Covariates:
-        values, variables = self.values if keep.all() else self.values[keep], list(self.variables)
-        for j, variable in enumerate(variables):
-            if variable.levels:
-                variables[j], values[:, j] = drop_unused_levels(variable, values[:, j])
-                self.variables[j] = variables[j] if values is self.values else variable
-            if (unchosen := variable.name in self.terms.unchosen) or variable.levels:
-                checks.check_variable(variables[j], values[:, j], unchosen)
-        encoder = Encoder.learn(self.terms, variables, values)
+    def holding(self, values: np.ndarray) -> "Source":
+        return replace(self, values=values)
+
+    def take(self, rows: np.ndarray) -> "Source":
+        """Rows in ascending order, without the levels that they lack. All the rows of plain numbers are not copied."""
+        factors = [] if self.encoder else [j for j, variable in enumerate(self.variables) if variable.levels]
+        if not factors and len(rows) == len(self.values) and (np.diff(rows) == 1).all():
+            return self
+        values, variables = self.values[rows], list(self.variables)
+        for j in factors:
+            known = ~np.isnan(values[:, j])
+            variables[j], values[known, j] = drop_unused_levels(variables[j], values[known, j])
+        return replace(self, variables=variables, values=values)
+
+    def covariates(self, units: float = np.inf) -> Covariates:
+        """Of complete rows, which stand for so many units."""
+        for j, variable in enumerate(self.variables):
+            if (unchosen := variable.name in self.terms.unchosen) or (variable.levels and not self.encoder):
+                checks.check_variable(variable, self.values[:, j], unchosen, units)
+        encoder = self.encoder or Encoder.learn(self.terms, self.variables, self.values)
         encoder.matching = self.matching
-        return Covariates(encoder, values)
+        return Covariates(encoder, self.values)
 
 
 @dataclass
@@ -63,6 +77,22 @@ class Reader:
     labels: pd.Index | None
     what: str
     subset: np.ndarray | None = None
+
+    @cached_property
+    def parser(self) -> Parser:
+        return Parser(self.frame, self.what)
+
+    def name_of(self, given: Any, as_labels: bool = False) -> str | None:
+        """The column that an argument names, or is. One computed from a column, as 1 / table.a is, is not it."""
+        name = given if isinstance(given, str) else str(getattr(given, "name", None))
+        if np.count_nonzero(self.frame.columns == name) != 1:
+            return None
+        if isinstance(given, str):
+            return name
+        own, other = self.frame[name], as_column(given, name)
+        if as_labels:
+            return name if np.array_equal(own.factorize()[0], other.factorize()[0]) else None
+        return name if _hold_the_same(own, other) else None
 
     def chosen(self, data: Any) -> Any:
         return data if self.subset is None else data[self.subset]
@@ -89,14 +119,13 @@ class Reader:
                 variables.append(variable)
         return _without_empty_columns(Source(terms, variables, values))
 
-    def linear(self, linear: Any, parser: Parser | None = None, taken: set[str] | None = None) -> Source:
+    def linear(self, linear: Any, taken: Collection[str] = ()) -> Source:
         if (linear := without_r(linear)) is None:
             return Source(Terms([], {}), [], np.empty((len(self.chosen(self.frame.index)), 0)))
         if isinstance(linear, str):
             if linear in self.frame.columns:
                 return self.source(Terms.of_columns([linear]))
-            parser = parser or Parser(self.frame)
-            return self.source(parser.terms(parser.right_side(linear), taken or ()))
+            return self.source(self.parser.terms(self.parser.right_side(linear), taken))
         if _are_names(linear):
             return self.source(Terms.of_columns(linear))
         if isinstance(linear, pd.Series):
@@ -104,10 +133,18 @@ class Reader:
         if is_table(linear):
             frame = as_frame(linear, "linear")
             require_aligned(frame, len(self.frame), None if row_labels(linear) is None else self.labels, "linear")
-            return replace(self, frame=frame, what="linear").source(Terms.of_columns(frame.columns))
+            source = replace(self, frame=frame, what="linear").source(Terms.of_columns(frame.columns))
+            if any(name in self.frame.columns and not self.name_of(column) for name, column in frame.items()):
+                source.matching = "apart"
+            return source
         source = read_array(linear, "linear", "linear")
         require_aligned(source.values, len(self.frame), None, "linear")
         return replace(source, values=self.chosen(source.values))
+
+
+def _hold_the_same(one: pd.Series, other: pd.Series) -> bool:
+    (codes, values), (other_codes, other_values) = one.factorize(), other.factorize()
+    return np.array_equal(codes, other_codes) and values.tolist() == other_values.tolist()
 
 
 def _are_names(given: Any) -> bool:

@@ -1,24 +1,30 @@
 """A design matrix that another language has built, with enough about its terms to report effects by term."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .build import from_arrays
-from .checks import check_blocks
-from .covariates import Covariates
+from .._base.messages import listing
+from .assembly import Inputs, assemble
+from .build import read_response, read_roles
 from .dataset import Dataset
 from .encoder import Encoder
+from .formulas import Terms
+from .limits import check_size
+from .new_rows import refuse_infinite
+from .reader import Reader, Source
+from .tables import as_column, as_frame
 from .variables import Variable, drop_unused_levels, read_labels
 
 
 @dataclass(frozen=True)
 class ReadyMatrix:
-    """Complete rows, without an intercept.
+    """Columns without an intercept, with NaN where a variable is missing.
 
     `values` holds, by term, the one variable that the term is a function of, as a named Series: a factor, or the x
     of poly(x, 2). Effects move that variable in every term that has it. Each column of any other term counts as a
@@ -37,37 +43,55 @@ def from_ready(
     exog: ReadyMatrix,
     linear: ReadyMatrix | None = None,
     *,
-    weights: Any = None,
-    offset: Any = None,
-    groups: Any = None,
+    table: pd.DataFrame | None = None,
     response: str = "y",
     formula: str | None = None,
     labels: Sequence[Any] | None = None,
     dropped: int = 0,
+    dropped_by: Mapping[str, int] | None = None,
+    named: Mapping[str, str] | None = None,
+    missing: str = "raise",
+    keep: Any = None,
+    **roles: Any,
 ) -> Dataset:
-    """New rows for this dataset are design matrices too, with the same columns, and NaN in incomplete rows."""
-    dataset = from_arrays(
-        pd.Series(y, name=response),
-        _frame(exog),
-        linear=None if linear is None else _frame(linear),
-        weights=weights,
-        offset=offset,
-        groups=groups,
+    """New rows for this dataset are design matrices too, with the same columns, and NaN in incomplete rows.
+
+    The `ROLES` are arrays, or text that names columns of `table`. An offset may also be a ReadyMatrix, whose columns
+    sum to it.
+    """
+    frame = pd.DataFrame(index=pd.RangeIndex(len(exog.matrix))) if table is None else as_frame(table, "data")
+    reader, named = Reader(frame, None, "data"), dict(named or {})
+    offset = roles.pop("offset") if isinstance(roles.get("offset"), ReadyMatrix) else None
+    for what in named.keys() & roles.keys():
+        if roles[what] is not None and not isinstance(roles[what], str):
+            roles[what] = as_column(roles[what], what).rename(named[what])
+    fields = read_roles(reader, roles)[0]
+    named.pop("event", None)
+    fields["named"] = named | fields["named"]
+    if offset is not None:
+        fields["offset"] = _source(offset, "names")
+    sides = (
+        _source(exog, "encoded", chosen=False),
+        reader.linear(None) if linear is None else _source(linear, "encoded"),
     )
-    dataset.exog = _by_term(exog, dataset.X)
-    if linear is not None:
-        dataset.linear = _by_term(linear, dataset.linear.matrix)
-    dataset.formula, dataset.dropped, dataset.labels = formula, dropped, None if labels is None else pd.Index(labels)
-    check_blocks(dataset.exog.encoder)
-    return replace(dataset)  # without what was cached from the plain columns
+    index = None if labels is None else pd.Index(labels)
+    dataset = assemble(Inputs(read_response(reader, y, roles.get("event"), response), *sides, index, **fields), missing)
+    dataset.formula, dataset.dropped = formula, dataset.dropped + dropped
+    dataset.dropped_by = dict(dropped_by or {}) | dataset.dropped_by
+    return dataset if keep is None else dataset.keeping(keep)
 
 
-def _frame(ready: ReadyMatrix) -> pd.DataFrame:
-    return pd.DataFrame(ready.matrix, columns=list(ready.columns), copy=False)
+def _source(ready: ReadyMatrix, matching: str, chosen: bool = True) -> Source:
+    matrix = np.asarray(ready.matrix, dtype=float)
+    check_size(len(matrix), len(ready.columns), "the design matrix")
+    if repeated := [name for name, count in Counter(ready.columns).items() if count > 1]:
+        raise ValueError(f"the model has more than one column named {listing(repeated)}")
+    encoder, values = _by_term(ready, refuse_infinite(matrix, list(ready.columns)))
+    return Source(Terms.of_columns(encoder.position, chosen), encoder.variables, values, matching, encoder)
 
 
-def _by_term(ready: ReadyMatrix, matrix: np.ndarray) -> Covariates:
-    encoder, values = Encoder(matching="encoded"), list[np.ndarray]()
+def _by_term(ready: ReadyMatrix, matrix: np.ndarray) -> tuple[Encoder, np.ndarray]:
+    encoder, values = Encoder(), list[np.ndarray]()
     position = {name: j for j, name in enumerate(ready.columns)}
     products, known = [], dict[str, int]()
 
@@ -76,7 +100,7 @@ def _by_term(ready: ReadyMatrix, matrix: np.ndarray) -> Covariates:
             known[variable.name] = len(values)
             encoder.variables.append(variable)
             values.append(column)
-        elif not np.array_equal(values[known[variable.name]], column):
+        elif not np.array_equal(values[known[variable.name]], column, equal_nan=True):
             raise ValueError(f"the model has two different columns named {variable.name!r}; rename one")
         return (known[variable.name],)
 
@@ -102,7 +126,7 @@ def _by_term(ready: ReadyMatrix, matrix: np.ndarray) -> Covariates:
         }
         encoder.terms[k] = encoder.terms[k]._replace(variables=tuple(sorted(sources)))
     plain = all(term.rule == "copy" for term in encoder.terms)
-    return Covariates(encoder, matrix if plain else np.column_stack(values))
+    return encoder, matrix if plain else np.column_stack(values)
 
 
 def _parents(j: int, name: str, position: dict[str, int], matrix: np.ndarray) -> tuple[int, ...]:
@@ -110,17 +134,27 @@ def _parents(j: int, name: str, position: dict[str, int], matrix: np.ndarray) ->
     if len(parts) < 2 or not all(part in position for part in parts):
         return ()
     parents = tuple(position[part] for part in parts)
-    return parents if np.allclose(matrix[:, parents].prod(axis=1), matrix[:, j], rtol=1e-12, atol=0) else ()
+    return (
+        parents
+        if np.allclose(matrix[:, parents].prod(axis=1), matrix[:, j], rtol=1e-12, atol=0, equal_nan=True)
+        else ()
+    )
 
 
 def _tabulate(given: pd.Series, block: np.ndarray) -> tuple[Variable, np.ndarray, np.ndarray, np.ndarray] | None:
     """A term as a table over one variable: that variable, its values, its distinct values and the columns at each."""
+    known = given.notna().to_numpy() & ~np.isnan(block).any(axis=1)
     if isinstance(given.dtype, pd.CategoricalDtype):
-        codes, levels = read_labels(given)
-        variable, values = drop_unused_levels(Variable(str(given.name), "factor", levels), codes)
+        values, levels = read_labels(given)
+        known &= ~np.isnan(values)
+        factor = Variable(str(given.name), "factor", levels, bool(given.dtype.ordered))
+        variable, values[known] = drop_unused_levels(factor, values[known])
     else:
-        variable, values = Variable(str(given.name)), given.to_numpy()
-    grid, first, inverse = np.unique(values.astype(float), return_index=True, return_inverse=True)
+        variable, values = Variable(str(given.name)), given.to_numpy(dtype=float, na_value=np.nan)
+    if not known.any() or (~known & ~np.isnan(values)).any():
+        return None
+    grid, first, inverse = np.unique(values[known], return_index=True, return_inverse=True)
+    block = block[known]
     if not np.allclose(block[first][inverse], block, rtol=1e-9, atol=1e-9 * np.abs(block).max()):
         return None
-    return variable, values.astype(float), grid, block[first]
+    return variable, values, grid, block[first]

@@ -41,12 +41,26 @@ def as_frame(data: Any, what: str) -> pd.DataFrame:
         frame = pd.DataFrame({column.name: as_column(column, what) for column in data.get_columns()})
     elif hasattr(data, "to_pandas"):
         frame = data.to_pandas()
+        for j, kind in enumerate(getattr(getattr(data, "schema", None), "types", ())):
+            if getattr(kind, "ordered", None) is False:
+                frame.isetitem(j, frame.iloc[:, j].astype(object).astype("category"))  # as in `_without_dictionary`
     elif isinstance(data, Mapping):
         frame = pd.DataFrame([data] if all(np.ndim(value) == 0 for value in data.values()) else dict(data))
     else:
         frame = pd.DataFrame(data)
     frame.columns = pd.Index([str(name) for name in frame.columns], dtype=object)
+    for j, kind in enumerate(frame.dtypes):
+        if isinstance(kind, pd.ArrowDtype):
+            frame.isetitem(j, _without_dictionary(frame.iloc[:, j]))
     return frame
+
+
+def _without_dictionary(column: pd.Series) -> pd.Series:
+    """Arrow's factor as pandas'. An unordered dictionary lists labels as they first appear, so these are sorted."""
+    if (ordered := getattr(getattr(column.dtype, "pyarrow_dtype", None), "ordered", None)) is None:
+        return column
+    factor = column.array.__arrow_array__().to_pandas().set_axis(column.index).rename(column.name)
+    return factor if ordered else factor.astype(object).astype("category")
 
 
 def as_array(data: Any, what: str) -> np.ndarray:
@@ -65,7 +79,9 @@ def as_array(data: Any, what: str) -> np.ndarray:
 def as_column(data: Any, what: str) -> pd.Series:
     """One value for each row."""
     if isinstance(data := without_r(data), pd.Series):
-        return data
+        return _without_dictionary(data)
+    if type(data).__module__.startswith("pyarrow") and not is_table(data):
+        return _without_dictionary(pd.Series(pd.arrays.ArrowExtensionArray(data)))
     if is_table(data):
         frame = as_frame(data, what)
         if frame.shape[1] != 1:
@@ -75,7 +91,7 @@ def as_column(data: Any, what: str) -> pd.Series:
         return pd.Series(data)
     name = getattr(data, "name", None) or None
     if type(getattr(data, "dtype", None)).__name__ == "Enum":  # polars' factor with ordered levels
-        return pd.Series(pd.Categorical(data.to_list(), data.dtype.categories.to_list()), name=name)
+        return pd.Series(pd.Categorical(data.to_list(), data.dtype.categories.to_list(), ordered=True), name=name)
     if isinstance(data, list | tuple) and any(isinstance(value, str) for value in data):
         return pd.Series(data, dtype=object)  # NumPy would turn a NaN among text into "nan"
     array = as_array(data.to_numpy() if hasattr(data, "to_numpy") else data, what)

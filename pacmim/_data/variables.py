@@ -1,18 +1,21 @@
 """One column of a user's table as float64: numbers as they are, a factor as codes, NaN where missing."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base.messages import listing
+from .._base.messages import Message, Term, listing, warn
 
 # A number as a spreadsheet shows it: 1,5 or 1 234.5 or $12 or (3.0) or 12% or <0.1, with any dash for a minus.
 _NUMBER = r"['(<>~≤≥+\-\u2212\u2013\s$€£¥]*[.,]?\d[\d.,'\u2019_\s]*(?:[eE][+-]?\d+)?[\s%$€£¥)*\-]*"
 _FORMATTED = re.compile(_NUMBER)
 _WITH_UNIT = re.compile(_NUMBER + r"([^\W\d]{1,5}|°\w?|\w{1,3}/\w{1,3})")
+_AMOUNT = r"[-\u2212$€£¥]?\d[\d.,]*\s*(?:[^\W\d]{0,8}|%)"
+_BAND = re.compile(rf"[<>≤≥]=?\s*{_AMOUNT}|{_AMOUNT}\s*(?:\+|(?:[-\u2013]|to)\s*{_AMOUNT})")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}:\d\d|(?:\d{{1,2}}[-. ]+)?{_MONTH}[-, ]+\d", re.IGNORECASE
@@ -65,7 +68,8 @@ def read_variable(name: str, column: pd.Series, as_factor: bool = False) -> tupl
     text = [str(level) for level in levels]
     if not as_factor:
         _refuse_numbers_and_dates(name, text, counts)
-    _refuse_doubtful_levels(name, text)
+    if doubt := _doubt(name, text):
+        raise ValueError(doubt)
     return Variable(name, "factor", levels), codes
 
 
@@ -84,7 +88,7 @@ def read_like(variable: Variable, column: pd.Series) -> np.ndarray:
     if not variable.levels:
         return read_numbers(variable.name, column)
     codes, levels = read_labels(column)
-    known = {level: code for code, level in enumerate(variable.levels)}
+    known = {plain(level): code for code, level in enumerate(variable.levels)}
     present = np.unique(codes[~np.isnan(codes)]).astype(int)
     if unknown := [levels[code] for code in present if levels[code] not in known]:
         raise ValueError(
@@ -99,7 +103,7 @@ def read_labels(column: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
     """Codes and levels. Padding is removed, blank text is missing, and a categorical keeps its order."""
     ordered = isinstance(column.dtype, pd.CategoricalDtype)
     codes, found = (column.cat.codes.to_numpy(), column.cat.categories) if ordered else pd.factorize(column)
-    labels = [_plain(label) for label in found]
+    labels = [plain(label) for label in found]
     levels = list(dict.fromkeys(label for label in labels if label != ""))
     if not ordered:
         levels.sort(key=lambda level: (isinstance(level, str), level))
@@ -130,12 +134,13 @@ def drop_unused_levels(variable: Variable, codes: np.ndarray) -> tuple[Variable,
     return replace(variable, levels=tuple(variable.levels[int(code)] for code in used)), recoded
 
 
-def _plain(label: Any) -> Any:
+def plain(label: Any) -> Any:
+    """A label in the one form in which levels are held."""
     if isinstance(label, np.number | np.bool_):
         label = label.item()
     if isinstance(label, float) and label.is_integer():
         return int(label)
-    return label if isinstance(label, int | float) else " ".join(str(label).split())
+    return label if isinstance(label, int | float) else unicodedata.normalize("NFC", " ".join(str(label).split()))
 
 
 def _as_numbers(column: pd.Series) -> np.ndarray | None:
@@ -161,33 +166,42 @@ def _refuse_other_types(name: str, column: pd.Series) -> None:
 
 
 def _refuse_numbers_and_dates(name: str, levels: list[str], counts: np.ndarray) -> None:
-    remedy = "If it is a factor, give it the category dtype or write C() around it"
+    bands = np.array([bool(_BAND.fullmatch(level)) for level in levels])
+    if bands.mean() >= 0.5 and not any(_DATE.match(level) for level in np.array(levels)[~bands]):
+        return
+    remedy = Message("If it is a factor, ", Term("give it the category dtype or write C() around it", "use factor()"))
     half = counts.sum() / 2
     dates = np.array([bool(_DATE.match(level)) for level in levels])
     numbers = np.array([bool(_FORMATTED.fullmatch(level)) for level in levels])
     if counts[dates & ~numbers].sum() >= half:
         example = levels[int(np.argmax(dates))]
-        raise ValueError(f"column {name!r} holds dates or times, such as {example!r}; turn them into numbers. {remedy}")
+        cause = f"column {name!r} holds dates or times, such as {example!r}; turn them into numbers. "
+        raise ValueError(Message(cause, remedy))
     with_unit = [_WITH_UNIT.fullmatch(level) for level in levels]
     if len({match[1] for match in with_unit if match}) == 1:  # one unit throughout, unlike "1st" and "2nd"
         numbers |= [bool(match) for match in with_unit]
     if counts[numbers].sum() >= half or numbers.sum() > len(levels) / 2:
         stray = [level for level in levels if _as_numbers(pd.Series([level], dtype=object)) is None]
-        raise ValueError(
-            f"column {name!r} looks numeric but holds text, such as {listing(stray[:3])}. Correct those cells, or read "
-            f"the file with pandas' decimal=, thousands= or na_values=. {remedy}"
-        )
+        cause = f"column {name!r} looks numeric but holds text, such as {listing(stray[:3])}. Correct those cells, or "
+        options = Term("pandas' decimal=, thousands= or na_values=", "dec = or na.strings =")
+        raise ValueError(Message(cause, "read the file with ", options, ". ", remedy))
 
 
-def _refuse_doubtful_levels(name: str, levels: list[str]) -> None:
-    remedy = "To keep the levels as they are, give the column the category dtype"
+def warn_of_doubtful_labels(column: pd.Series) -> None:
+    """For groups, whose labels may well be codes in which case matters."""
+    is_text = not isinstance(column.dtype, pd.CategoricalDtype) and not pd.api.types.is_numeric_dtype(column.dtype)
+    if is_text and (doubt := _doubt(str(column.name), list(map(str, read_labels(column)[1])))):
+        warn(doubt)
+
+
+def _doubt(name: str, levels: list[str]) -> Message | None:
+    remedy = Message("To keep the levels as they are, ", Term("give the column the category dtype", "use factor()"))
     marks = _MISSING_MARKS if "+" in levels else _MISSING_MARKS | _DASHES
     if doubtful := [level for level in levels if level.casefold() in marks]:
-        raise ValueError(
-            f"column {name!r} has the level {listing(doubtful)}, which may mean a missing value; "
-            f"if so, read the file with na_values=. {remedy}"
-        )
+        cause = f"column {name!r} has the level {listing(doubtful)}, which may mean a missing value; "
+        return Message(cause, "if so, read the file with ", Term("na_values=", "na.strings ="), ". ", remedy)
     spellings: dict[str, str] = {}
     for level in levels:
         if (other := spellings.setdefault(level.casefold(), level)) != level:
-            raise ValueError(f"column {name!r} has levels {other!r} and {level!r}, which differ only in case. {remedy}")
+            return Message(f"column {name!r} has levels {other!r} and {level!r}, which differ only in case. ", remedy)
+    return None

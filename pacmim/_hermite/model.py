@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._base.arguments import one_of, seed_of, whole
-from .._base.messages import listing, warn
+from .._base.messages import Message, Term, listing, warn
 from .._base.pickles import public
 from .._data import Dataset, from_arrays, from_formula
 from . import auto
@@ -92,6 +92,16 @@ class HermiteIndex:
 
 
 def _numeric(data: Dataset) -> Dataset:
+    extras = {
+        "several responses or censored times": data.y.ndim > 1,
+        "groups": bool(data.groupings),
+        "imputation": data.imputation is not None,
+        "formula without predictors": not data.columns,
+    }
+    if refused := [what for what, is_there in extras.items() if is_there]:
+        raise ValueError(
+            Message("the Hermite estimators take no ", refused[0], "; see ", Term("MultiIndex", "pacmim()"))
+        )
     if data.response.levels:
         raise ValueError(f"the response {data.response.name!r} must hold numbers, not {listing(data.response.levels)}")
     return data

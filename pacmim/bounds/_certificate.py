@@ -10,6 +10,7 @@ from scipy.special import rel_entr
 
 from .._base.pickles import public
 from .._data import Dataset, Rows
+from .._data.new_rows import read_side
 from .._data.tables import as_column, as_frame, is_table, require_aligned, row_labels
 from .._data.variables import read_like
 from ._bound import Bound, require_fraction, require_positive
@@ -45,6 +46,8 @@ def check_request(data: Dataset, clip: float, delta: float) -> None:
     require_fraction(delta=delta)
     if data.groups is not None:
         raise ValueError("a certificate needs independent rows, and those of a model with groups are not")
+    if data.outcomes or data.is_censored:
+        raise ValueError("a certificate bounds a squared error, so it needs one response of numbers or of two classes")
 
 
 def constant_risk(y: np.ndarray, training: np.ndarray, clip: float) -> float:
@@ -92,6 +95,8 @@ def _read_held_out(data: Dataset, held_out: Any, linear: Any, offset: Any) -> tu
         response, new = held_out
     elif is_table(held_out) and name in (new := as_frame(held_out, "held_out")).columns:
         response = new[name]
+    elif is_table(held_out) and (encoder := data.response_encoder) is not None:
+        response = read_side(encoder, new, "held_out").matrix[:, 0]
     else:
         raise ValueError(f"held_out must be a table with a column {name!r}, or a pair (response, predictors)")
     rows, column = data.rows(new, linear, offset), as_column(response, "the held-out response")

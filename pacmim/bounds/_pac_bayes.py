@@ -64,6 +64,10 @@ def certify_by_split(
     """`refit` must see nothing but the rows that it is given."""
     check_request(data, clip, delta)
     _refuse_learned_transforms(data)
+    if data.imputation is not None and data.imputation.gaps:
+        raise ValueError("the imputation learned from every row, so no row is left to certify the fit; pass held_out")
+    if data.freq_weights is not None or data.sample_weights is not None:
+        raise ValueError("rows with freq_weights or sample_weights are no simple random sample; pass held_out")
     if len(data.y) < _LEAST_ROWS:
         raise ValueError(f"a PAC-Bayes certificate needs at least {_LEAST_ROWS} rows, and there are {len(data.y)}")
     halves = np.array_split(generator.permutation(len(data.y)), 2)

@@ -51,7 +51,7 @@ def features(posterior: Posterior, rows: Rows, count: int) -> tuple[np.ndarray, 
         block = rows.take(slice(first, first + _BLOCK_ROWS))
         predictor = posterior.predictor(block.X, block.linear, draws)
         values[first : first + _BLOCK_ROWS] = posterior.response(
-            predictor if block.offset is None else predictor + block.offset
+            predictor if block.offset is None else predictor + block.offset, draws
         ).T
     centre = values.mean(axis=1)
     return centre, (values - centre[:, None]) / np.sqrt(count)

@@ -35,7 +35,17 @@ def test_a_factor_is_one_block(table):
 
 @pytest.mark.parametrize(
     "right",
-    ["x1 * g", "g:x1 + x2", "C(g, contr.sum) + poly(x1, 3)", "bs(x1, df=5) + np.exp(x2)", "C(g, Treatment('mid'))"],
+    [
+        "x1 * g",
+        "g:x1 + x2",
+        "C(g, contr.sum) + poly(x1, 3)",
+        "bs(x1, df=5) + np.exp(x2)",
+        "C(g, Treatment('mid'))",
+        "(x1 + x2 + g)**2",
+        "x3:(x1 + x2)**3",
+        "x1 %in% g",
+        "g/x1 +- x2",
+    ],
 )
 def test_terms_match_formulaic(table, right):
     from formulaic import model_matrix
@@ -128,12 +138,21 @@ def test_formulas_see_the_callers_names(table):
         ("I(y * 1e160) ~ x1", "change its units"),
         ("x1 + x2", "response ~ predictors"),
         ("y - x1 ~ x2", "one column or one expression"),
-        ("y ~ x1 + (1 | g)", "formula"),
+        ("y ~ x1 * (1 | g)", "by itself in brackets"),
+        ("y ~ x1 + x1**2", r"write I\(x1\*\*2\)"),
+        ("y ~ np.exp(x1)^2", "is no power"),
+        ("y ~ x1**1000000000", "is no power"),
+        ("y ~ (x1 + x2)**0.5", "is no power"),
+        ("y ~ " + " * ".join(["x1"] * 30), "the limit"),
+        ("y ~ poly(x1, 200000)", "the limit is 256"),
+        ("y ~ bs(x1, df=2 * 10**5)", "the limit is 256"),
+        ("y ~ cr(x1, knots=np.linspace(0, 1, 999))", "the limit is 256"),
+        ("y ~ I(x1 > x1.quantile(0.9))", "depends on the other rows"),
+        ("y ~ np.minimum(x1, x1.quantile(0.99))", "depends on the other rows"),
+        ("y ~ I(x1 / x2.max())", "depends on the other rows"),
         ("y ~ x1 | g", "groups="),
         ("y ~ x1 +", "cannot read"),
-        ("y ~ 1", "no predictors"),
         ("y ~ y + x1", "'y' is also among"),
-        ("g ~ x1", "'g' must hold numbers or two classes"),
         ("y ~ I(x1 - x1.mean())", "depends on the other rows"),
         ("y ~ np.log(g)", r"np.log\(g\)"),
         ("y ~ I(x1 / 0)", r"I\(x1 / 0\).*infinite"),

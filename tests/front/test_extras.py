@@ -100,6 +100,4 @@ def test_without_extras_the_core_works_and_errors_say_what_to_install():
     assert run.returncode == 0, run.stderr
     slow_imports, *errors = run.stdout.splitlines()
     assert slow_imports == "[]"
-    assert [error.split("pip install ")[1] for error in errors] == [
-        f'"pacmim[{extra}]"' for extra in ("plot", "arviz", "sklearn")
-    ]
+    assert [error.split("pip install ")[1] for error in errors] == ["matplotlib", "arviz", "scikit-learn"]

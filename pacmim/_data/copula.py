@@ -1,0 +1,229 @@
+"""A model of a table's variables, for filling its gaps: jointly Gaussian scores, fitted by EM.
+
+A number's score is the normal quantile of its rank, and a class is scored by its dummies. Gaps are drawn one variable
+after another: a number from its Gaussian law given the others, and a class by linear discriminant analysis.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.special import log_softmax, ndtr, ndtri
+
+_KNOTS = 500  # quantiles kept of a number
+_FEW_VALUES = 5  # a number with no more is modelled as classes
+_BLOCK_CELLS = 2_000_000
+_EM_ROWS, _EM_STEPS, _EM_TOLERANCE = 20_000, 50, 1e-3
+_SHRINKAGES = np.geomspace(1e-4, 0.9, 25)
+
+
+class Margin(NamedTuple):
+    """How one variable is scored. Its scores have mean 0 and variance 1 in the rows where it is known."""
+
+    values: np.ndarray  # distinct, ascending
+    shares: np.ndarray  # of the rows at each
+    is_discrete: bool
+
+    @classmethod
+    def of(cls, column: np.ndarray, counts: np.ndarray, is_factor: bool) -> Self:
+        known = ~np.isnan(column)
+        values, codes = np.unique(column[known], return_inverse=True)
+        shares = np.bincount(codes, counts[known]) / counts[known].sum()
+        if not is_factor and len(values) > _KNOTS:
+            knots, number = np.unique(
+                np.searchsorted(np.cumsum(shares), (np.arange(_KNOTS) + 0.5) / _KNOTS), return_counts=True
+            )
+            values, shares = values[knots], number / _KNOTS
+        return cls(values, shares, is_factor or len(values) <= _FEW_VALUES)
+
+    @property
+    def table(self) -> np.ndarray:
+        """The scores of each value."""
+        middle = np.clip(np.cumsum(self.shares) - self.shares / 2, 1e-12, 1 - 1e-12)
+        raw = np.eye(len(self.values))[:, 1:] if self.is_discrete else ndtri(middle)[:, None]
+        centred = raw - self.shares @ raw
+        return centred / np.sqrt(self.shares @ centred**2)
+
+    @property
+    def width(self) -> int:
+        return len(self.values) - 1 if self.is_discrete else 1
+
+    def scores(self, column: np.ndarray) -> np.ndarray:
+        scores = np.empty((len(column), self.width))
+        for j, own in enumerate(self.table.T):
+            scores[:, j] = np.interp(column, self.values, own)
+        return scores
+
+    def value(self, drawn: np.ndarray) -> np.ndarray:
+        """From a class's position, or a number's score: always a value that occurs."""
+        if self.is_discrete:
+            return self.values[drawn.astype(int)]
+        return self.values[np.searchsorted(np.cumsum(self.shares)[:-1], ndtr(drawn))]
+
+
+class _Law(NamedTuple):
+    """Of the missing scores of some rows."""
+
+    mean: np.ndarray  # (rows, k)
+    root: np.ndarray  # (rows, k, k), lower triangular
+
+
+@dataclass
+class Copula:
+    margins: list[Margin]
+    mean: np.ndarray
+    covariance: np.ndarray
+
+    @classmethod
+    def learn(cls, margins: list[Margin], values: np.ndarray, counts: np.ndarray) -> Self:
+        rows = np.random.default_rng(0).permutation(len(values))[:_EM_ROWS]
+        scores, weights = _scores(margins, values[rows]), counts[rows] / counts[rows].sum()
+        absent, width = np.isnan(scores), scores.shape[1]
+        mean, covariance, filled, shrinkage = np.zeros(width), np.eye(width), np.nan_to_num(scores), 0.0
+        groups = list(_by_count(absent))
+        for step in range(_EM_STEPS):
+            precision, spread = np.linalg.inv(covariance), np.zeros(width * width)
+            for own, columns in groups:
+                centre, variance = _given_the_rest(scores[own], columns, mean, precision)
+                filled[own[:, None], columns] = centre
+                cells = columns[:, :, None] * width + columns[:, None, :]
+                spread += np.bincount(cells.ravel(), (variance * weights[own, None, None]).ravel(), width * width)
+            mean, before = weights @ filled, covariance
+            if step in (0, 3):
+                shrinkage = _best_shrinkage(filled - mean)
+            moments = ((filled - mean).T * weights) @ (filled - mean) + spread.reshape(width, width)
+            covariance = (1 - shrinkage) * moments + shrinkage * np.eye(width)
+            if not groups or (step > 3 and np.abs(covariance - before).max() < _EM_TOLERANCE):
+                break
+        return cls(margins, mean, covariance)
+
+    def first(self, count: int) -> "Copula":
+        """The model of the first variables alone."""
+        width = self._starts[count]
+        return Copula(self.margins[:count], self.mean[:width], self.covariance[:width, :width])
+
+    def draw(
+        self, values: np.ndarray, uniforms: Any, ways: int, hinted: "Copula | None" = None
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """For each variable, ways by its gaps; and each way's log weight, by row.
+
+        `uniforms(rows, variables)` gives ways by rows by variables. `hinted` is a model with more variables, which
+        `values` then has too, without gaps: the first half of the ways are drawn from it, and the weights turn the
+        mixture into this model.
+        """
+        count, models = len(self.margins), [*filter(None, [hinted]), self]
+        absent = np.isnan(values[:, :count])
+        scores, place = _scores(models[0].margins, values), np.cumsum(absent, axis=0) - 1
+        drawn, log_weight = [np.empty((ways, gaps)) for gaps in absent.sum(axis=0)], np.zeros((ways, len(values)))
+        source = np.arange(ways) * len(models) // ways
+        for rows, classes, numbers in self._alike(absent, ways):
+            columns = np.hstack([*(np.tile(self._span(j), (len(rows), 1)) for j in classes), self._starts[numbers]])
+            laws = [model._law(scores[rows], columns) for model in models]
+            variables = np.hstack([np.tile(classes, (len(rows), 1)), numbers])
+            found, log_density = self._draw_in_turn(laws, classes, uniforms(rows, variables), source)
+            log_weight[:, rows] = log_density[-1] - np.logaddexp.reduce(log_density) + np.log(len(models))
+            for j in np.unique(variables):
+                own, position = np.nonzero(variables == j)
+                drawn[j][:, place[rows[own], j]] = found[:, own, position]
+        return [margin.value(each) for margin, each in zip(self.margins, drawn, strict=True)], log_weight
+
+    def _draw_in_turn(
+        self, laws: list[_Law], classes: np.ndarray, uniforms: np.ndarray, source: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Classes' positions, then numbers' scores, each way from its `source`; and each law's log density of them."""
+        (ways, rows, _), every = uniforms.shape, np.arange(len(source))
+        means = np.stack([np.broadcast_to(law.mean, (ways, *law.mean.shape)) for law in laws])
+        roots, found = np.stack([law.root for law in laws]), np.empty(uniforms.shape)
+        log_density, start = np.zeros((len(laws), ways, rows)), 0
+        for position, j in enumerate(classes):
+            table, stop = self.margins[j].table, start + self.margins[j].width
+            whiten = np.linalg.inv(roots[:, :, start:stop, start:stop])
+            points = np.einsum("lrab,kb->lrka", whiten, table)
+            centres = np.einsum("lrab,lwrb->lwra", whiten, means[..., start:stop])
+            closeness = np.einsum("lwra,lrka->lwrk", centres, points) - (points**2).sum(axis=-1)[:, None] / 2
+            log_probs = log_softmax(closeness + self._log_prior(j), axis=-1)
+            below = np.exp(log_probs[source, every]).cumsum(axis=-1)[..., :-1]
+            found[..., position] = chosen = (below < uniforms[..., [position]]).sum(axis=-1)
+            log_density += np.take_along_axis(log_probs, chosen[None, ..., None], -1)[..., 0]
+            innovations = points[:, np.arange(rows), chosen] - centres
+            means, start = means + np.einsum("lrca,lwra->lwrc", roots[..., start:stop], innovations), stop
+        roots, means, noise = roots[:, :, start:, start:], means[..., start:], ndtri(uniforms[..., len(classes) :])
+        found[..., len(classes) :] = scores = (means + np.einsum("lrab,wrb->lwra", roots, noise))[source, every]
+        white = np.einsum("lrab,lwrb->lwra", np.linalg.inv(roots), scores - means)
+        log_scale = np.log(np.einsum("lraa->lra", roots)).sum(axis=-1)
+        return found, log_density - (white**2).sum(axis=-1) / 2 - log_scale[:, None]
+
+    def _log_prior(self, j: int) -> np.ndarray:
+        """The log of each class's share over the Gaussian density at its scores, which Bayes' rule needs."""
+        margin, span = self.margins[j], self._span(j)
+        shares = np.linalg.solve(np.c_[np.ones(len(margin.values)), margin.table].T, np.r_[1, self.mean[span]])
+        apart = margin.table - self.mean[span]
+        distance = (apart * np.linalg.solve(self.covariance[np.ix_(span, span)], apart.T).T).sum(axis=1)
+        return np.log(np.maximum(shares, margin.shares / 10)) + distance / 2
+
+    def _law(self, scores: np.ndarray, columns: np.ndarray) -> _Law:
+        mean, covariance = _given_the_rest(scores[:, : len(self.mean)], columns, self.mean, self._precision)
+        return _Law(mean, np.linalg.cholesky(covariance))
+
+    def _alike(self, absent: np.ndarray, ways: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Blocks of rows that lack the same classes and equally many numbers: the rows, classes, and each's numbers."""
+        is_discrete = np.array([margin.is_discrete for margin in self.margins], dtype=bool)
+        classes, numbers = np.flatnonzero(is_discrete), np.flatnonzero(~is_discrete)
+        kinds, kind = np.unique(np.c_[absent[:, classes], absent[:, numbers].sum(axis=1)], axis=0, return_inverse=True)
+        for number, (*lacks, count) in enumerate(kinds):
+            own, lacking = np.flatnonzero(kind.ravel() == number), classes[np.flatnonzero(lacks)]
+            size = count + sum(self.margins[j].width + 1 for j in lacking)
+            for rows in np.array_split(own, min(len(own), 1 + len(own) * size * (size + 2 * ways) // _BLOCK_CELLS)):
+                yield rows, lacking, numbers[np.nonzero(absent[np.ix_(rows, numbers)])[1]].reshape(len(rows), count)
+
+    def _span(self, j: int) -> np.ndarray:
+        return np.arange(self._starts[j], self._starts[j + 1])
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.cumsum([0, *(margin.width for margin in self.margins)])
+
+    @cached_property
+    def _precision(self) -> np.ndarray:
+        return np.linalg.inv(self.covariance)
+
+    def to_payload(self) -> dict[str, Any]:
+        return {"margins": [each._asdict() for each in self.margins], "mean": self.mean, "covariance": self.covariance}
+
+    @classmethod
+    def from_payload(cls, payload: dict[str, Any]) -> Self:
+        return cls([Margin(**margin) for margin in payload["margins"]], payload["mean"], payload["covariance"])
+
+
+def _scores(margins: list[Margin], values: np.ndarray) -> np.ndarray:
+    return np.hstack([margin.scores(column) for margin, column in zip(margins, values.T, strict=True)])
+
+
+def _by_count(absent: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Blocks of rows with equally many gaps, and each row's columns."""
+    counts = absent.sum(axis=1)
+    for count in np.unique(counts[counts > 0]):
+        own = np.flatnonzero(counts == count)
+        for rows in np.array_split(own, min(len(own), 1 + len(own) * count**2 // _BLOCK_CELLS)):
+            yield rows, np.nonzero(absent[rows])[1].reshape(len(rows), count)
+
+
+def _given_the_rest(
+    scores: np.ndarray, columns: np.ndarray, mean: np.ndarray, precision: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and covariance of each row's missing `columns`: m - P_mm^-1 P_mo (z_o - m_o), and P_mm^-1."""
+    covariance = np.linalg.inv(precision[columns[:, :, None], columns[:, None, :]])
+    pull = np.take_along_axis(np.nan_to_num(scores - mean) @ precision, columns, axis=1)
+    return mean[columns] - np.einsum("rab,rb->ra", covariance, pull), covariance
+
+
+def _best_shrinkage(centred: np.ndarray, folds: int = 5) -> float:
+    """Of the covariance towards the identity, by the likelihood of held-out rows. The rows are in random order."""
+    total, loss = centred.T @ centred, np.zeros(len(_SHRINKAGES))
+    for held in np.array_split(centred, min(folds, len(centred))):
+        spectrum, axes = np.linalg.eigh((total - held.T @ held) / (len(centred) - len(held)))
+        variances = np.outer(1 - _SHRINKAGES, np.maximum(spectrum, 0)) + _SHRINKAGES[:, None]
+        loss += (len(held) * np.log(variances) + ((held @ axes) ** 2).sum(axis=0) / variances).sum(axis=1)
+    return float(_SHRINKAGES[loss.argmin()])
