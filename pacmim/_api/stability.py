@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from .._base.pickles import public
 from .._contract.inputs import Specification
 from .._data import Dataset
 from .._results.fit import Fit
@@ -12,9 +13,18 @@ from .._results.structure.inclusion import inclusion_probs
 from .estimators import estimator
 
 
+@public("pacmim.results")
 @dataclass(frozen=True)
 class Stability:
-    """Shares of the subsamples whose best model has each column (`selection`) and each number of indices (`dim`)."""
+    """What searches on subsamples found, from `MultiIndexResults.stability`.
+
+    Attributes
+    ----------
+    selection : Series
+        The share of the subsamples whose best model has each column.
+    dim : Series
+        The share with each number of indices.
+    """
 
     selection: pd.Series
     dim: pd.Series
@@ -47,7 +57,7 @@ def _refit(
     data: Dataset, specification: Specification, fraction: float, seed: np.random.SeedSequence
 ) -> tuple[np.ndarray, int]:
     part = data.take(subsample(data, fraction, np.random.default_rng(seed)))
-    if np.ptp(part.y) == 0:
+    if np.ptp(part.y) == 0 or (data.is_censored and not part.y[:, 1].any()):
         return np.zeros(len(data.columns)), 0
     if specification.lam is not None:  # lam = n / (2 variance), so the same noise has a smaller lam on fewer rows
         specification = replace(specification, lam=specification.lam * len(part.y) / len(data.y))

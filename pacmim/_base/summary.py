@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .pickles import public
+
 _WIDTH = 100
 _GAP = "   "  # between the facts of one line; HTML and LaTeX would shrink it to one space
 _MINUS = re.compile(r"(?<![\w.)-])-(?=\d)")
@@ -19,10 +21,14 @@ _LATEX = str.maketrans(
 )
 
 
+@public("pacmim.results")
 class Summary:
     """A fit's summary: print it, show it in a notebook, or take `as_text()`, `as_html()` or `as_latex()`.
 
-    Each block is a list of lines, or a DataFrame of text whose first column names its rows.
+    Parameters
+    ----------
+    blocks : iterable
+        Each is a list of lines, or a DataFrame of text whose first column names its rows.
     """
 
     def __init__(self, blocks: Iterable[list[str] | pd.DataFrame]) -> None:
@@ -34,15 +40,35 @@ class Summary:
         return [block for block in self._blocks if isinstance(block, pd.DataFrame)]
 
     def as_text(self) -> str:
+        """The summary as it is printed.
+
+        Returns
+        -------
+        str
+            Plain text, with lines wrapped at 100 characters.
+        """
         return "\n\n".join(_text_lines(b) if isinstance(b, list) else _text_table(b) for b in self._blocks)
 
     def as_html(self) -> str:
+        """The summary for a web page or a notebook.
+
+        Returns
+        -------
+        str
+            One `div` of paragraphs and tables.
+        """
         blocks = [_html_lines(b) if isinstance(b, list) else _html_table(b) for b in self._blocks]
         # The classes keep a notebook from reading what stands between dollar signs as mathematics.
         return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *blocks, "</div>"])
 
     def as_latex(self) -> str:
-        r"""The tables need \usepackage{booktabs}."""
+        r"""The summary for a paper.
+
+        Returns
+        -------
+        str
+            LaTeX, whose tables need \usepackage{booktabs}.
+        """
         return "\n\n".join(
             "\\noindent " + " \\\\\n".join(map(_latex, block)) if isinstance(block, list) else _latex_table(block)
             for block in self._blocks
@@ -62,7 +88,9 @@ def number(value: float, digits: int = 3) -> str:
 
 def decimals_for(estimate: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> int | None:
     """The decimal places that these intervals' usual width calls for; None where they need an exponent."""
-    size = np.abs(np.array([estimate, lower, upper])).max(initial=0)
+    numbers = np.array([estimate, lower, upper]).reshape(3, -1)
+    _, lower, upper = numbers = numbers[:, np.isfinite(numbers).all(axis=0)]
+    size = np.abs(numbers).max(initial=0)
     if not 1e-3 < size < 1e7:
         return None
     return max(0, 1 - int(np.floor(np.log10(max(np.median(np.subtract(upper, lower)), size * 1e-3)))))
@@ -70,6 +98,8 @@ def decimals_for(estimate: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> int
 
 def interval(estimate: float, lower: float, upper: float, decimals: int | None = None) -> str:
     """`estimate [lower, upper]`, by default to the decimal place that the interval's width calls for."""
+    if np.isnan(estimate):
+        return "undefined"
     if (decimals := decimals_for(estimate, lower, upper) if decimals is None else decimals) is None:
         return f"{number(estimate)} [{number(lower)}, {number(upper)}]"
     return f"{estimate:z.{decimals}f} [{lower:z.{decimals}f}, {upper:z.{decimals}f}]"

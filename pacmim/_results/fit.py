@@ -1,22 +1,34 @@
 """A model's data with its draws, and the ways to walk through both in bounded memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from .._base.arguments import between
-from .._base.storage import find_class
+from .._base.messages import Message, Term
+from .._base.storage import FORMAT_VERSION, find_class, up_to_date
+from .._contract.family import Family
 from .._contract.inputs import Specification
 from .._contract.posterior import Posterior
 from .._data import Dataset, Rows
-from . import mixing
+from .scale import Axis, Scale
 
 MAX_DRAWS = 4_000_000  # in all chains together
+MEAN, LINEAR, FITTED = Scale(), Scale("linear"), Scale(re_form="conditional")
 _BLOCK_CELLS = 500_000
+_WAYS = 16  # of filling a row's gaps, over which its likelihood is averaged
+
+
+class Block(NamedTuple):
+    """A few rows, and each draw's predictor there with the offset added."""
+
+    where: slice
+    rows: Rows
+    predictor: np.ndarray
+    unseen: tuple[np.ndarray | None, ...]  # as `Posterior` takes it
 
 
 @dataclass
@@ -30,19 +42,45 @@ class Fit:
         """What point estimates average over: the best model after a search, and otherwise every draw."""
         return self if self.posterior.mode is None else replace(self, posterior=self.posterior.mode)
 
+    @cached_property
+    def memory(self) -> dict[Any, Any]:
+        """For what other modules compute once for each fit."""
+        return {}
+
+    @property
+    def family(self) -> Family:
+        return self.posterior.family
+
     @property
     def is_sampled(self) -> bool:
         return self.posterior.mode is None
 
     @property
-    def has_noise_law(self) -> bool:
-        """A quantile's loss is no model of the response, so such a fit cannot simulate one."""
-        return self.specification.family != "quantile"
-
-    @property
     def size(self) -> int:
         """The number of draws."""
         return len(self.posterior.first_index) - 1
+
+    @property
+    def nobs(self) -> int:
+        return self.data.units
+
+    @cached_property
+    def row_weights(self) -> np.ndarray | None:
+        """How much of the population each training row stands for. A precision is no such weight."""
+        trials = self.data.weights if self.family.weights_are_trials else None
+        return product(trials, self.data.freq_weights, self.data.sample_weights)
+
+    def axis(self, scale: Scale = MEAN) -> Axis | None:
+        return scale.axis(self.data, self.family)
+
+    def width(self, scale: Scale = MEAN) -> int:
+        """The number of values that a row has."""
+        return len(axis.labels) if (axis := self.axis(scale)) else 1
+
+    def require_group_draws(self, what: Term) -> None:
+        if not all(groups.is_drawn for groups in self.posterior.groups):
+            lack = " needs draws of the group effects, which the release that stored this fit did not keep: refit it"
+            raise ValueError(Message(what, lack))
 
     def draws(self, most: int) -> np.ndarray:
         """Evenly spaced draws, equally many from each chain."""
@@ -53,28 +91,87 @@ class Fit:
     def some_rows(self, most: int) -> np.ndarray:
         """A fixed random choice of training rows, smaller where rows are very wide."""
         n, p = self.data.X.shape
-        count = min(most, max(100, 2_000_000 // p))
+        count = min(most, max(100, 2_000_000 // max(p, 1)))
         return np.arange(n) if n <= count else np.sort(np.random.default_rng(0).choice(n, count, replace=False))
 
-    def blocks(self, rows: Rows, draws: np.ndarray) -> Iterator[tuple[slice, Rows, np.ndarray]]:
-        """A few rows at a time: where they are, the rows, and each draw's predictor there with the offset added."""
-        for where in row_blocks(len(rows.X), max(len(draws), rows.X.shape[1] // 4)):
-            block = rows.take(where)
-            predictor = self.posterior.predictor(block.X, block.linear, draws)
-            yield where, block, predictor if block.offset is None else predictor + block.offset
+    def typical_rows(self, most: int) -> np.ndarray:
+        """`some_rows`; with weights, rows in proportion to those, so that some repeat."""
+        if self.row_weights is None:
+            return self.some_rows(most)
+        count = min(most, max(100, 2_000_000 // max(self.data.X.shape[1], 1)))
+        order = np.random.default_rng(0).permutation(len(self.row_weights))
+        reached = np.cumsum(self.row_weights[order])
+        return np.sort(order[np.searchsorted(reached, (np.arange(count) + 0.5) / count * reached[-1])])
 
-    def responses(self, rows: Rows, draws: np.ndarray) -> np.ndarray:
-        """Draws by rows, so for few rows."""
-        return np.hstack([self.posterior.response(predictor, draws) for _, _, predictor in self.blocks(rows, draws)])
+    def blocks(self, rows: Rows, draws: np.ndarray, re_form: str = "typical", repeats: int = 1) -> Iterator[Block]:
+        """A few rows at a time: fewer, for a caller who makes `repeats` numbers of each draw and row."""
+        width = len(draws) * max(repeats, self.width())
+        for where in row_blocks(len(rows.X), max(width, rows.X.shape[1] // 4)):
+            block = rows.take(where)
+            predictor = self._fixed_part(block, draws)
+            if block.offset is not None:
+                predictor += block.offset.reshape(-1, *[1] * (predictor.ndim - 2))
+            if re_form == "conditional" and block.groupings:
+                predictor += self.posterior.group_part(block.groupings, draws)
+            unseen = tuple(each.terms for each in block.groupings) if re_form == "marginal" else ()
+            yield Block(where, block, predictor, unseen)
+
+    def _fixed_part(self, rows: Rows, draws: np.ndarray) -> np.ndarray:
+        """The draws take turns among the ways to fill the rows' gaps."""
+        predictor, gaps = self.posterior.predictor(rows.X, rows.linear, draws), rows.completions
+        if gaps is not None and len(gaps.rows):
+            ways = len(gaps.X)
+            for way in range(min(ways, len(draws))):
+                predictor[way::ways, gaps.rows] = self.posterior.predictor(
+                    gaps.X[way], gaps.linear[way], draws[way::ways]
+                )
+        return predictor
+
+    def on_scale(self, block: Block, draws: np.ndarray, scale: Scale = MEAN) -> np.ndarray:
+        """Draws by rows by outcomes or times, of which there may be just one."""
+        values = block.predictor
+        if scale.which != "linear":
+            times = np.array(scale.times, float) if scale.times else None
+            values = self.posterior.response(values, draws, scale.which, times, block.unseen)
+        return np.atleast_3d(values)
+
+    def walk(self, rows: Rows, draws: np.ndarray, scale: Scale = MEAN) -> Iterator[tuple[slice, np.ndarray]]:
+        """`on_scale`, a block at a time."""
+        for block in self.blocks(rows, draws, scale.re_form, len(scale.times)):
+            yield block.where, self.on_scale(block, draws, scale)
+
+    def values(self, rows: Rows, draws: np.ndarray, scale: Scale = MEAN) -> np.ndarray:
+        """`on_scale` at once, so for few rows."""
+        values = np.empty((len(draws), len(rows.X), self.width(scale)))
+        for where, block in self.walk(rows, draws, scale):
+            values[:, where] = block
+        return values
+
+    def log_densities(self, rows: slice | np.ndarray, draws: np.ndarray, re_form: str) -> Iterator[tuple[Block, Any]]:
+        """Blocks of training rows, with the log density of one copy of each, as draws by rows."""
+        y = self.data.y[rows]
+        for block in self.blocks(self.data.rows().take(rows), draws, re_form):
+            densities = self._log_density(y[block.where], block, draws)
+            if (gaps := block.rows.completions) is not None:  # the likelihood is its mean over the ways to fill them
+                incomplete, total = block.rows.take(gaps.rows)._replace(completions=None), -np.inf
+                for X, linear in zip(gaps.X[:_WAYS], gaps.linear[:_WAYS], strict=True):
+                    parts = self.blocks(incomplete._replace(X=X, linear=linear), draws, re_form)
+                    found = [self._log_density(y[block.where][gaps.rows][part.where], part, draws) for part in parts]
+                    total = np.logaddexp(total, np.hstack(found))
+                densities[:, gaps.rows] = total - np.log(min(len(gaps.X), _WAYS))
+            yield block, densities
+
+    def _log_density(self, y: np.ndarray, block: Block, draws: np.ndarray) -> np.ndarray:
+        return self.posterior.log_likelihood(y, block.predictor, block.rows.X, block.rows.weights, draws, block.unseen)
 
     @cached_property
     def included(self) -> csc_array:
-        """Draws by columns: 1 where the column acts, in some index or in the background."""
+        """Draws by columns: 1 where the column acts, in some index or outside them."""
         weights, first = self.posterior.weights, self.posterior.first_index
         entries = ((weights.data != 0).astype(np.float32), weights.indices, weights.indptr[first])
         acts = csr_array(entries, shape=(self.size, weights.shape[1]), copy=True)
-        if self.posterior.in_background is not None:
-            acts += csr_array(np.tile(self.posterior.in_background, (self.size, 1)))
+        if self.posterior.always_acts is not None:
+            acts += csr_array(np.tile(self.posterior.always_acts, (self.size, 1)))
         return (acts.tocsc() > 0).astype(np.int32)
 
     def includes(self, columns: list[int]) -> np.ndarray:
@@ -83,34 +180,9 @@ class Fit:
         found = [np.empty(0, dtype=int), *(draws[starts[j] : starts[j + 1]] for j in columns)]
         return np.bincount(np.concatenate(found), minlength=self.size)
 
-    def estimate(self, compute: Callable[["Fit"], np.ndarray], alpha: float) -> dict[str, np.ndarray]:
-        """The estimate, standard error, interval and Monte Carlo error of quantities that `compute` gives by draw."""
-        values = compute(self)
-        estimate = (values if self.is_sampled else compute(self.point)).mean(axis=0)
-        lower, upper = equal_tails(values, alpha)
-        return {
-            "estimate": estimate,
-            "se": values.std(axis=0),
-            "lower": lower,
-            "upper": upper,
-            "mcse": self.mcse(values),
-        }
-
-    def mcse(self, values: np.ndarray) -> np.ndarray:
-        """Of the mean of each column, whose rows are some of `draws`. A search has no Monte Carlo error."""
-        if not self.is_sampled or len(values) == 1:
-            return np.zeros(values.shape[1:])
-        chains = self.posterior.chains
-        return mixing.mcse(
-            np.moveaxis(values.reshape(chains, len(values) // chains, *values.shape[1:]), (0, 1), (-2, -1))
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """So that predictions and effects, which hold their fit, can pass between processes."""
-        return Fit.from_payload, (self.to_payload(),)
-
     def to_payload(self) -> dict[str, Any]:
         return {
+            "format": FORMAT_VERSION,
             "data": self.data.to_payload(),
             "specification": asdict(self.specification),
             "prior_kind": type(self.specification.prior).__name__,
@@ -120,6 +192,7 @@ class Fit:
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> "Fit":
+        payload = up_to_date(payload, "MultiIndexResults")
         specification = payload["specification"]
         prior = find_class(payload["prior_kind"])(**specification["prior"])
         return cls(
@@ -140,7 +213,7 @@ def row_blocks(rows: int, width: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def equal_tails(values: np.ndarray, alpha: float) -> np.ndarray:
-    """The lower and upper ends of the 1 - alpha interval of each column."""
-    tail = between(alpha, "alpha") / 2
-    return np.quantile(values, [tail, 1 - tail], axis=0)
+def product(*factors: np.ndarray | None) -> np.ndarray | None:
+    """Of those that are not None."""
+    present = [factor for factor in factors if factor is not None]
+    return np.prod(present, axis=0, dtype=float) if present else None

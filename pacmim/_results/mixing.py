@@ -40,6 +40,13 @@ def mcse(chains: np.ndarray) -> np.ndarray:
     return spread * np.sqrt(size / (size - 1) / _ess(_split(chains)))
 
 
+def efficiency(chains: np.ndarray) -> np.ndarray:
+    """The effective sample size of the mean, over the number of draws; 1 where that is undefined."""
+    if chains.shape[-1] < _LEAST_DRAWS:
+        return np.ones(chains.shape[:-2])
+    return np.nan_to_num(_where_defined(chains, _ess(_split(chains))) / (chains.shape[-2] * chains.shape[-1]), nan=1)
+
+
 def _where_defined(chains: np.ndarray, values: np.ndarray | float) -> np.ndarray:
     return np.where(np.isfinite(chains).all(axis=(-2, -1)) & ~is_constant(chains), values, np.nan)
 

@@ -40,9 +40,12 @@ def test_diagnostics_match_arviz(length, change, correlation):
 
 
 @pytest.mark.parametrize("draws", [100, 1000])
-def test_smoothed_weights_match_arviz(draws):
+@pytest.mark.parametrize("efficiency", [1, 0.4])
+def test_smoothed_weights_match_arviz(draws, efficiency):
     log_ratios = np.random.default_rng(0).normal(size=(6, draws)) ** 2 * np.linspace(0.05, 0.8, 6)[:, None]
-    for found, expected in zip(psis.smooth(log_ratios), array_stats.psislw(-log_ratios), strict=True):
+    for found, expected in zip(
+        psis.smooth(log_ratios, efficiency), array_stats.psislw(-log_ratios, r_eff=efficiency), strict=True
+    ):
         assert_allclose(found, expected, atol=1e-8)
 
 

@@ -1,24 +1,42 @@
 """Leave-one-out predictions by Pareto-smoothed importance sampling (Vehtari, Gelman and Gabry, 2017)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from ..fit import Fit
+from ..._base.pickles import public
+from .. import mixing
+from ..estimates import by_chain
+from ..fit import Fit, product
+from ..predictions.simulation import require_room
+from ..sampling import kish_weights
 from . import psis
+from .residuals import observed_response
 
 DRAWS = 1000
-RELIABLE_K = 0.7
 
 
+@public("pacmim.results")
 @dataclass(frozen=True)
 class LeaveOneOut:
-    """The expected log predictive density with its standard error, the effective number of parameters, and R^2.
+    """Leave-one-out cross-validation, from `MultiIndexResults.loo`.
 
-    `pointwise` has each row's `elpd`, `pareto_k` (above 0.7 the row's figures are unreliable) and `predicted` mean.
+    Attributes
+    ----------
+    elpd : float
+        The expected log predictive density. A frequency weight counts as copies, of which one is left out at a time.
+    se : float
+        Its standard error.
+    p_loo : float
+        The effective number of parameters.
+    r2 : float
+        The share of the response's weighted variance that is predicted: for classes that of their indicators, for
+        several responses the mean share, and for censored times NaN.
+    pointwise : DataFrame
+        Each row's `elpd` (of one copy), `pareto_k` and `predicted` mean, or `predicted[outcome]` for each outcome. A
+        row is unreliable if its k is above 0.7, or above 1 - 1 / log10(draws).
     """
 
     elpd: float
@@ -29,61 +47,71 @@ class LeaveOneOut:
 
 
 def log_likelihood(fit: Fit, draws: np.ndarray) -> np.ndarray:
-    return np.hstack([densities for densities, _ in _densities(fit, slice(None), draws)])
+    require_room(len(draws), len(fit.data.y))
+    return np.hstack([densities for _, densities in fit.log_densities(slice(None), draws, "marginal")])
 
 
 def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneOut:
-    draws, parts = fit.draws(DRAWS), []
+    draws, data, parts = fit.draws(DRAWS), fit.data, []
     if len(draws) < 25:
         raise ValueError(f"leave-one-out needs at least 25 draws, and the fit has {len(draws)}")
-    for densities, predictor in _densities(fit, rows, draws):
-        log_weights, k = psis.smooth(-densities.T)
-        predicted = (np.exp(log_weights.T) * fit.posterior.response(predictor, draws)).sum(axis=0)
+    powers = kish_weights(fit)
+    powers = (np.ones(len(data.y)) if powers is None else powers)[rows]
+    for block, densities in fit.log_densities(rows, draws, "marginal"):
+        efficiency = (
+            mixing.efficiency(by_chain(fit, np.exp(densities - densities.max(axis=0)))) if fit.is_sampled else 1.0
+        )
+        log_weights, k = psis.smooth(-densities.T * powers[block.where, None], efficiency)
+        predicted = _weighted_mean(fit, fit.on_scale(block, draws), np.exp(log_weights.T))
         in_sample = logsumexp(densities, axis=0) - np.log(len(draws))
-        parts.append(np.column_stack([logsumexp(densities + log_weights.T, axis=0), k, predicted, in_sample]))
-    elpd, k, predicted, in_sample = np.vstack(parts).T
-    labels = None if fit.data.labels is None else fit.data.labels[rows]
+        parts.append(np.column_stack([logsumexp(densities + log_weights.T, axis=0), k, in_sample, predicted]))
+    found = np.vstack(parts)
+    (elpd, k, in_sample), predicted = found[:, :3].T, found[:, 3:]
+    counts = powers / powers.mean() if data.freq_weights is None else data.freq_weights[rows]
+    squares = counts**2 if data.freq_weights is None else counts
+    names = [f"predicted[{label}]" for label in axis.labels] if (axis := fit.axis()) else ["predicted"]
+    labels = None if data.labels is None else data.labels[rows]
     return LeaveOneOut(
-        elpd=float(elpd.sum()),
-        se=float(elpd.std() * np.sqrt(len(elpd))),
-        p_loo=float((in_sample - elpd).sum()),
-        r2=_r2(fit.data.y[rows], fit.data.y[rows] - predicted),
-        pointwise=pd.DataFrame({"elpd": elpd, "pareto_k": k, "predicted": predicted}, labels),
+        elpd=float(counts @ elpd),
+        se=float(np.sqrt(squares @ (elpd - np.average(elpd, weights=counts)) ** 2)),
+        p_loo=float(counts @ (in_sample - elpd)),
+        r2=r2(fit, rows, predicted),
+        pointwise=pd.DataFrame(np.column_stack([elpd, k, predicted]), labels, ["elpd", "pareto_k", *names]),
     )
 
 
-def linear_r2(fit: Fit, rows: np.ndarray) -> float:
-    """The exact leave-one-out R^2 of ridge regression on the same columns, at its best penalty."""
-    chosen, y = fit.data.rows().take(rows), fit.data.y[rows]
-    design = np.column_stack([chosen.X, chosen.linear, *([] if chosen.offset is None else [chosen.offset])])
-    design = design[:, np.ptp(design, axis=0) > 0]
-    design = (design - design.mean(axis=0)) / design.std(axis=0)
-    if design.shape[1] < len(design):
-        basis, spread, _ = np.linalg.svd(design, full_matrices=False)
-        spectrum = spread**2
-    else:
-        spectrum, basis = np.linalg.eigh(design @ design.T)
-    shrinkage = spectrum[:, None] / (spectrum[:, None] + len(y) * np.logspace(-7, 3, 21))
-    residuals = (y - y.mean())[:, None] - basis @ (shrinkage * (basis.T @ (y - y.mean()))[:, None])
-    leverage = 1 / len(y) + basis**2 @ shrinkage
-    return max(_r2(y, column) for column in (residuals / (1 - leverage)).T)
+def _weighted_mean(fit: Fit, means: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Under a log link it is geometric: the few draws that explode at an outlying row would rule any other."""
+    if fit.family.link == "log" and not fit.family.is_censored:
+        return np.exp(np.einsum("sn,snk->nk", weights, np.log(np.clip(means, 1e-300, 1e300))))
+    return np.einsum("sn,snk->nk", weights, means)
 
 
-def _r2(y: np.ndarray, errors: np.ndarray) -> float:
-    return float(1 - np.mean(errors**2) / y.var()) if np.ptp(y) else np.nan
+def error_weights(fit: Fit, rows: slice | np.ndarray) -> np.ndarray:
+    """How much each row's squared error counts: weights of every kind."""
+    data = fit.data
+    weights = product(data.weights, data.freq_weights, data.sample_weights)
+    return (np.ones(len(data.y)) if weights is None else weights / weights.max())[rows]
 
 
-def _densities(fit: Fit, rows: slice | np.ndarray, draws: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    y = fit.data.y[rows]
-    for where, block, predictor in fit.blocks(fit.data.rows().take(rows), draws):
-        yield (
-            fit.posterior.log_likelihood(
-                y[where],
-                predictor,
-                block.X,
-                block.weights,
-                draws,
-                [None if fit.data.groups is None else np.ones((len(block.X), 1))],
-            ),
-            predictor,
-        )
+def r2(fit: Fit, rows: slice | np.ndarray, predicted: np.ndarray) -> float:
+    """Of predictions as rows by outcomes. Under a log link they are held to the largest response."""
+    if fit.family.is_censored:
+        return np.nan
+    y, weights = observed_response(fit)[rows].reshape(predicted.shape), error_weights(fit, rows)
+    if fit.family.link == "log":
+        predicted = np.minimum(predicted, y.max())
+    errors, spread = (weights @ (y - each) ** 2 for each in (predicted, np.average(y, axis=0, weights=weights)))
+    if fit.family.is_categorical:
+        errors, spread = errors.sum(), spread.sum()
+    return float(1 - np.mean(errors / spread)) if np.all(spread > 0) and np.ptp(y) else np.nan
+
+
+def concordance(fit: Fit, rows: np.ndarray, predicted: np.ndarray) -> float:
+    """Harrell's C: of the pairs in which one row is known to fail first, the share with the shorter prediction."""
+    (time, event), weights = fit.data.y[rows].T, error_weights(fit, rows)
+    fails = event > 0
+    is_first = (time[fails, None] < time) | ((time[fails, None] == time) & ~fails)
+    pairs = weights[fails] @ is_first @ weights
+    signs = np.sign(predicted - predicted[fails, None])
+    return float(0.5 + weights[fails] @ (is_first * signs) @ weights / (2 * pairs)) if pairs else np.nan

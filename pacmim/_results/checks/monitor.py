@@ -11,8 +11,10 @@ from ..._contract.inputs import Specification
 from ..._contract.posterior import Posterior, Shortfall
 from ..._data import Dataset, Rows
 from .. import mixing
-from ..effects.changes import typical_values
-from ..fit import Fit
+from ..effects.averages import is_defined, without_gaps
+from ..effects.variables import typical_values
+from ..fit import MEAN, Fit
+from ..scale import Scale
 from ..structure.inclusion import draws_using, leading_variables
 
 LEAST_ESS = 400
@@ -79,7 +81,9 @@ def _measure(fit: Fit, with_tails: bool = False) -> pd.DataFrame:
         chains = np.array(list(compress(values, is_alike)))
         r_hat, ess = mixing.r_hat_and_ess(chains)
         shortfall = _shortfall(r_hat, ess, table.aspect[is_alike].map(MOST_R_HAT))
-        shortfall[mixing.is_constant(chains) & (chains[0].size > 1)] = 0
+        is_constant, is_fitted = mixing.is_constant(chains), (table.aspect[is_alike] == "predictions").to_numpy()
+        is_stuck = is_fitted & is_constant[is_fitted].all()  # no posterior is sure of every prediction
+        shortfall[is_constant & ~is_stuck & (chains[0].size > 1)] = 0
         tail = mixing.ess_tail(chains) if with_tails else ess * np.nan
         table.loc[is_alike, ["r_hat", "ess_bulk", "ess_tail", "shortfall"]] = np.column_stack(
             [r_hat, ess, tail, shortfall]
@@ -105,13 +109,20 @@ def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
         for name, weights in _held_weights(fit):
             yield name, "structure", weights.reshape(chains, -1)
     rows, draws, names = fit.some_rows(_ROWS), fit.draws(_DRAWS), leading_variables(fit, EFFECTS)
-    for row, fitted in zip(rows, fit.responses(fit.data.rows_at(rows, {}), draws).T, strict=True):
-        yield f"fitted[{row}]", "predictions", fitted.reshape(chains, -1)
+    # The mean of a censored time is an integral; survival at one time costs less, and follows the baseline too.
+    scale = Scale("survival", (float(np.median(fit.data.y[:, 0])),)) if fit.family.is_censored else MEAN
+    fitted = fit.values(fit.data.rows_at(rows, {})._replace(completions=None), draws, scale)
+    for k, row in enumerate(rows):  # the rows take turns among the outcomes
+        yield f"fitted[{row}]", "predictions", fitted[:, k, k % fitted.shape[2]].reshape(chains, -1)
     if names:
         rows = fit.some_rows(_EFFECT_ROWS)
-        means = fit.responses(_probes(fit.data, rows, names), draws).reshape(len(draws), -1, len(rows)).mean(axis=2)
-        for name, change in zip(names, (means[:, 1::2] - means[:, ::2]).T, strict=True):
-            change = np.where(draws_using(fit, [name])[draws], change, 0)
+        probes = _probes(fit, rows, names)
+        is_known = is_defined(probes).reshape(len(names), 2, len(rows)).all(axis=1)
+        values = fit.values(without_gaps(probes), draws, scale).reshape(len(draws), len(names), 2, len(rows), -1)
+        shares = is_known / np.maximum(is_known.sum(axis=1, keepdims=True), 1)
+        changes = np.einsum("svnk,vn->vsk", values[:, :, 1] - values[:, :, 0], shares)
+        for name, change in zip(names, changes, strict=True):
+            change = np.where(draws_using(fit, [name])[draws], change[:, change.std(axis=0).argmax()], 0)
             yield f"effect[{name}]", "effects", change.reshape(chains, -1)
 
 
@@ -123,11 +134,12 @@ def _held_weights(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:
         yield f"weight[{k + 1}, {fit.data.columns[j]}]", weights[:, position].round(12)
 
 
-def _probes(data: Dataset, rows: np.ndarray, names: list[str]) -> Rows:
+def _probes(fit: Fit, rows: np.ndarray, names: list[str]) -> Rows:
     """The rows with each variable at the start and at the end of its effect: one batch to predict."""
     copies, settings = 2 * len(names), {}
     for k, name in enumerate(names):
-        values, (start, *_, end) = np.tile(data.observed(name)[rows], (copies, 1)), typical_values(data, name)
+        values, (start, *_, end) = np.tile(fit.data.observed(name)[rows], (copies, 1)), typical_values(fit, name)
         values[2 * k], values[2 * k + 1] = start, end
         settings[name] = values.ravel()
-    return data.rows_at(np.tile(rows, copies), settings)
+    with np.errstate(all="ignore"):
+        return fit.data.rows_at(np.tile(rows, copies), settings)._replace(completions=None)

@@ -1,125 +1,118 @@
-"""What moving a variable does to the response, averaged over training rows and over every number of indices."""
+"""What moving variables does to the average response: effects and contrasts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
-from ..._base.arguments import between, switch
-from ..._data import Dataset
-from ..fit import Fit, equal_tails, evenly
-from ..structure.inclusion import draws_using, variable_inclusion
+from ..._base.arguments import one_of
+from ..._base.messages import Message, Term, listing, warn
+from ..estimates import summarise
+from ..fit import Fit
+from ..predictions.extrapolation import warn_of_far_settings
+from ..structure.inclusion import chance_of_acting, draws_using, variable_inclusion
+from .averages import Answer, Setting, average, where_defined
+from .question import Question
+from .variables import movable, typical_values
 
-DRAWS = 1000
-_ROWS = 400
-_MANY_ROWS, _FEW_DRAWS = 20_000, 20
-MOST_VARIABLES = 200
-Table = TypeVar("Table", pd.DataFrame, pd.Series)
-
-
-def average_over_rows(
-    fit: Fit, names: Iterable[str], width: int, means: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """`means(rows, draws)`, as draws by `width`, over the training rows; 0 in draws that use none of the variables.
-
-    Every draw sees a sample of the rows. The sample's own error, which on a long table would exceed the posterior's
-    spread, is nearly the same in all draws, so a few draws on many rows measure it and it is taken off.
-    """
-    draws = fit.draws(DRAWS if width <= 10 else DRAWS // 5)  # each of a factor's many levels is a pass over the rows
-    result, moved = np.zeros((len(draws), width)), draws_using(fit, names)[draws]
-    if moved.any():
-        sample, many = fit.some_rows(_ROWS), fit.some_rows(_MANY_ROWS)
-        values, few = means(sample, draws[moved]), evenly(moved.sum(), _FEW_DRAWS)
-        if len(many) > len(sample):
-            values += (means(many, draws[moved][few]) - values[few]).mean(axis=0)
-        result[moved] = values
-    return result
+_EFFECT_COLUMNS = ["variable", "from", "to", "change", "se", "lower", "upper", "inclusion", "mcse"]
+_CONTRAST_COLUMNS = ["estimate", "se", "lower", "upper", "prob_positive", "mcse"]
+_USUALLY_IN = 0.9
 
 
-def average_changes(fit: Fit, settings: Sequence[Mapping[str, Any]]) -> np.ndarray:
-    """Draws by later settings: the mean response over training rows at each, less that at the first."""
+class Comparison(NamedTuple):
+    """How averages are compared. Ratios are held as differences of logarithms until they are reported."""
 
-    def changes(rows: np.ndarray, draws: np.ndarray) -> np.ndarray:
-        means = [fit.responses(fit.data.rows_at(rows, setting), draws).mean(axis=1) for setting in settings]
-        return np.column_stack(means[1:]) - means[0][:, None]
+    kind: str = "difference"
+    has_reference: bool = False  # each subgroup is compared with the first
 
-    return average_over_rows(fit, {name for setting in settings for name in setting}, len(settings) - 1, changes)
+    def combine(self, means: np.ndarray) -> np.ndarray:
+        """Each later setting against the first."""
+        if self.kind != "difference":
+            if (means < 0).any():
+                raise ValueError("comparison='ratio' needs positive averages, and some draws give negative ones")
+            with np.errstate(divide="ignore"):
+                means = np.log(means) if self.kind == "ratio" else logit(means)
+        with np.errstate(invalid="ignore"):
+            changes = (means[:, 1:] - means[:, :1]).transpose(0, 2, 1, 3)
+        return changes[:, 1:] - changes[:, :1] if self.has_reference else changes
 
-
-def with_mcse(table: Table, is_wanted: Any) -> Table:
-    """Tables are made with a Monte Carlo error, which users see only if they ask."""
-    return table if switch(is_wanted, "mcse") else table.drop("mcse", axis=table.ndim - 1)
-
-
-def row_changes(
-    fit: Fit, name: str, rows: np.ndarray, draws: np.ndarray, start: np.ndarray, end: np.ndarray
-) -> np.ndarray:
-    """Draws by rows: the change in the response as one variable goes from each row's `start` to its `end`."""
-    before, after = (fit.responses(fit.data.rows_at(rows, {name: at}), draws) for at in (start, end))
-    return after - before
-
-
-def typical_values(data: Dataset, name: str) -> list[float]:
-    """Where an effect starts and ends: a factor's levels, or a number's quartiles (wider, if those are tied)."""
-    values = data.observed(name)
-    if levels := data.variables[name].levels:
-        return list(range(len(levels))) if len(levels) > 1 else [0, 0]
-    for tail in (0.25, 0.1, 0):
-        start, end = np.quantile(values, [tail, 1 - tail], method="inverted_cdf")
-        if start < end:
-            break
-    return [start, end]
+    def summarise(self, fit: Fit, answer: Answer, alpha: float) -> dict[str, np.ndarray]:
+        if self.kind == "difference":
+            found = summarise(fit, answer.draws, alpha, answer.point)
+        else:
+            point = np.median(answer.draws, axis=0) if answer.point is None else answer.point
+            found = summarise(fit, np.exp(answer.draws), alpha, np.exp(point))
+            found["mcse"] = found["mcse"] * np.sqrt(np.pi / 2)  # of a median
+        return found | {"prob_positive": np.where(np.isnan(found["se"]), np.nan, np.mean(answer.draws > 0, axis=0))}
 
 
-def chosen_variables(fit: Fit, variables: Any) -> list[str]:
-    """The named variables, checked; by default the most probable, in the model's order."""
-    if variables is None:
-        kept = set(variable_inclusion(fit).index[:MOST_VARIABLES])
-        return [name for name in fit.data.variables if name in kept]
-    names = [str(name) for name in ([variables] if np.isscalar(variables) else variables)]
-    for name in names:
-        fit.data.observed(name)
-    return names
+def read_comparison(question: Question, comparison: Any, hypothesis: Any) -> Comparison:
+    one_of(comparison, "comparison", ("difference", "ratio", "odds_ratio"))
+    if comparison == "odds_ratio" and question.scale.limits(question.fit.family) != (0, 1):
+        raise ValueError("comparison='odds_ratio' needs averages that are probabilities")
+    if hypothesis is not None:
+        one_of(hypothesis, "hypothesis", ("reference",))
+        if len(question.subgroups) < 2:
+            raise ValueError("hypothesis='reference' compares subgroups, so it needs by to make at least two")
+    return Comparison(comparison, hypothesis is not None)
 
 
-def effect_table(fit: Fit, variables: Any, alpha: float) -> pd.DataFrame:
-    inclusion, rows = variable_inclusion(fit), []
-    for name in chosen_variables(fit, variables):
-        values, show = typical_values(fit.data, name), fit.data.variables[name].show
-        found = fit.estimate(partial(average_changes, settings=[{name: value} for value in values]), alpha)
-        for end, *numbers, mcse in zip(values[1:], *found.values(), strict=True):
-            rows.append((name, show(values[0]), show(end), *numbers, inclusion[name], mcse))
-    return pd.DataFrame(rows, columns=["variable", "from", "to", "change", "se", "lower", "upper", "inclusion", "mcse"])
+def changes(question: Question, settings: Sequence[Setting], names: list[str], comparison: Comparison) -> Answer:
+    """Each later setting against the first, where they differ in the named variables."""
+    fit = question.fit
+    moved = draws_using(fit, names)
+    if not moved.any() and not fit.is_sampled:  # the search does not know how far from 0 the change could be
+        shape = (len(question.subgroups) - comparison.has_reference, len(settings) - 1, fit.width(question.scale))
+        is_known = not names or all(np.ptp(fit.data.observed(name)) == 0 for name in names)
+        return Answer(np.full((1, *shape), 0 if is_known else np.nan), np.zeros(shape))
+    return average(where_defined(question, settings, names), settings, comparison.combine, moved)
 
 
-def contrast(fit: Fit, a: Any, b: Any, alpha: float) -> pd.Series:
-    settings = [_coded(fit.data, b, "b"), _coded(fit.data, a, "a")]
-    values = average_changes(fit, settings)[:, 0]
-    estimate = (values if fit.is_sampled else average_changes(fit.point, settings)).mean()
-    numbers = [estimate, values.std(), *equal_tails(values, alpha), np.mean(values > 0), float(fit.mcse(values))]
-    return pd.Series(numbers, ["estimate", "se", "lower", "upper", "prob_positive", "mcse"])
+def effect_table(
+    question: Question, ends: dict[str, list[float]], alpha: float, comparison: Comparison
+) -> pd.DataFrame:
+    """`ends` has, for each variable, the value at which its effects start and then those at which they end."""
+    fit = question.fit
+    question.refuse_clashes(_EFFECT_COLUMNS)
+    inclusion, items, parts = variable_inclusion(fit), [], []
+    for name, values in ends.items():
+        answer = changes(question, [{name: value} for value in values], [name], comparison)
+        parts.append(comparison.summarise(fit, answer, alpha))
+        show = movable(fit)[name].show
+        items += [(name, show(values[0]), show(end), inclusion.get(name, 1.0)) for end in values[1:]]
+    if not parts:
+        return pd.DataFrame(columns=[*question.key_names, *_EFFECT_COLUMNS])
+    numbers = {key: np.concatenate([part[key] for part in parts], axis=1) for key in parts[0]}
+    described = pd.DataFrame(items, columns=["variable", "from", "to", "inclusion"])
+    table = question.table(described, numbers, comparison.has_reference).rename(columns={"estimate": "change"})
+    return table[[*question.key_names, *_EFFECT_COLUMNS]]
 
 
-def _coded(data: Dataset, setting: Any, what: str) -> dict[str, float]:
-    if not isinstance(setting, Mapping | pd.Series):
-        raise TypeError(f"{what} must map variables to values, as in {{'x1': 0.5}}, not {type(setting).__name__}")
-    coded = {}
-    for name, value in setting.items():
-        data.observed(str(name))
-        coded[str(name)] = data.variables[str(name)].code(value)
-        if not np.isfinite(coded[str(name)]):
-            raise ValueError(f"{what} sets {name!r} to {value!r}, which is not a finite value")
-    return coded
+def usual_ends(fit: Fit, names: list[str]) -> dict[str, list[float]]:
+    return {name: typical_values(fit, name) for name in names}
 
 
-def quantiles(fit: Fit, q: float, variables: Any) -> dict[str, float]:
-    data = fit.data
-    if variables is None:
-        names = [variable.name for variable in data.exog.encoder.variables if not variable.levels]
-    else:
-        names = chosen_variables(fit, variables)
-    if factors := [name for name in names if data.variables[name].levels]:
-        raise ValueError(f"{factors[0]!r} is a factor, and has no quantiles")
-    return {name: float(np.quantile(data.observed(name), between(q, "q"), method="inverted_cdf")) for name in names}
+def contrast(question: Question, a: Any, b: Any, alpha: float, comparison: Comparison) -> pd.Series | pd.DataFrame:
+    fit, population = question.fit, question.population
+    question.refuse_clashes(_CONTRAST_COLUMNS)
+    after, before = population.under(a, "a"), population.under(b, "b")
+    warn_of_far_settings(fit, after.moved, "a")
+    warn_of_far_settings(fit, before.moved, "b")
+    names = [name for name in after.moved | before.moved if (after.observed(name) != before.observed(name)).any()]
+    _warn_of_selection(fit, names)
+    found = comparison.summarise(fit, changes(question, [before, after], names, comparison), alpha)
+    numbers = {name: found[name] for name in _CONTRAST_COLUMNS}
+    table = question.table(pd.DataFrame(index=range(1)), numbers, comparison.has_reference)
+    return table if question.key_names else table.iloc[0].rename(None)
+
+
+def _warn_of_selection(fit: Fit, names: list[str]) -> None:
+    if not names or (chance := chance_of_acting(fit, names)) >= _USUALLY_IN:
+        return
+    fact = f"is often left out of the model (inclusion {chance:.2f})" if fit.is_sampled else "is left out by the search"
+    keep = Term(f"keep={names[:5]!r}", f"keep = ~ {' + '.join(names[:5])}")
+    consequence = "so the contrast is shrunk towards 0 and its interval cannot be trusted. To estimate it, refit with "
+    warn(Message(f"{'each of ' * (len(names) > 1)}{listing(names)} {fact}, {consequence}", keep))

@@ -2,152 +2,149 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ..._base.arguments import between, switch
-from ..._base.messages import listing, warn
+from ..._base.pickles import public
 from ..._data import Rows
-from ..fit import Fit, equal_tails
+from ..estimates import equal_tails, mcse, with_design
+from ..fit import MEAN, Fit
+from ..scale import Scale
+from .simulation import SIMULATIONS, with_weights
 
 DRAWS = 500
-_SIMULATIONS = 2000
-_MARGIN = 0.25  # of a column's range in training, beyond which a row is extrapolated
+_COLUMNS = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower", "obs_ci_upper"]
 
 
-def mean_response(fit: Fit, rows: Rows) -> np.ndarray:
-    mean = np.empty(len(rows.X))
-    for where, _, predictor in fit.point.blocks(rows, fit.point.draws(DRAWS)):
-        mean[where] = fit.posterior.response(predictor, fit.point.draws(DRAWS)).mean(axis=0)
-    return mean
+def mean_response(fit: Fit, rows: Rows, scale: Scale = MEAN) -> np.ndarray:
+    """One value for each row, or rows by outcomes or times."""
+    draws = fit.point.draws(DRAWS)
+    if rows.completions is not None and len(draws) < len(rows.completions.X):
+        draws = np.resize(draws, len(rows.completions.X))
+    mean = np.empty((len(rows.X), fit.width(scale)))
+    for where, values in fit.point.walk(rows, draws, scale):
+        mean[where] = values.mean(axis=0)
+    return mean if fit.axis(scale) else mean[:, 0]
 
 
-def fitted_rows(fit: Fit) -> Rows:
-    """The training rows, with their groups' intercepts in the offset."""
-    rows, effects = (
-        fit.data.rows(),
-        next((own.effects[..., 0].mean(axis=0) for own in fit.point.posterior.groups), None),
-    )
-    if effects is None:
-        return rows
-    return rows._replace(offset=effects[fit.data.groups] + (0 if rows.offset is None else rows.offset))
+def labelled(fit: Fit, rows: Rows, values: np.ndarray, scale: Scale = MEAN) -> Any:
+    """`mean_response` as users get it: with a last axis always a table, and otherwise a Series if rows have labels."""
+    if (axis := fit.axis(scale)) is None:
+        return rows.wrap(values)
+    return pd.DataFrame(rows.spread(values), rows.labels, pd.Index(axis.labels, name=axis.name))
 
 
-def warn_of_extrapolation(fit: Fit, rows: Rows) -> None:
-    lowest, highest = fit.data.exog.range
-    outside, columns = np.zeros(len(rows.X), dtype=bool), []
-    for j in np.flatnonzero(np.diff(fit.point.included.indptr) >= 0.1 * fit.point.size):
-        margin = _MARGIN * (highest[j] - lowest[j])
-        if (beyond := (rows.X[:, j] < lowest[j] - margin) | (rows.X[:, j] > highest[j] + margin)).any():
-            outside |= beyond
-            columns.append(fit.data.columns[j])
-    if columns:
-        warn(
-            f"{outside.sum()} of {len(outside)} rows lie far outside the training range of {listing(columns)}; "
-            "the link is bounded there, and the data say nothing of its value"
-        )
+def mean_summary(fit: Fit, rows: Rows, scale: Scale, alpha: float) -> np.ndarray:
+    """Rows by outcomes by (standard error, lower, upper)."""
+    summary = np.empty((len(rows.X), fit.width(scale), 3))
+    for where, values in fit.walk(rows, fit.draws(DRAWS), scale):
+        values = with_design(fit, values)
+        ends = np.clip(equal_tails(values, alpha), *scale.limits(fit.family))
+        summary[where] = np.stack([values.std(axis=0), *ends], axis=-1)
+    return summary
 
 
-def simulate(fit: Fit, rows: Rows, draws: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    _require_noise_law(fit)
-    simulated = np.empty((len(rows.X), len(draws)))
-    for where, block, predictor in fit.blocks(rows, draws):
-        simulated[where] = fit.posterior.simulate(
-            predictor,
-            block.X,
-            block.weights,
-            draws,
-            rng,
-            False,
-            [None if fit.data.groups is None else np.ones((len(block.X), 1))],
-        ).T
-    return rows.spread(simulated).T
-
-
-def quantile_residuals(fit: Fit) -> np.ndarray:
-    """Dunn and Smyth (1996): the normal score of each response's rank among simulated ones, ties broken at random."""
-    _require_noise_law(fit)
-    rng, y, ranks = np.random.default_rng(0), fit.data.y, np.empty(len(fit.data.y))
-    draws = np.resize(fit.draws(_SIMULATIONS), _SIMULATIONS)
-    for where, block, predictor in fit.blocks(fit.data.rows(), draws):
-        simulated = fit.posterior.simulate(
-            predictor,
-            block.X,
-            block.weights,
-            draws,
-            rng,
-            False,
-            [None if fit.data.groups is None else np.ones((len(block.X), 1))],
-        )
-        below, ties = (simulated < y[where]).sum(axis=0), (simulated == y[where]).sum(axis=0)
-        ranks[where] = below + (ties + 1) * rng.uniform(size=len(ties))
-    return ndtri(ranks / (_SIMULATIONS + 1))
-
-
-def _require_noise_law(fit: Fit) -> None:
-    if not fit.has_noise_law:
-        raise ValueError("a quantile fit has no model of the noise to simulate from; use family='auto'")
-
-
+@public("pacmim.results")
 @dataclass(frozen=True, repr=False)
 class Prediction:
-    """The posterior of the mean response, and of a new observation, at some rows."""
+    """The posterior of the mean response, and of a new observation, from `MultiIndexResults.get_prediction`.
+
+    With classes, several responses or `times`, its arrays have a second axis over those.
+    """
 
     _fit: Fit
     _rows: Rows
+    _asked: tuple[Any, ...] = ()  # the fields of a Scale
+
+    @property
+    def _scale(self) -> Scale:
+        return Scale(*self._asked)
 
     @cached_property
     def predicted_mean(self) -> np.ndarray:
-        return self._rows.spread(mean_response(self._fit, self._rows))
+        """The posterior mean for each row."""
+        return self._rows.spread(mean_response(self._fit, self._rows, self._scale))
 
     @property
     def se_mean(self) -> np.ndarray:
-        return self._mean_summary(0.05)[:, 0]
+        """The posterior standard deviation of each row's mean."""
+        return self._as_given(mean_summary(self._fit, self._rows, self._scale, 0.05)[..., 0])
 
     def conf_int(self, obs: bool = False, alpha: float = 0.05) -> np.ndarray:
-        """Rows by (lower, upper): for the mean, or with `obs` for a new observation."""
-        return self._observation_interval(alpha) if obs else self._mean_summary(alpha)[:, 1:]
+        """Equal-tailed intervals.
+
+        Parameters
+        ----------
+        obs : bool
+            For a new observation, and not for the mean.
+        alpha : float
+            Intervals have probability 1 - alpha.
+
+        Returns
+        -------
+        ndarray
+            The lower and upper ends, along the last axis.
+        """
+        if obs:
+            return self._as_given(self._observation_interval(alpha))
+        return self._as_given(mean_summary(self._fit, self._rows, self._scale, alpha)[..., 1:])
 
     def summary_frame(self, alpha: float = 0.05, *, mcse: bool = False) -> pd.DataFrame:
-        """`mean`, `mean_se`, and equal-tailed 1 - alpha intervals for the mean and for a new observation.
+        """The predictions as a table.
 
-        After quantile regression `mean` is the quantile, and the interval for an observation is NaN. With `mcse`,
-        a last column has the Monte Carlo error of `mean`.
+        Parameters
+        ----------
+        alpha : float
+            Intervals have probability 1 - alpha.
+        mcse : bool
+            Whether to add a last column with the Monte Carlo error of `mean`.
+
+        Returns
+        -------
+        DataFrame
+            `mean`, `mean_se`, `mean_ci_lower`, `mean_ci_upper`, `obs_ci_lower` and `obs_ci_upper`, under the rows'
+            labels. A key `outcome` or `time` comes first if there is one, and the labels then repeat. The interval
+            for an observation is NaN for classes and quantiles, and unless `which` is "mean".
         """
-        values = np.column_stack([self.predicted_mean, self._mean_summary(alpha), self._observation_interval(alpha)])
-        columns = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower", "obs_ci_upper"]
-        table = pd.DataFrame(values, self._rows.labels, columns)
-        return table.assign(mcse=self._mcse()) if switch(mcse, "mcse") else table
+        fit, rows, width = self._fit, self._rows, self._fit.width(self._scale)
+        parts = [mean_summary(fit, rows, self._scale, alpha), self._observation_interval(alpha)]
+        if switch(mcse, "mcse"):
+            parts.append(self._mcse()[..., None])
+        values = np.concatenate([self.predicted_mean.reshape(-1, width, 1), *map(rows.spread, parts)], axis=2)
+        columns = _COLUMNS + ["mcse"] * mcse
+        if (axis := fit.axis(self._scale)) is None:
+            return pd.DataFrame(values[:, 0], rows.labels, columns)
+        order = np.argsort(self._scale.times) if self._scale.times else np.arange(width)
+        labels = pd.RangeIndex(len(values)) if rows.labels is None else rows.labels
+        table = pd.DataFrame(np.vstack([values[:, k] for k in order]), labels.append([labels] * (width - 1)), columns)
+        table.insert(0, axis.name, pd.Index(axis.labels)[order].repeat(len(values)))
+        return table
+
+    def _as_given(self, values: np.ndarray) -> np.ndarray:
+        return self._rows.spread(values if self._fit.axis(self._scale) else values[:, 0])
 
     def _mcse(self) -> np.ndarray:
-        fit, errors = self._fit, np.empty(len(self._rows.X))
-        for where, _, predictor in fit.blocks(self._rows, fit.draws(DRAWS)):
-            errors[where] = fit.mcse(fit.posterior.response(predictor, fit.draws(DRAWS)))
-        return self._rows.spread(errors)
-
-    def _mean_summary(self, alpha: float) -> np.ndarray:
-        fit, summary = self._fit, np.empty((len(self._rows.X), 3))
-        for where, _, predictor in fit.blocks(self._rows, fit.draws(DRAWS)):
-            response = fit.posterior.response(predictor, fit.draws(DRAWS))
-            summary[where] = np.column_stack([response.std(axis=0), *equal_tails(response, alpha)])
-        return self._rows.spread(summary)
+        found = np.empty((len(self._rows.X), self._fit.width(self._scale)))
+        for where, values in self._fit.walk(self._rows, self._fit.draws(DRAWS), self._scale):
+            found[where] = mcse(self._fit, values)
+        return found
 
     def _observation_interval(self, alpha: float) -> np.ndarray:
         """Every row meets the same random numbers, so its interval does not depend on the rows beside it."""
-        fit, interval = self._fit, np.full((len(self._rows.X), 2), np.nan)
-        tail, draws = between(alpha, "alpha") / 2, fit.draws(DRAWS)
-        repeats = -(-_SIMULATIONS // len(draws))
-        for where, block, predictor in fit.blocks(self._rows, draws) if fit.has_noise_law else ():
-            simulated = fit.posterior.simulate(
-                np.tile(predictor, (repeats, 1)),
-                block.X,
-                block.weights,
-                np.tile(draws, repeats),
-                np.random.default_rng(0),
-                common=True,
-                unseen=[None if fit.data.groups is None else np.ones((len(block.X), 1))],
+        fit, scale, tail = self._fit, self._scale, between(alpha, "alpha") / 2
+        interval = np.full((len(self._rows.X), fit.width(scale), 2), np.nan)
+        if scale.which != "mean" or fit.family.is_categorical or not fit.family.has_noise_law:
+            return interval
+        draws = fit.draws(DRAWS)
+        repeats = -(-SIMULATIONS // len(draws))
+        re_form = "conditional" if scale.re_form == "conditional" else "marginal"  # no real group is typical
+        for where, rows, predictor, unseen in fit.blocks(with_weights(fit, self._rows), draws, re_form, repeats):
+            given = np.concatenate([predictor] * repeats), rows.X, rows.weights, np.tile(draws, repeats)
+            simulated = np.atleast_3d(fit.posterior.simulate(*given, np.random.default_rng(0), True, unseen))
+            interval[where] = np.moveaxis(
+                np.quantile(simulated, [tail, 1 - tail], axis=0, method="inverted_cdf"), 0, -1
             )
-            interval[where] = np.quantile(simulated, [tail, 1 - tail], axis=0, method="inverted_cdf").T
-        return self._rows.spread(interval)
+        return interval

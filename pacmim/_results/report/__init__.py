@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..._base.messages import Message
 from ..._base.summary import Summary
 from ..checks.concerns import concerns, unresolved_indices
 from ..structure.indices import Indices
@@ -18,10 +19,11 @@ def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summ
             [*heading(fit), *accuracy(fit), verdict(fit, diagnostics)],
             *effects(fit, alpha),
             *coefficients(fit, alpha),
-            [*noise(fit, alpha), *groups(fit, alpha)],
+            noise(fit, alpha),
+            *groups(fit, alpha),
             directions(fit, alpha),
             [*structure(fit, indices, alpha), *filter(None, [unresolved_indices(fit, diagnostics)])],
             *weights(indices, alpha),
-            [*mixing(fit, diagnostics), *(f"Warning: {message}" for message, _ in concerns(fit, diagnostics))],
+            [*mixing(fit, diagnostics), *(Message("Warning: ", message) for message, _ in concerns(fit, diagnostics))],
         ]
     )

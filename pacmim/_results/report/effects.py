@@ -1,76 +1,115 @@
 """The table of effects, and that of the linear coefficients."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from ..._base.summary import decimals_for, interval
+from ..._base.messages import Message, Term
+from ..._base.summary import decimals_for, interval, number
 from ..checks.monitor import EFFECTS
-from ..effects.changes import effect_table
-from ..fit import Fit
-from ..structure.inclusion import LEAST_INCLUSION, inclusion_probs, joint_inclusion, variable_inclusion
-from .wording import counted, few, level, short
+from ..effects.averages import without_gaps
+from ..effects.changes import Comparison, effect_table, usual_ends
+from ..effects.question import ask
+from ..estimates import estimate
+from ..fit import LINEAR, Fit
+from ..structure.inclusion import LEAST_INCLUSION, variable_inclusion
+from ..structure.parameters import coefficient_draws, coefficient_names
+from .clusters import cluster_rows
+from .wording import counted, distinct, level
 
 _LEVELS = 4
-_CLUSTERS = 3
+_OUTCOMES = 3
 _COEFFICIENTS = 8
+_SCREENED = 12  # a factor with more levels has its largest changes picked on a few rows
 
 
 def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
-    """The indices' variables, most probable first, and a note on what is left out."""
-    inclusion = variable_inclusion(fit)
+    """The indices' variables, most probable first, and notes on what is left out."""
+    inclusion, notes = variable_inclusion(fit), list[str]()
     inclusion = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))]
-    table = effect_table(fit, list(inclusion.index[inclusion >= LEAST_INCLUSION][:EFFECTS]), alpha)
-    shown, clusters = _leading_rows(table), _cluster_rows(fit)
-    decimals = decimals_for(*shown[["change", "lower", "upper"]].to_numpy(float).T)
-    rows = [
-        [
-            short(row["variable"]),
-            f"{short(row['from'], 18)} -> {short(row['to'], 18)}",
-            interval(row["change"], row["lower"], row["upper"], decimals),
-            f"{row['inclusion']:.2f}",
-        ]
-        for _, row in shown.iterrows()
-    ]
-    left_out = []
+    ends = usual_ends(fit, list(inclusion.index[inclusion >= LEAST_INCLUSION][:EFFECTS]))
+    screened = {name: _largest_levels(fit, name, values) for name, values in ends.items() if len(values) > _SCREENED}
+    table = effect_table(replace(ask(fit), say=notes.append), ends | screened, alpha, Comparison())
+    parts, more_outcomes = _by_outcome(fit, table, alpha)
+    order, clusters = _leading_rows(fit, list(parts.values())), cluster_rows(fit)
+    shown = next(iter(parts.values())).loc[order]
+    names, values = distinct(fit.data.variables), distinct([*shown["from"], *shown["to"]], 18)
+    columns = {
+        "term": [names[name] for name in shown.variable],
+        "from -> to": [
+            f"{values[start]} -> {values[end]}" for start, end in zip(shown["from"], shown["to"], strict=True)
+        ],
+    }
+    for title, part in parts.items():
+        numbers = part.loc[order, ["change", "lower", "upper"]].to_numpy(float)
+        decimals = decimals_for(*numbers.T)
+        columns[title] = [interval(change, lower, upper, decimals) for change, lower, upper in numbers]
+    columns["P(in)"] = [f"{probability:.2f}" for probability in shown.inclusion]
+    rows = [*zip(*columns.values(), strict=True)]
+    rows += [(name, what, *[""] * len(parts), probability) for name, what, probability in clusters]
+    left_out = [counted(more_outcomes, "more outcome")] if more_outcomes else []
     if len(rest := inclusion.drop(shown.variable.unique())):
         bound = f"at most {np.ceil(100 * rest.max()) / 100:.2f}" if rest.max() else "0"
         left_out.append(f"{counted(len(rest), 'more term' if len(shown) else 'term')} with P(in) {bound}")
-    if levels := table.variable.isin(shown.variable).sum() - len(shown):
+    if levels := sum(len(ends[name]) - 1 for name in shown.variable.unique()) - len(shown):
         left_out.append(counted(levels, "more level"))
-    notes = [" and ".join(left_out) + ": see effects()"] if left_out else []
+    if left_out:
+        notes.append(Message(" and ".join(left_out) + ": see ", Term("effects()", "effects(fit)")))
     if clusters:
-        notes.append("Moving one of several correlated columns leaves the data: move them together with contrast()")
-    return [pd.DataFrame(rows + clusters, columns=["term", "from -> to", f"change [{level(alpha)}]", "P(in)"]), notes]
+        advice = "Moving one of several correlated columns leaves the data: move them together with "
+        notes.append(Message(advice, Term("contrast()", "effect_contrast()")))
+    return [_scale_line(fit, alpha) if len(shown) else [], pd.DataFrame(rows, columns=list(columns)), notes]
 
 
-def _leading_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """By probability, roughly, and then by size; each factor keeps its few largest changes."""
-    sizes = table.change.abs().groupby(table.variable)
-    table = table.assign(rough=table.inclusion.astype(float).round(1), largest=sizes.transform("max"))
+def _scale_line(fit: Fit, alpha: float) -> list[str]:
+    if fit.family.is_censored:
+        time, event = fit.data.y.T
+        return [f"Changes in the restricted mean survival time, up to {number(time[event > 0].max(), 4)}"]
+    what = "the probability of each class" if fit.family.is_categorical else "each response"
+    return [f"Changes in {what}, with {level(alpha)} intervals"] if fit.axis() else []
+
+
+def _by_outcome(fit: Fit, table: pd.DataFrame, alpha: float) -> tuple[dict[str, pd.DataFrame], int]:
+    """Tables with the same rows, by title: the first few responses, or the classes that change most."""
+    if (axis := fit.axis()) is None:
+        return {f"change [{level(alpha)}]": table}, 0
+    parts = [table[table.outcome == label].reset_index(drop=True) for label in axis.labels]
+    sizes = [-part.change.abs().sum() * fit.family.is_categorical for part in parts]
+    chosen, titles = sorted(np.argsort(sizes, kind="stable")[:_OUTCOMES]), distinct(axis.labels, 18)
+    # The space keeps an outcome's name from being taken for another column's.
+    return {f" {titles[axis.labels[k]]}": parts[k] for k in chosen}, len(parts) - len(chosen)
+
+
+def _largest_levels(fit: Fit, name: str, codes: list[float]) -> list[float]:
+    rows = fit.typical_rows(20)
+    moved = fit.data.rows_at(np.tile(rows, len(codes)), {name: np.repeat(codes, len(rows))})
+    values = fit.point.values(without_gaps(moved), fit.point.draws(40), LINEAR).mean(axis=0)
+    means = values.reshape(len(codes), len(rows), -1).mean(axis=1)
+    largest = np.argsort(-np.abs(means[1:] - means[0]).max(axis=1), kind="stable")[:_LEVELS]
+    return [codes[0], *(codes[k + 1] for k in sorted(largest))]
+
+
+def _leading_rows(fit: Fit, parts: list[pd.DataFrame]) -> pd.Index:
+    """Kept variables, then by probability, roughly, and by size; each factor keeps its few largest changes."""
+    table, size = parts[0], parts[0].change.astype(float).abs()
+    if fit.family.is_categorical:
+        size = pd.concat([part.change.astype(float).abs() for part in parts], axis=1).max(axis=1)
+    sizes = size.fillna(np.inf).groupby(table.variable)
+    rough = table.inclusion.astype(float).round(1) + table.variable.isin(fit.data.kept)
+    table = table.assign(rough=rough, largest=sizes.transform("max"))
     table = table[sizes.rank(method="first", ascending=False) <= _LEVELS]
-    return table.sort_values(["rough", "largest"], ascending=False, kind="stable").head(EFFECTS)
-
-
-def _cluster_rows(fit: Fit) -> list[list[str]]:
-    """Correlated columns that are probable together though none is alone."""
-    probs = inclusion_probs(fit)
-    if not probs.between(0.02, 0.9).any():
-        return []
-    return [
-        [f"any of {few(columns, 2)}", "(correlated)", "", f"{joint:.2f}"]
-        for columns, joint in joint_inclusion(fit, None, 0.9)[["columns", "any"]].to_numpy()
-        if joint >= max(0.8, probs[columns].max() + 0.1)
-    ][:_CLUSTERS]
+    return table.sort_values(["rough", "largest"], ascending=False, kind="stable").index[:EFFECTS]
 
 
 def coefficients(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
-    columns = fit.data.linear.encoder.columns
-    found = fit.estimate(lambda fit: fit.posterior.linear_coef[:, :_COEFFICIENTS], alpha)
-    ends = zip(columns, found["estimate"], found["lower"], found["upper"], strict=False)
-    what = {"binomial": "log odds ratio", "negbinomial": "log rate ratio"}.get(fit.specification.family, "coefficient")
-    rows = [[short(name), interval(*numbers)] for name, *numbers in ends]
+    if not (columns := coefficient_names(fit)):
+        return []
+    found = estimate(fit, lambda fit: coefficient_draws(fit)[:, :_COEFFICIENTS], alpha)
+    ends = zip(distinct(columns).values(), found["estimate"], found["lower"], found["upper"], strict=False)
+    rows = [[name, interval(*numbers)] for name, *numbers in ends]
     more = len(columns) - len(rows)
     return [
-        pd.DataFrame(rows, columns=["linear, always kept", f"{what} [{level(alpha)}]"]),
-        [f"{counted(more, 'more coefficient')}: see params"] if more else [],
+        pd.DataFrame(rows, columns=["linear, always kept", f"{fit.family.coefficient} [{level(alpha)}]"]),
+        [Message(f"{counted(more, 'more coefficient')}: see ", Term("params", "coef(fit)"))] if more else [],
     ]

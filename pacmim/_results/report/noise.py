@@ -1,10 +1,17 @@
-"""The lines on the noise and on random intercepts."""
+"""The lines on the noise and on the groups."""
 
 import numpy as np
+import pandas as pd
 
+from ..._base.messages import Message, Term
 from ..._base.summary import interval, number
+from ..._contract.family import FAMILIES
+from ..estimates import estimate
 from ..fit import Fit
-from .wording import few, short
+from ..structure.groups import residual_correlation, variance_components
+from .wording import counted, distinct, few, level, short
+
+_COMPONENTS = 12
 
 
 def noise(fit: Fit, alpha: float) -> list[str]:
@@ -13,18 +20,26 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     if "df" in trace:
         facts.append(f"Student, {number(np.median(trace['df']), 2)} degrees of freedom")
     if "dispersion" in trace:
-        facts.append(f"variance = mean + dispersion mean^2, dispersion {_trace_interval(fit, 'dispersion', alpha)}")
+        law = f"variance = {'mean + ' * fit.family.is_discrete}dispersion mean^2"
+        facts.append(f"{law}, dispersion {_trace_interval(fit, 'dispersion', alpha)}")
     if "tail" in trace:
         facts.append(f"tail weight {trace['tail'].mean():z.2f} (0 is Gaussian)")
     if "skew" in trace:
         facts.append(f"skew {trace['skew'].mean():z.2f}")
     if "outliers" in trace:
         facts.append(f"outliers {trace['outliers'].mean():.1%}")
-    if fit.specification.family == "auto" and not facts:
-        facts.append("Gaussian" if fit.specification.lam else "Gaussian, since one value of the response is so common")
+    if posterior.residual_covariance is not None:
+        facts.append(_joint_noise(fit))
+    elif FAMILIES[fit.specification.family].learns_noise and fit.family.is_gaussian:
+        is_forced = fit.specification.lam or fit.data.freq_weights is not None or fit.data.sample_weights is not None
+        facts.append("Gaussian" if is_forced else "Gaussian, since one value of the response is so common")
     lines = [f"Noise: {', '.join(facts)}"] if facts else []
-    probs = posterior.variance_probs
-    if changing := [f"{short(fit.data.columns[j], 22)} ({probs[j]:.2f})" for j in np.argsort(-probs) if probs[j] > 0.5]:
+    if "shape" in trace:
+        lines.append(f"Weibull shape {_trace_interval(fit, 'shape', alpha)} (1 is a constant hazard)")
+    if cuts := [number(values.mean()) for name, values in trace.items() if name.startswith("cut")]:
+        lines.append(f"Cut points: {few(cuts, 10)}")
+    probs, names = posterior.variance_probs, distinct(fit.data.columns, 22)
+    if changing := [f"{names[fit.data.columns[j]]} ({probs[j]:.2f})" for j in np.argsort(-probs) if probs[j] > 0.5]:
         lines.append(f"Its variance changes with {few(changing)}")
     if "noise_growth" in trace and abs(growth := trace["noise_growth"].mean()) > max(
         0.05, 2 * trace["noise_growth"].std()
@@ -33,14 +48,35 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     return lines
 
 
-def groups(fit: Fit, alpha: float) -> list[str]:
-    if "group_sd" not in fit.posterior.trace:
+def _joint_noise(fit: Fit) -> str:
+    correlation, covariance = residual_correlation(fit), fit.point.posterior.residual_covariance
+    assert correlation is not None and covariance is not None
+    names = list(distinct(correlation.columns, 18).values())
+    spreads = [
+        f"{number(sd)} ({name})" for sd, name in zip(np.sqrt(np.diag(covariance.mean(axis=0))), names, strict=True)
+    ]
+    j, k = divmod(int(np.abs(np.triu(correlation, 1)).argmax()), len(names))
+    return f"SD {few(spreads, 4)}; strongest correlation {correlation.iloc[j, k]:z.2f} ({names[j]}, {names[k]})"
+
+
+def groups(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
+    """A line for one grouping of intercepts, and otherwise a table."""
+    if not (groupings := fit.data.groupings):
         return []
-    name = f" of {short(fit.data.named['groups'])}" if "groups" in fit.data.named else ""
-    spread = _trace_interval(fit, "group_sd", alpha)
-    return [f"Random intercepts for {len(fit.data.group_labels)} groups{name}: SD {spread}"]
+    table = variance_components(fit, alpha).query("group != 'Residual' or term != 'sd'")
+    numbers = [interval(*row) for row in table[["estimate", "lower", "upper"]].to_numpy()]
+    if len(table) == 1 and groupings[0].has_intercept:
+        name = f" of {short(groupings[0].name)}" if groupings[0].name != "groups" else ""
+        return [[f"Random intercepts for {len(groupings[0].labels)} groups{name}: SD {numbers[0]}"]]
+    sizes, names = {each.name: len(each.labels) for each in groupings}, distinct(table.group, 24)
+    shown = {"random effects of": [f"{names[name]} ({counted(sizes[name], 'group')})" for name in table.group]}
+    if "outcome" in table:
+        shown["outcome"] = list(table.outcome.map(distinct(table.outcome, 16)))
+    shown |= {"term": list(table.term.map(distinct(table.term, 34))), f"estimate [{level(alpha)}]": numbers}
+    more = Message(f"{len(table) - _COMPONENTS} more: see ", Term("variance_components()", "VarCorr(fit)"))
+    return [pd.DataFrame(shown).head(_COMPONENTS), [more] if len(table) > _COMPONENTS else []]
 
 
 def _trace_interval(fit: Fit, name: str, alpha: float) -> str:
-    found = fit.estimate(lambda fit: fit.posterior.trace[name], alpha)
+    found = estimate(fit, lambda fit: fit.posterior.trace[name], alpha)
     return interval(float(found["estimate"]), float(found["lower"]), float(found["upper"]))

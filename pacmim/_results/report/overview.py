@@ -3,55 +3,102 @@
 import numpy as np
 import pandas as pd
 
+from ..._base.messages import Message, Term
 from ..._base.summary import number
+from ..._contract.family import FAMILIES
 from ..._contract.inputs import MAX_ORDER, Prior
 from ..._steffen.prior import SteffenPrior
-from ..checks import loo
+from ..checks import loo, psis
+from ..checks.baseline import linear_r2
 from ..checks.monitor import by_aspect
 from ..fit import Fit
-from .wording import counted, short
+from ..sampling import kish_weights
+from .wording import counted, distinct, few, short
 
 _LOO_ROWS = 2000
 
 
 def heading(fit: Fit) -> list[str]:
     data, specification = fit.data, fit.specification
-    family = f"quantile {specification.quantile:g}" if specification.family == "quantile" else specification.family
-    if data.response.levels:
+    asked = FAMILIES[specification.family]
+    family = asked.name if asked.learns_noise and fit.family.is_continuous else fit.family.title
+    if fit.family.is_categorical:
+        family += f", {counted(fit.width(), 'class', 'classes')}"
+    elif data.response.levels:
         family += f", probability of {short(data.response.levels[1])}"
-    facts = [f"Family {family}", f"n {len(data.y)}" + (f" ({data.dropped} dropped)" if data.dropped else "")]
+    facts = [f"Family {family}", f"n {fit.nobs}" + (f" ({data.dropped} dropped)" if data.dropped else "")]
+    if fit.family.is_censored:
+        facts.append(
+            counted(round(np.sum(data.y[:, 1] * (1 if data.freq_weights is None else data.freq_weights))), "event")
+        )
     facts += [
         f"{what} {short(data.named.get(what, 'given'))}"
-        for what in ("weights", "offset")
+        for what in ("weights", "freq_weights", "sample_weights", "offset")
         if getattr(data, what) is not None
     ]
+    if (powers := kish_weights(fit)) is not None:
+        facts.append(f"effective n {powers.sum():.0f}")
+    if data.kept:
+        facts.append(f"keep {few(list(data.kept), 3)}")
     if isinstance(prior := specification.prior, SteffenPrior):
         facts += [f"Steffen's {prior.link} prior", f"lam {number(fit.posterior.trace['lam'][0])}"]
     elif specification.lam is not None:
         facts.append(f"lam {number(specification.lam)}")
     formula = data.formula or f"{data.response.name} on {counted(len(data.columns), 'column')}"
-    return [f"Multi-index regression: {short(formula, 170)}", "   ".join(facts + _restrictions(fit))]
+    return [f"Multi-index regression: {short(formula, 170)}", "   ".join(facts + _restrictions(fit)), *_gaps(fit)]
+
+
+def _gaps(fit: Fit) -> list[str]:
+    """Which columns cost how many rows, and which were filled."""
+
+    def counts(by_column: dict[str, int]) -> str:
+        names = sorted(by_column, key=lambda name: -by_column[name])
+        shown = ", ".join(f"{text} {by_column[str(name)]}" for name, text in distinct(names[:4], 20).items())
+        return shown + (f" and {counted(len(names) - 4, 'more column')}" if len(names) > 4 else "")
+
+    data, lines = fit.data, list[str]()
+    if data.dropped_by:
+        option = "; ", Term("missing='impute'", "na.action = na.pass"), " keeps rows that lack a covariate"
+        can_help = not data.dropped_by.keys().isdisjoint(data.variables)
+        lines.append(Message(f"Rows dropped for {counts(data.dropped_by)}", *option * can_help))
+    if gaps := data.population().gaps:
+        lines.append(f"Values imputed in {counts({name: len(own.rows) for name, own in gaps.items()})}")
+    return lines
 
 
 def accuracy(fit: Fit) -> list[str]:
-    if fit.size < 25:
+    if len(draws := fit.draws(loo.DRAWS)) < 25:
         return []
-    rows, family = fit.some_rows(_LOO_ROWS), fit.specification.family
+    rows = fit.some_rows(_LOO_ROWS)
     left_out = loo.leave_one_out(fit, rows)
-    errors = fit.data.y[rows] - left_out.pointwise.predicted.to_numpy()
-    if family == "quantile":
-        line = f"LOO share of rows below the fit {np.mean(errors < 0):.3f}"
-    else:
-        line = f"LOO R2 {left_out.r2:z.3f} (linear model {loo.linear_r2(fit, rows):z.3f})"
+    line = _score(fit, rows, left_out)
     if len(rows) < len(fit.data.y):
         line += f" on {len(rows)} rows"
-    if (unreliable := (left_out.pointwise.pareto_k > loo.RELIABLE_K).sum()) > 0.02 * len(rows):
+    if (unreliable := (left_out.pointwise.pareto_k > psis.reliable_k(len(draws))).sum()) > 0.02 * len(rows):
         line += f", unreliable: {counted(unreliable, 'influential row')}"
-    if family not in ("binomial", "negbinomial", "quantile"):
+    if fit.family.is_continuous and fit.family.has_noise_law and fit.data.y.ndim == 1:
         is_fixed = fit.specification.lam is not None and isinstance(fit.specification.prior, Prior)
         spread = number(np.sqrt(np.mean(fit.point.posterior.trace["noise"] ** 2)))
         line += f"   noise SD {spread}, set by lam" if is_fixed else f"   residual SD {spread}"
     return [line]
+
+
+def _score(fit: Fit, rows: np.ndarray, left_out: loo.LeaveOneOut) -> str:
+    y, predicted = fit.data.y[rows], left_out.pointwise.to_numpy()[:, 2:]
+    weights = None if fit.row_weights is None else fit.row_weights[rows]
+    if fit.family.is_censored:
+        return f"LOO concordance {loo.concordance(fit, rows, predicted[:, 0]):.3f}"
+    if fit.family.is_categorical:
+        right, commonest = (
+            np.average(predicted.argmax(axis=1) == y, weights=weights),
+            np.bincount(y.astype(int), weights),
+        )
+        return (
+            f"LOO accuracy {right:.3f} (commonest class {commonest.max() / commonest.sum():.3f}), R2 {left_out.r2:z.3f}"
+        )
+    if not fit.family.has_noise_law:
+        return f"LOO share of rows below the fit {np.average(y < predicted[:, 0], weights=weights):.3f}"
+    return f"LOO R2 {left_out.r2:z.3f} (linear model {linear_r2(fit, rows):z.3f})"
 
 
 def verdict(fit: Fit, diagnostics: pd.DataFrame) -> str:

@@ -5,12 +5,13 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from ..._base.messages import Message, Term
 from ..fit import Fit, evenly
 from ..structure.background import background_share
 from ..structure.indices import Indices, dim_probs
 from ..structure.parameters import Parameters
 from ..structure.principal import numeric_variables, principal_directions
-from .wording import counted, few, level, short
+from .wording import counted, distinct, few, level
 
 _WEIGHT_ROWS = 10
 _INDICES = 4
@@ -20,12 +21,12 @@ _DIRECTION_WEIGHTS, _LEAST_SHARE = 4, 0.02
 def directions(fit: Fit, alpha: float) -> list[str]:
     if len(numeric_variables(fit.data)) < 2:
         return []
-    lines = []
+    lines, names = [], distinct(numeric_variables(fit.data), 18)
     for number, rows in principal_directions(fit, 2, alpha).groupby("direction"):
         if (share := rows.share.iloc[0]) >= _LEAST_SHARE:
             largest = rows.loc[rows.estimate.abs().nlargest(_DIRECTION_WEIGHTS).index]
             largest = largest[largest.estimate.abs() >= 0.15 * largest.estimate.abs().max()]
-            terms = ", ".join(f"{row.estimate:z.2f} {short(row.variable, 18)}" for row in largest.itertuples())
+            terms = ", ".join(f"{row.estimate:z.2f} {names[row.variable]}" for row in largest.itertuples())
             more = ", ..." if (largest.estimate**2).sum() < 0.95 else ""
             lines.append(f"Principal direction {number} ({share:.0%}): {terms}{more}")
     return lines
@@ -90,11 +91,12 @@ def weights(indices: Indices, alpha: float) -> list[pd.DataFrame | list[str]]:
         return f"{indices.loadings[k, j]:z.2f} [{ends}]"
 
     rows = [["contribution", *(f"{table.contribution.iloc[k]:.0%}" for k in shown)]]
+    names = distinct(columns, 24)
     for j in sorted(kept, key=lambda j: size[:, j].argmax()):
-        rows.append([short(columns[j], 24), *(cell(k, j) for k in shown)])
+        rows.append([names[columns[j]], *(cell(k, j) for k in shown)])
     left_out = {("more column",): len(candidates) - len(kept), ("more index", "more indices"): indices.dim - len(shown)}
     more = " and ".join(counted(count, *nouns) for nouns, count in left_out.items() if count)
-    notes = [f"{more}: see loadings"] if more else []
+    notes: list[str] = [Message(f"{more}: see ", Term("loadings", 'coef(fit, "loadings")'))] if more else []
     if table.log_scale.any():
         used = (np.abs(indices.loadings[table.log_scale.to_numpy()]) >= 0.05).any(axis=0)
         if skewed := [columns[j] for j in np.flatnonzero(used & indices.fit.posterior.skewed)]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._base.messages import Message, Term
+from ..estimates import mcse
 from ..fit import Fit
 
 LEAST_INCLUSION = 0.1  # of a variable that is monitored and shown in the summary
@@ -16,7 +18,21 @@ _SETTLED = 0.95  # the probability at which a cluster stops growing
 def inclusion_probs(fit: Fit) -> pd.Series:
     need = fit.posterior.need
     probs = np.diff(fit.point.included.indptr) / fit.point.size if need is None else need.copy()
+    probs[_kept_columns(fit)] = 1
     return pd.Series(probs, fit.data.columns, name="inclusion")
+
+
+def _kept_columns(fit: Fit) -> list[int]:
+    return [j for columns in fit.specification.keep for j in columns]
+
+
+def inclusion_table(fit: Fit) -> pd.DataFrame:
+    table, prior = inclusion_probs(fit).to_frame(), fit.posterior.prior_inclusion(fit.specification)
+    prior = np.full(len(table), np.nan) if prior is None else prior.astype(float)
+    prior[_kept_columns(fit)] = 1
+    odds = table.inclusion / (1 - table.inclusion)
+    with np.errstate(divide="ignore"):
+        return table.assign(prior=prior, bayes_factor=odds / (prior / (1 - prior)))
 
 
 def chances(fit: Fit, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +43,8 @@ def chances(fit: Fit, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
     if fit.posterior.need is None:
         counts = fit.point.includes(columns)
         return (counts > 0).astype(float), (counts == len(columns)).astype(float)
-    need = fit.posterior.need[columns][np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
+    need = np.where(np.isin(columns, _kept_columns(fit)), 1, fit.posterior.need[columns])
+    need = need[np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
     return np.full(fit.point.size, 1 - np.prod(1 - need)), np.full(fit.point.size, np.prod(need))
 
 
@@ -35,11 +52,27 @@ def chance_of_any(fit: Fit, columns: list[int]) -> float:
     return float(chances(fit, columns)[0].mean())
 
 
+def _index_columns(fit: Fit, names: Iterable[str]) -> list[int] | None:
+    """None if one of the variables acts in every draw: as a linear term, a random slope or a part of the offset."""
+    data, names = fit.data, list(names)
+    sides = filter(None, [data.linear, data.offset_term, *(groups.slopes for groups in data.groupings)])
+    if any(name in side.encoder.position for side in sides for name in names):
+        return None
+    return [j for name in names for j in data.exog.encoder.columns_of_variable[name]]
+
+
 def draws_using(fit: Fit, names: Iterable[str]) -> np.ndarray:
     """The draws in which any of the variables matters."""
-    if any(name in fit.data.linear.encoder.position for name in names):
-        return np.ones(fit.size, dtype=bool)
-    return fit.includes([j for name in names for j in fit.data.exog.encoder.columns_of_variable[name]]) > 0
+    columns = _index_columns(fit, names)
+    return np.ones(fit.size, dtype=bool) if columns is None else fit.includes(columns) > 0
+
+
+def chance_of_acting(fit: Fit, names: list[str]) -> float:
+    """The probability that any of the variables is in the model, apart from an offset or a random slope."""
+    probs = variable_inclusion(fit).reindex(names, fill_value=1.0)
+    if probs.max() == 1:
+        return 1.0
+    return chance_of_any(fit, [j for name in names for j in fit.data.exog.encoder.columns_of_variable[name]])
 
 
 def variable_inclusion(fit: Fit) -> pd.Series:
@@ -50,7 +83,7 @@ def variable_inclusion(fit: Fit) -> pd.Series:
         for name, columns in fit.data.exog.encoder.columns_of_variable.items()
     }
     probs |= dict.fromkeys(fit.data.linear.encoder.position, 1.0)
-    return pd.Series(probs).sort_values(ascending=False, kind="stable")
+    return pd.Series(probs, dtype=float).sort_values(ascending=False, kind="stable")
 
 
 def leading_variables(fit: Fit, most: int) -> list[str]:
@@ -65,10 +98,11 @@ def joint_inclusion(fit: Fit, sets: Mapping[Any, Any] | None, threshold: float) 
     elif isinstance(sets, Mapping):
         members = {key: fit.data.exog.encoder.find_columns(given, "sets") for key, given in sets.items()}
     else:
-        raise TypeError("sets must map labels to lists of names, as in {'metals': ['lead', 'zinc']}")
+        example = Term("{'metals': ['lead', 'zinc']}", 'list(metals = c("lead", "zinc"))')
+        raise TypeError(Message("sets must map labels to lists of names, as in ", example))
     rows = []
     for columns in members.values():
-        numbers = [float(each) for chance in chances(fit, columns) for each in (chance.mean(), fit.mcse(chance))]
+        numbers = [float(each) for chance in chances(fit, columns) for each in (chance.mean(), mcse(fit, chance))]
         rows.append(([names[j] for j in columns], *numbers))
     return pd.DataFrame(rows, list(members), ["columns", "any", "any_mcse", "all", "all_mcse"])
 

@@ -119,7 +119,7 @@ class Indices:
             for k in range(self.dim):
                 shuffled[k + 1, :, k] = Z[partner, k]
             links = self.link(s, shuffled)
-            total += ((links[1:] - links[0]) ** 2).mean(axis=1)
+            total += (((links[1:] - links[0]) / self.fit.family.scale) ** 2).mean(axis=(1, 2))
         return total / (total.sum() or 1)
 
     def values(self, X: np.ndarray) -> np.ndarray:
@@ -133,10 +133,10 @@ class Indices:
         return (values.reshape(len(X), len(chosen), self.dim) * self.signs[chosen]).transpose(1, 0, 2)
 
     def link(self, s: int, Z: np.ndarray) -> np.ndarray:
-        """The link of draw `draws[s]` at aligned index values, of shape (..., dim)."""
+        """The link of draw `draws[s]` at aligned index values, from (..., dim) to (..., the predictor's columns)."""
         own = np.empty(Z.shape)
         own[..., self.order[s]] = Z * self.signs[s]
-        return self.fit.posterior.link(int(self.draws[s]), own.reshape(-1, self.dim)).reshape(Z.shape[:-1])
+        return self.fit.posterior.link(int(self.draws[s]), own.reshape(-1, self.dim)).reshape(*Z.shape[:-1], -1)
 
     def frame(self, values: np.ndarray) -> pd.DataFrame:
         """(dim, columns) as columns by indices."""

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arguments import whole
-from ..fit import equal_tails, evenly
-from ..predictions.prediction import fitted_rows
+from ..estimates import equal_tails, with_design
+from ..fit import FITTED, LINEAR, Fit, evenly
 from .indices import Indices
 
 _NEIGHBOURS = 20
@@ -32,23 +32,60 @@ def curve(indices: Indices, k: int, alpha: float, points: int) -> pd.DataFrame:
         ends = np.stack([Z[nearest], Z[nearest]])
         ends[0, :, :, k], ends[1, :, :, k] = grid[:-1, None], grid[1:, None]
         before, after = indices.link(s, ends).mean(axis=2)
-        accumulated = np.append(0, np.cumsum(after - before))
-        curves.append(accumulated + indices.link(s, Z).mean() - np.interp(Z[:, k], grid, accumulated).mean())
-    lower, upper = equal_tails(np.array(curves), alpha)
-    return pd.DataFrame({"value": grid, "link": np.mean(curves, axis=0), "lower": lower, "upper": upper})
+        accumulated = np.pad(np.cumsum(after - before, axis=0), ((1, 0), (0, 0)))
+        level = [np.interp(Z[:, k], grid, column).mean() for column in accumulated.T]
+        curves.append(accumulated + indices.link(s, Z).mean(axis=0) - level)
+    numbers = _summarised(indices, chosen, np.array(curves), alpha)
+    return _by_outcome(indices.fit, [pd.DataFrame({"value": grid} | _named(each)) for each in numbers])
+
+
+def _summarised(indices: Indices, chosen: np.ndarray, values: np.ndarray, alpha: float) -> np.ndarray:
+    """From (draws, points, the predictor's columns) to (columns, points, the mean and the interval's ends)."""
+    values = with_design(indices.fit, values, indices.draws[chosen])
+    return np.array([values.mean(axis=0), *equal_tails(values, alpha)]).T
+
+
+def _named(numbers: np.ndarray) -> dict[str, np.ndarray]:
+    return dict(zip(["link", "lower", "upper"], numbers.T, strict=True))
+
+
+def _by_outcome(fit: Fit, tables: list[pd.DataFrame], has_labels: bool = False) -> pd.DataFrame:
+    """One table for each of the predictor's columns, under a key if there are several."""
+    if (axis := fit.axis(LINEAR)) is None:
+        return tables[0]
+    for label, table in zip(axis.labels, tables, strict=True):
+        table.insert(0, axis.name, label)
+    return pd.concat(tables, ignore_index=not has_labels)
 
 
 def partial_residuals(indices: Indices, k: int) -> pd.DataFrame:
     """The curve plus each row's working residual."""
     fit, line = indices.fit.point, curve(indices, k, 0.05, 200)
-    predictor = np.empty(len(fit.data.y))
-    for where, _, block in fit.blocks(fitted_rows(fit), fit.draws(200)):
-        predictor[where] = block.mean(axis=0)
-    response, step = fit.posterior.response, 1e-4 * (predictor.std() + 1e-6 * np.abs(predictor).max() or 1)
-    slope = np.maximum((response(predictor + step) - response(predictor - step)) / (2 * step), 1e-12)
-    values = indices.values(fit.data.X)[:, k]
-    residuals = np.interp(values, line.value, line.link) + (fit.data.y - response(predictor)) / slope
-    return pd.DataFrame({"value": values, "residual": residuals}, fit.data.labels)
+    values, grid, tables = indices.values(fit.data.X)[:, k], line.value[:200], []
+    for link, residuals in zip(line.link.to_numpy().reshape(-1, 200), _working_residuals(fit).T, strict=True):
+        tables.append(
+            pd.DataFrame({"value": values, "residual": np.interp(values, grid, link) + residuals}, fit.data.labels)
+        )
+    return _by_outcome(fit, tables, has_labels=True)
+
+
+def _working_residuals(fit: Fit) -> np.ndarray:
+    """Rows by the predictor's columns: the residual on its scale; for classes and times, the scaled score."""
+    rows, draws = fit.data.rows(), fit.draws(200)
+    predictor = np.concatenate([block.predictor.mean(axis=0) for block in fit.blocks(rows, draws, FITTED.re_form)])
+    steps = 1e-4 * (predictor.std(axis=0) + 1e-6 * np.abs(predictor).max(axis=0))
+    steps, draw, posterior = np.where(steps > 0, steps, 1e-4), draws[[len(draws) // 2]], fit.posterior
+    if not (fit.family.is_categorical or fit.family.is_censored):
+        below, mean, above = (posterior.response((predictor + by)[None], draw)[0] for by in (-steps, 0, steps))
+        return ((fit.data.y - mean) / np.maximum((above - below) / (2 * steps), 1e-12)).reshape(len(predictor), -1)
+    scores = []
+    for step in np.diag(np.atleast_1d(steps)):
+        below, above = (
+            posterior.log_likelihood(fit.data.y, (predictor + by)[None], rows.X, rows.weights, draw)[0]
+            for by in (-step, step)
+        )
+        scores.append((above - below) / (2 * step.sum()))
+    return np.transpose(scores) / np.maximum(np.mean(np.square(scores), axis=1), 1e-12)
 
 
 def surface(indices: Indices, pair: list[int], alpha: float, points: int) -> pd.DataFrame:
@@ -68,7 +105,7 @@ def surface(indices: Indices, pair: list[int], alpha: float, points: int) -> pd.
         moved = np.tile(Z[:, None, :], (1, has_data.sum(), 1))
         moved[:, :, pair] = grid[has_data]
         surfaces.append(indices.link(s, moved).mean(axis=0))
-    numbers = np.full((len(grid), 3), np.nan)
-    numbers[has_data] = np.column_stack([np.mean(surfaces, axis=0), *equal_tails(np.array(surfaces), alpha)])
-    columns = [*(indices.names[k] for k in pair), "link", "lower", "upper"]
-    return pd.DataFrame(np.hstack([grid, numbers]), columns=columns)
+    numbers = np.full((indices.fit.width(LINEAR), len(grid), 3), np.nan)
+    numbers[:, has_data] = _summarised(indices, chosen, np.array(surfaces), alpha)
+    where = {indices.names[k]: column for k, column in zip(pair, grid.T, strict=True)}
+    return _by_outcome(indices.fit, [pd.DataFrame(where | _named(each)) for each in numbers])

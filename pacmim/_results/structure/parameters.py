@@ -7,10 +7,29 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from ..fit import equal_tails, row_blocks
-from .indices import Indices
+from ..._base.messages import Message, Term
+from ..estimates import equal_tails, with_design
+from ..fit import Fit, row_blocks
+from ..scale import predictor_labels
+from .indices import Indices, dim_probs
 
 _MOST_COVARIANCES = 10_000
+
+
+def parameter_names(fit: Fit) -> list[str]:
+    dim = int(dim_probs(fit).argmax())
+    return [f"index{k + 1}:{column}" for k in range(dim) for column in fit.data.columns] + coefficient_names(fit)
+
+
+def coefficient_names(fit: Fit) -> list[str]:
+    """Where the predictor has several columns, each outcome's coefficients in turn."""
+    columns, outcomes = fit.data.linear.encoder.columns, predictor_labels(fit.data, fit.family)
+    return [f"{outcome}:{column}" for outcome in outcomes for column in columns] if outcomes else list(columns)
+
+
+def coefficient_draws(fit: Fit) -> np.ndarray:
+    """Draws by `coefficient_names`."""
+    return np.atleast_3d(fit.posterior.linear_coef).swapaxes(1, 2).reshape(fit.size, len(coefficient_names(fit)))
 
 
 class Parameters:
@@ -19,10 +38,8 @@ class Parameters:
 
     @cached_property
     def params(self) -> pd.Series:
-        data = self._fit.data
-        labels = [f"{index}:{column}" for index in self._indices.names for column in data.columns]
-        labels += data.linear.encoder.columns
-        return pd.Series(np.append(self._indices.loadings, self._fit.point.posterior.linear_coef.mean(axis=0)), labels)
+        values = np.append(self._indices.loadings, coefficient_draws(self._fit.point).mean(axis=0))
+        return pd.Series(values, parameter_names(self._fit))
 
     @cached_property
     def _weight_draws(self) -> csr_array:
@@ -32,11 +49,14 @@ class Parameters:
     def _statistic(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """A statistic of each parameter's draws, on the last axis. The linear coefficients use every draw."""
         weights = self._weight_draws.tocsc()
-        linear = function(self._fit.posterior.linear_coef)
+        linear = coefficient_draws(self._fit)
+        linear = function(with_design(self._fit, linear) if linear.size else linear)
         result = np.zeros((*linear.shape[:-1], weights.shape[1]))
         used = np.flatnonzero(np.diff(weights.indptr))
         for where in row_blocks(len(used), len(self._indices.draws)):
-            result[..., used[where]] = function(weights[:, used[where]].toarray())
+            result[..., used[where]] = function(
+                with_design(self._fit, weights[:, used[where]].toarray(), self._indices.draws)
+            )
         return np.concatenate([result, linear], axis=-1)
 
     @property
@@ -54,9 +74,10 @@ class Parameters:
         return self.conf_int(alpha).to_numpy()[: loadings.size].T.reshape(2, *loadings.shape)
 
     def cov_params(self) -> pd.DataFrame:
-        labels, linear = self.params.index, self._fit.posterior.linear_coef[self._indices.draws]
+        labels, linear = self.params.index, coefficient_draws(self._fit)[self._indices.draws]
         if len(labels) > _MOST_COVARIANCES:
-            raise ValueError(f"cov_params() has a limit of {_MOST_COVARIANCES:,} parameters, not {len(labels):,}")
+            limit = f" has a limit of {_MOST_COVARIANCES:,} parameters, not {len(labels):,}"
+            raise ValueError(Message(Term("cov_params()", "vcov()"), limit))
         weights = np.unique(self._weight_draws.indices)
         used = np.append(weights, np.arange(self._indices.loadings.size, len(labels)))
         draws = np.hstack([self._weight_draws[:, weights].toarray(), linear])

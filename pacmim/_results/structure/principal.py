@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ..._data import Dataset
-from ..effects.changes import MOST_VARIABLES
-from ..fit import Fit, equal_tails
+from ..effects.averages import is_defined, without_gaps
+from ..effects.variables import MOST_VARIABLES
+from ..estimates import equal_tails, with_design
+from ..fit import LINEAR, Fit
 from .inclusion import draws_using, variable_inclusion
 
 _DRAWS, _ROWS, _PROBES = 200, 400, 5000
@@ -33,6 +35,7 @@ def principal_directions(fit: Fit, count: int, alpha: float) -> pd.DataFrame:
     # A draw's own outer product would count its roughness as slope, so it is taken to first order about the fit's.
     drawn = np.linalg.eigh(cross + cross.transpose(0, 2, 1) - mean)[1][..., : -count - 1 : -1]
     drawn = drawn * np.where((drawn * axes).sum(axis=1, keepdims=True) < 0, -1, 1)
+    drawn = with_design(fit, drawn)
     lower, upper = equal_tails(drawn, alpha)
     numbers = {"estimate": axes, "se": drawn.std(axis=0), "lower": np.minimum(lower, axes)}
     numbers["upper"] = np.maximum(upper, axes)
@@ -59,19 +62,22 @@ def scores(fit: Fit) -> pd.DataFrame:
 
 
 def _gradients(fit: Fit, names: list[str]) -> np.ndarray:
-    """Draws by variables by rows, per standard deviation."""
-    draws, rows = fit.draws(_DRAWS), fit.some_rows(max(min(_ROWS, _PROBES // len(names)), 50))
+    """Draws by variables by rows, per standard deviation. A predictor's further columns count as further rows."""
+    draws, rows = fit.draws(_DRAWS), fit.typical_rows(max(min(_ROWS, _PROBES // len(names) // fit.width(LINEAR)), 50))
 
     def predictor(settings: dict[str, np.ndarray]) -> np.ndarray:
-        moved = fit.data.rows_at(rows, settings)
-        return fit.posterior.predictor(moved.X, moved.linear, draws)
+        with np.errstate(all="ignore"):
+            moved = fit.data.rows_at(rows, settings)._replace(offset=None, completions=None)
+        values = fit.values(without_gaps(moved), draws, LINEAR) / fit.family.scale
+        return np.where(is_defined(moved)[:, None], values, np.nan)
 
-    base, gradients = predictor({}), np.zeros((len(draws), len(names), len(rows)))
+    base = predictor({})
+    gradients = np.zeros((len(draws), len(names), *base.shape[1:]))
     for j, name in enumerate(names):
         everywhere = fit.data.observed(name)
         values, low, high, sd = everywhere[rows], everywhere.min(), everywhere.max(), everywhere.std()
         if low < high:
             step = high - low if np.isin(everywhere, [low, high]).all() else _STEP * sd
             step = np.where(values < (low + high) / 2, step, -step)  # inwards, so as to stay within the data
-            gradients[:, j] = (predictor({name: values + step}) - base) * sd / step
-    return gradients
+            gradients[:, j] = np.nan_to_num(predictor({name: values + step}) - base) * (sd / step)[:, None]
+    return gradients.reshape(len(draws), len(names), -1)

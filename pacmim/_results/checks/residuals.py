@@ -1,0 +1,99 @@
+"""Residuals, and the tables behind the checks that suit classes and survival."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ..effects.averages import average
+from ..effects.question import ask
+from ..effects.sample import Sample
+from ..fit import FITTED, Fit
+from ..predictions.prediction import mean_response
+from ..predictions.simulation import SIMULATIONS, require_noise_law
+from ..scale import Scale
+
+_BINS, _STRATA, _TIMES = 10, 3, 40
+
+
+def observed_response(fit: Fit) -> np.ndarray:
+    """What the means estimate: for classes, an indicator of each."""
+    return np.eye(fit.width())[fit.data.y.astype(int)] if fit.family.is_categorical else fit.data.y
+
+
+def martingale_residuals(fit: Fit) -> np.ndarray:
+    """Each row's event less its cumulative hazard, which is interpolated between the times of a fine grid."""
+    time, event = fit.data.y.T
+    grid = np.unique(np.append(0, np.quantile(time, np.linspace(0, 1, 100), method="inverted_cdf")))
+    position, hazard = np.interp(time, grid, np.arange(len(grid))), np.empty(len(time))
+    before, scale = np.minimum(position.astype(int), len(grid) - 2), Scale("survival", tuple(grid), "conditional")
+    for where, survival in fit.point.walk(fit.data.rows(), fit.point.draws(100), scale):
+        ends = np.take_along_axis(survival.mean(axis=0), before[where, None] + [0, 1], axis=1)
+        start, end = -np.log(np.maximum(ends, 1e-300)).T
+        hazard[where] = start + (position - before)[where] * (end - start)
+    return event - hazard
+
+
+def quantile_residuals(fit: Fit) -> np.ndarray:
+    """Dunn and Smyth (1996): the normal score of each response's rank among simulated ones, ties broken at random.
+
+    A censored time has a random rank above its own. A row keeps its own group's effects.
+    """
+    require_noise_law(fit)
+    rng, y = np.random.default_rng(0), fit.data.y[:, 0] if fit.family.is_censored else fit.data.y
+    draws, shares = np.resize(fit.draws(SIMULATIONS), SIMULATIONS), np.empty(y.shape)
+    for where, rows, predictor, _ in fit.blocks(fit.data.rows(), draws, "conditional"):
+        simulated = fit.posterior.simulate(predictor, rows.X, rows.weights, draws, rng)
+        below, ties = (simulated < y[where]).sum(axis=0), (simulated == y[where]).sum(axis=0)
+        if fit.family.is_censored:
+            ties = np.where(fit.data.y[where, 1], ties, SIMULATIONS - below)
+        shares[where] = (below + (ties + 1) * rng.uniform(size=ties.shape)) / (SIMULATIONS + 1)
+    return ndtri(shares)
+
+
+def calibration(fit: Fit) -> pd.DataFrame:
+    """For each class, bins of rows by their `fitted` probability, with the `observed` share and Wilson's interval."""
+    fitted, observed = mean_response(fit, fit.data.rows(), FITTED), observed_response(fit)
+    axis, weights = fit.axis(), np.ones(len(fitted)) if fit.row_weights is None else fit.row_weights
+    tables = []
+    for label, chance, share in zip(
+        axis.labels if axis else [""], *(np.atleast_2d(each.T) for each in (fitted, observed)), strict=True
+    ):
+        edges = np.quantile(chance, np.arange(1, _BINS) / _BINS, weights=weights, method="inverted_cdf")
+        bins = np.unique(np.searchsorted(edges, chance), return_inverse=True)[1]
+        total = np.bincount(bins, weights)
+        size = total if fit.data.sample_weights is None else total**2 / np.bincount(bins, weights**2)
+        expected, found = (np.bincount(bins, weights * each) / total for each in (chance, share))
+        centre = (found + 1.92 / size) / (1 + 3.84 / size)
+        half = 1.96 * np.sqrt(np.maximum(found * (1 - found), 0) / size + 0.96 / size**2) / (1 + 3.84 / size)
+        numbers = {"fitted": expected, "observed": found, "lower": centre - half, "upper": centre + half}
+        tables.append(pd.DataFrame({"outcome": label} | numbers))
+    return pd.concat(tables, ignore_index=True)
+
+
+def survival_by_risk(fit: Fit) -> list[tuple[pd.Series, pd.Series]]:
+    """For each third of the rows by rising risk: Kaplan and Meier's curve and the fit's average one, by time."""
+    (time, event), risk = fit.data.y.T, mean_response(fit, fit.data.rows(), Scale("linear", (), "conditional"))
+    weights = np.ones(len(time)) if fit.row_weights is None else fit.row_weights
+    edges = np.quantile(risk, np.arange(1, _STRATA) / _STRATA, weights=weights, method="inverted_cdf")
+    strata = np.unique(np.searchsorted(edges, risk), return_inverse=True)[1]
+    grid = np.unique(np.append(0, np.quantile(time, np.linspace(0, 1, _TIMES), method="inverted_cdf")))
+    sample = Sample.of(np.arange(len(time)), weights, strata, strata.max() + 1)
+    question = replace(ask(fit, which="survival", times=grid), sample=sample, is_survey=False)
+    draws, point = average(question, [{}], lambda means: means.swapaxes(1, 2))
+    curves = []
+    for k, fitted in enumerate((draws.mean(axis=0) if point is None else point)[:, 0]):
+        own = strata == k
+        curves.append(
+            (kaplan_meier(time[own], event[own], weights[own]), pd.Series(fitted, grid).loc[: time[own].max()])
+        )
+    return curves
+
+
+def kaplan_meier(time: np.ndarray, event: np.ndarray, weights: np.ndarray) -> pd.Series:
+    times, position = np.unique(time, return_inverse=True)
+    at_risk = np.bincount(position, weights)[::-1].cumsum()[::-1]
+    return pd.Series(
+        np.append(1, np.cumprod(1 - np.bincount(position, weights * event) / at_risk)), np.append(0, times)
+    )

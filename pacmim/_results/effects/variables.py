@@ -1,0 +1,53 @@
+"""Which variables a question is about, and the values between which they move."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._base.arguments import between
+from ..._base.messages import listing
+from ..fit import Fit
+from ..structure.inclusion import variable_inclusion
+
+MOST_VARIABLES = 200
+
+
+def chosen_variables(fit: Fit, variables: Any, what: str = "variables") -> list[str]:
+    """The named variables, checked; by default the most probable, in the model's order."""
+    if variables is None:
+        kept = set(variable_inclusion(fit).index[:MOST_VARIABLES])
+        return [name for name in fit.data.variables if name in kept]
+    names, known = [str(name) for name in ([variables] if np.isscalar(variables) else variables)], movable(fit)
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"{what}: {unknown[0]!r} is not a variable of the model, which has {listing(known, 10)}")
+    return names
+
+
+def movable(fit: Fit) -> dict[str, Any]:
+    """The model's variables, and any that only a random slope or the offset uses."""
+    return fit.data.population().variables
+
+
+def training_quantiles(fit: Fit, name: str, shares: Any) -> np.ndarray:
+    return np.quantile(fit.data.population().observed(name), shares, weights=fit.row_weights, method="inverted_cdf")
+
+
+def typical_values(fit: Fit, name: str) -> list[float]:
+    """Where an effect starts and ends: a factor's levels, or a number's quartiles (wider, if those are tied)."""
+    if levels := movable(fit)[name].levels:
+        return list(range(len(levels))) if len(levels) > 1 else [0, 0]
+    for tail in (0.25, 0.1, 0):
+        start, end = training_quantiles(fit, name, [tail, 1 - tail])
+        if start < end:
+            break
+    return [start, end]
+
+
+def quantiles(fit: Fit, q: float, variables: Any) -> dict[str, float]:
+    if variables is None:
+        names = [variable.name for variable in fit.data.exog.encoder.variables if not variable.levels]
+    else:
+        names = chosen_variables(fit, variables)
+    if factors := [name for name in names if movable(fit)[name].levels]:
+        raise ValueError(f"{factors[0]!r} is a factor, and has no quantiles")
+    return {name: float(training_quantiles(fit, name, between(q, "q"))) for name in names}

@@ -1,0 +1,1 @@
+"""Drawing. Each function takes numbers that the results also give as a table, and returns the figure."""

@@ -1,0 +1,99 @@
+"""What is predicted: the mean, the predictor or a summary of survival, and for which group."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.arguments import one_of
+from .._base.messages import Message, Term, warn
+from .._contract.family import Family
+from .._data import Dataset
+
+TIMED = ("survival", "risk", "rmst")
+RE_FORMS = ("typical", "conditional", "marginal")
+_MOST_TIMES = 1000
+
+
+class Axis(NamedTuple):
+    """The last axis of a prediction, as a key column."""
+
+    name: str
+    labels: list[Any]
+
+
+class Scale(NamedTuple):
+    which: str = "mean"
+    times: tuple[float, ...] = ()
+    re_form: str = "typical"
+
+    def axis(self, data: Dataset, family: Family) -> Axis | None:
+        """None if a row has one value."""
+        if self.times:
+            return Axis("time", list(self.times))
+        labels = list(data.response.levels or data.outcomes) if family.is_categorical else list(data.outcomes)
+        if self.which == "linear":
+            labels = predictor_labels(data, family)
+        elif not family.is_categorical and data.y.ndim == 1:
+            labels = []
+        return Axis("outcome", labels) if labels else None
+
+    def limits(self, family: Family) -> tuple[float, float]:
+        """Between which its values lie."""
+        if self.which in ("survival", "risk") or (self.which == "mean" and _gives_probabilities(family)):
+            return 0, 1
+        is_positive = self.which != "linear" and (family.link == "log" or family.is_censored)
+        return 0 if is_positive else -np.inf, np.inf
+
+    def label(self, data: Dataset, family: Family) -> str:
+        """For the axis of a plot."""
+        name = data.response.name
+        if self.which == "linear":
+            prefix = {"identity": "", "log": "log mean of "}.get(family.link, "log odds of ")
+            return "log relative hazard" if family.is_censored else prefix + name
+        if family.is_censored:
+            return {"survival": "survival", "risk": "risk"}.get(self.which, "restricted mean survival time")
+        return f"{family.mean} of {name}" if _gives_probabilities(family) else f"{family.mean} {name}"
+
+
+def _gives_probabilities(family: Family) -> bool:
+    return family.is_probability or family.is_categorical
+
+
+def predictor_labels(data: Dataset, family: Family) -> list[Any]:
+    """Of the predictor's columns, if it has several: the responses, or the classes after the first."""
+    if not np.ndim(family.centre):
+        return []
+    return list(data.outcomes or data.response.levels)[-len(family.centre) :]
+
+
+def read_scale(data: Dataset, family: Family, which: Any, times: Any, re_form: Any) -> Scale:
+    one_of(which, "which", ("mean", "linear", *TIMED))
+    one_of(re_form, "re_form", RE_FORMS)
+    asked = Term(f"which={which!r}", f'which = "{which}"')
+    if which not in TIMED:
+        if times is not None:
+            raise ValueError(
+                Message(
+                    Term("times"), " needs ", Term("which"), " to be 'survival', 'risk' or 'rmst', not ", repr(which)
+                )
+            )
+        return Scale(which, (), re_form)
+    if not family.is_censored:
+        raise ValueError(Message(asked, " needs a survival model, as in Surv(time, event) ~ x"))
+    if times is None:
+        raise ValueError(Message(asked, " needs ", Term("times")))
+    return Scale(which, _read_times(times, data.y[:, 0].max()), re_form)
+
+
+def _read_times(times: Any, last: float) -> tuple[float, ...]:
+    values = np.atleast_1d(np.asarray(times))
+    is_list = values.dtype.kind in "iuf" and values.ndim == 1 and 0 < len(np.unique(values)) == len(values)
+    if not is_list or len(values) > _MOST_TIMES or not (np.isfinite(values) & (values >= 0)).all():
+        raise ValueError(
+            f"times must be a number from 0, or a list of up to {_MOST_TIMES} distinct ones, not {times!r}"
+        )
+    if values.max() > last:
+        warn(
+            f"times reaches {values.max():g}, outside the follow-up, which ends at {last:g}: the data say nothing there"
+        )
+    return tuple(values.tolist())
