@@ -19,9 +19,20 @@ def upgrade_posterior(posterior: Payload | None, kind: str, version: int) -> Non
     if posterior is None or kind != "IndexPosterior" or version >= 2:
         return
     upgrade_posterior(posterior["mode"], kind, version)
-    posterior["background"] = None
-    states = (posterior["continuation"] or {}).get("states", [])
-    for draws in (posterior["draws"], *(state["model"] for state in states)):
-        draws["background"] = np.empty((len(draws["scalars"]), 0))
-        if posterior["noise"]["name"] == "auto":  # the noise did not grow with the level
-            draws["family"] = np.pad(draws["family"], ((0, 0), (0, 2)))
+    effects, continuation = posterior.pop("effects"), posterior["continuation"]
+    groupings = [{"levels": len(effects), "mixing": np.ones((1, 1)), "is_drawn": False}] if len(effects) else []
+    posterior |= {"background": None, "kept": None, "groupings": groupings}
+    _widen(posterior["draws"], effects, posterior["noise"]["name"])
+    if continuation:
+        continuation["laws"] = None  # a test holds the default prior to format 1's tables
+        for state in continuation["states"]:
+            _widen(state["model"], state.pop("effects"), posterior["noise"]["name"])
+            state["ways"] = None
+
+
+def _widen(draws: Payload, effects: np.ndarray, family: str) -> None:
+    """Format 1 stored the groups' mean effects alone, and their standard deviation among the scalars."""
+    count, group_sd = len(draws["scalars"]), draws["scalars"][:, 7 : 7 + bool(len(effects))]
+    draws |= {"background": np.empty((count, 0)), "groups": np.hstack([group_sd, np.tile(effects, (count, 1))])}
+    if family == "auto":  # the noise did not grow with the level
+        draws["family"] = np.pad(draws["family"], ((0, 0), (0, 2)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.messages import Message, Term, listing
 from .inputs import Observations, Specification
-from .unseen import log_mean_over
+from .unseen import log_mean_over, log_mean_over_columns
 
 #: By name; `pacmim._families` fills it.
 FAMILIES: dict[str, type["Family"]] = {}
@@ -52,6 +52,7 @@ class Family(ABC):
     is_probability: ClassVar[bool] = False  # its means lie between 0 and 1
     is_categorical: ClassVar[bool] = False  # its means are the probabilities of the levels, along a last axis
     is_censored: ClassVar[bool] = False
+    is_ordered: ClassVar[bool] = False
     has_noise_law: ClassVar[bool] = True  # it can simulate a response
     learns_noise: ClassVar[bool] = False
     is_gaussian: ClassVar[bool] = False
@@ -60,8 +61,8 @@ class Family(ABC):
     weights_are_trials: ClassVar[bool] = False
     prior_variance: ClassVar[float] = 1  # of the link, in the core's units
 
-    arguments: tuple[float, ...] = ()
-    centre: Any = 0.0  # a number, or one for each column
+    arguments: tuple[Any, ...] = ()
+    centre: Any = 0.0  # a number, or an array with one for each column
     scale: Any = 1.0
     weight_scale: float = 1.0
 
@@ -115,6 +116,8 @@ class Family(ABC):
 
     def log_marginal(self, y: np.ndarray, predictor: np.ndarray, given: Given, spread: np.ndarray) -> np.ndarray:
         """`log_density` with a Gaussian effect of this spread added to the predictor, and integrated out."""
+        if predictor.ndim > 2:
+            return log_mean_over_columns(lambda effect: self.log_density(y, predictor + effect, given), spread)
         peak, precision = self.pin(y, given)
         return log_mean_over(
             lambda effect: self.log_density(y, predictor + effect, given), spread, peak - predictor, precision
@@ -129,8 +132,22 @@ class Family(ABC):
         return np.zeros(columns)
 
     def in_core_units(self, y: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The response and the offset that the compiled family takes."""
-        return y, offset + self.centre
+        """The response, and the offset of each channel, that the compiled family takes."""
+        return y, (offset + self.centre)[None]
+
+    def mixing(self, earlier: np.ndarray) -> np.ndarray | None:
+        """(draws, columns, channels): what makes a predictor of several columns from the core's. None for one column.
+
+        `earlier` is (draws, channels, responses): the coefficients of earlier responses, as `_core.model.problem` says.
+        """
+        return None
+
+    def parameters(self, stored: np.ndarray, mixing: np.ndarray | None) -> np.ndarray:
+        """What its other methods take, from the compiled family's."""
+        return stored
+
+    def residual_covariance(self, parameters: np.ndarray) -> np.ndarray | None:
+        return None
 
     def weights(self, weights: np.ndarray | None, rows: int) -> np.ndarray:
         return np.ones(rows) if weights is None else weights / self.weight_scale

@@ -6,24 +6,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_DIM = 32
-MAX_ORDER = 3  # indices that can meet in one term
+from .._base.pickles import public
+from .._core import sizes
+
+MAX_DIM, MAX_ORDER, MAX_GROUP_TERMS = sizes.MAX_DIM, sizes.MAX_ORDER, sizes.MAX_GROUP_TERMS
 MAX_LINEAR = 256
 MAX_BLOCK = 256  # columns that enter an index together
 MAX_GROUPINGS = 6
-MAX_GROUP_TERMS = 4  # effects of one level: an intercept and slopes
-MAX_OUTCOMES = 20  # unordered classes, or responses
+MAX_OUTCOMES = sizes.MAX_CHANNELS  # unordered classes, or responses
 
 
+@public()
 @dataclass(frozen=True)
 class Prior:
     """Settings of the default prior.
 
     Parameters
     ----------
-    base : each further index is `base` times less likely; above 1.
-    sparsity : an index has more than s columns with probability (s + 1) ** -sparsity; above 0.
-    straighten : whether an index may use skewed columns on a shifted logarithmic scale.
+    base : float
+        Each further index is `base` times less likely; above 1.
+    sparsity : float
+        An index has more than s columns with probability (s + 1) ** -sparsity; above 0.
+    straighten : bool
+        Whether an index may use skewed columns on a shifted logarithmic scale.
     """
 
     base: float = 2.0
@@ -84,10 +89,6 @@ class Observations:
     @property
     def mean_weight(self) -> float:
         return 1.0 if self.weights is None else float(np.average(self.weights, weights=self.copies))
-
-    @property
-    def groups(self) -> np.ndarray | None:
-        return self.groupings[0].codes if self.groupings else None
 
 
 @dataclass(frozen=True)

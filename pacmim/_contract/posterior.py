@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from .family import Family, Given, noise_shape
 from .inputs import Grouping, Specification
-from .unseen import mean_over, spread_of
+from .unseen import draw_effects, mean_over, spread_of
 
 
 class LinkPart(NamedTuple):
@@ -71,6 +71,8 @@ class Posterior(ABC):
     residual_covariance: np.ndarray | None = None  # (S, r, r), of several responses
     #: (p,) bool: the columns that act in every draw, outside the indices: in the background, or through `keep`.
     always_acts: np.ndarray | None = None
+    #: (p,), with `keep`: the probability that a column acts through a kept variable's fitted dependence on it.
+    through_propensity: np.ndarray | None = None
     #: (p,), beside a background: the columns on which it depends, and the probability that the fit needs each column.
     in_background: np.ndarray | None = None
     need: np.ndarray | None = None
@@ -174,7 +176,7 @@ class Posterior(ABC):
         a draw share their random numbers.
         """
         if (spread := self._spread(unseen, draws)) is not None:
-            predictor = predictor + spread * rng.standard_normal(noise_shape(predictor, common))
+            predictor = predictor + draw_effects(spread, rng, noise_shape(predictor, common))
         return self.family.simulate(predictor, self._given(X, weights, draws), rng, common)
 
     @abstractmethod

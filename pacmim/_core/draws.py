@@ -23,8 +23,9 @@ class Draws:
     indices: np.ndarray  # size, straight, inverse_sd, low, high
     entries: np.ndarray  # column, weight
     parts: np.ndarray  # order, step, three members, three shapes
-    coefficients: np.ndarray  # one column
-    background: np.ndarray  # a row for each draw: the coefficients of its functions
+    coefficients: np.ndarray  # a column for each channel
+    background: np.ndarray  # a row for each draw: the coefficients of its functions, channel after channel
+    groups: np.ndarray  # the same: each grouping's settings and effects, as `model.factor` holds them
 
     def __len__(self) -> int:
         return len(self.scalars)
@@ -50,6 +51,7 @@ class Draws:
             self.family[chosen],
             **dict(zip(RAGGED, ragged, strict=True)),
             background=self.background[chosen],
+            groups=self.groups[chosen],
         )
 
     def tables(self) -> dict[str, np.ndarray]:

@@ -1,9 +1,14 @@
-# Fixed sizes of the core's buffers. `_engine.inputs` repeats MAX_DIM and MAX_ORDER, to check arguments.
+# Fixed sizes of the core's buffers. Python reads the first few, to check arguments.
+
+cpdef enum:
+    MAX_DIM = 32
+    MAX_ORDER = 3  # indices that can meet in one term
+    MAX_CHANNELS = 20  # columns of the predictor
+    MAX_GROUP_TERMS = 4  # effects of one level: an intercept and slopes
+    MAX_NOISE = 64  # parameters of a family
 
 cdef enum:
     BLOCK = 256  # rows handled at a time, so that a block of terms stays in the cache
-    MAX_DIM = 32
-    MAX_ORDER = 3
     MAX_PARTS = 128
     MAX_TERMS = 640
     MAX_SHAPE = 128  # functions in one basis
@@ -11,4 +16,3 @@ cdef enum:
     MAX_OPEN = 640  # weights that one linearisation can hold
     MAX_BACKGROUND = 640  # functions
     STEPS = 20  # of the ladder of prior scales
-    MAX_NOISE = 32  # parameters of a family

@@ -1,17 +1,59 @@
 """The sampler's loop. A sweep updates the noise and the scales given the coefficients, integrates the coefficients
-out, runs the moves, and draws the coefficients again."""
+out, runs the moves, and draws the coefficients again.
+
+If the family's working regression only approximates its likelihood, all that was done under it is one proposal, which
+the family accepts or not. That needs it to be reversible, so its steps run forwards or backwards at random.
+"""
 
 from libc.math cimport exp, log
+from libc.string cimport memcpy
 
-import numpy as np
-
-from .numerics.memory cimport Owner
-from .model.structure cimport Part
+from .gaps cimport Gaps
+from .model.channel cimport Channel
+from .model.rows cimport Rows
+from .model.structure cimport Model, Part, copy
 from .moves.move cimport Move
+from .numerics.memory cimport Owner
 from .sizes cimport MAX_TERMS, STEPS
-from .tape cimport Tape
-from .numerics.vectors cimport add
+from .tape cimport Measures, Tape
 from .workspace cimport Workspace
+
+
+cdef class Memory(Owner):
+    """All that a rejected sweep must undo."""
+
+    cdef Model* model
+    cdef Measures measures
+    cdef double* saved
+
+    def __init__(self, Workspace space):
+        self.model = <Model*> self.allocate(sizeof(Model))
+        self.saved = self.doubles(
+            space.channels * (MAX_TERMS + space.design.n) + space.background_width + space.group_width
+        )
+
+    cdef void remember(self, Workspace space) noexcept nogil:
+        copy(self.model, space.current)
+        self.measures = space.values.measures
+        self.carry(space, False)
+
+    cdef void recall(self, Workspace space) noexcept nogil:
+        copy(space.current, self.model)
+        space.values.measures = self.measures
+        self.carry(space, True)
+
+    cdef void carry(self, Workspace space, bint back) noexcept nogil:
+        cdef double* saved = carried(self.saved, space.values.background, space.background_width, back)
+        cdef int c
+        saved = carried(saved, space.values.groups, space.group_width, back)
+        for c in range(space.channels):
+            saved = carried(saved, (<Channel> space.channel[c]).coefficients, space.current.terms, back)
+            saved = carried(saved, (<Channel> space.channel[c]).rows.fitted, space.design.n, back)
+
+
+cdef double* carried(double* saved, double* live, Py_ssize_t size, bint back) noexcept nogil:
+    memcpy(live if back else saved, saved if back else live, size * sizeof(double))
+    return saved + size
 
 
 cdef void draw_scales(Workspace space) noexcept nogil:
@@ -20,52 +62,88 @@ cdef void draw_scales(Workspace space) noexcept nogil:
     cdef const double* scales = space.prior.scales
     cdef double squares, best = 0
     cdef Part* part
-    cdef int position, term, step
+    cdef int position, term, step, c
     for position in range(space.current.parts):
         part, squares = &space.current.part[position], 0
         space.design.part_variances(part, variances)
-        for term in range(part.terms):
-            squares += space.coefficients[part.first + term] ** 2 / variances[term]
+        for c in range(space.channels):
+            for term in range(part.terms):
+                squares += (<Channel> space.channel[c]).coefficients[part.first + term] ** 2 / variances[term]
         for step in range(STEPS):
-            ladder[step] = -0.5 * (part.terms * log(scales[step]) + squares / scales[step])
+            ladder[step] = -0.5 * (space.channels * part.terms * log(scales[step]) + squares / scales[step])
             best = max(best, ladder[step]) if step else ladder[step]
         for step in range(STEPS):
             ladder[step] = space.prior.scale_law[step] * exp(ladder[step] - best)
         part.step = space.rng.choose(ladder, STEPS)
 
 
-cdef void sweep(Workspace space, void** moves, int count) noexcept nogil:
-    cdef int i, _
-    draw_scales(space)
-    space.family.update()
-    space.family.weigh()
-    space.evidence.work += space.background.redraw(space.rng)
-    space.background.set_known()
+cdef void update_known(Workspace space, Channel channel, bint backwards) noexcept nogil:
+    """The groups and the rest of the background, given the link."""
+    cdef int count = channel.rows.groupings, turn, number
+    for turn in range(count + 1):
+        number = count - turn if backwards else turn
+        if number == count:
+            space.evidence.work += channel.background.redraw(space.rng, backwards)
+        else:
+            space.evidence.work += channel.rows.update_factor(number, space.rng)
+
+
+cdef void update_link(Workspace space, void** moves, int count, bint backwards) noexcept nogil:
+    cdef int groupings = space.family.rows.groupings, integrated, turn, _
+    cdef void* move
+    if groupings > 1:  # each in its turn is drawn together with the coefficients, which it would otherwise pin
+        integrated = space.rng.below(groupings)
+        for turn in range(space.channels):
+            (<Rows> space.family.channel[turn]).integrated = integrated
     space.reweigh()
-    for i in range(count):
-        for _ in range(<int> ((<Move> moves[i]).rate + space.rng.uniform())):
+    for turn in range(count):
+        move = moves[count - 1 - turn if backwards else turn]
+        for _ in range(<int> ((<Move> move).rate + space.rng.uniform())):
             if not space.evidence.stop[0]:
-                (<Move> moves[i]).attempt(space)
+                (<Move> move).attempt(space)
     space.complete(space.rng)
 
 
-def run(Workspace space, list moves, int draws, int thin):
-    """Runs draws * thin sweeps. Returns the draws, and the sum over them of the groups' intercepts."""
-    cdef Owner scratch = Owner()
+cdef void sweep(Workspace space, void** moves, int count, Memory memory, bint is_kept) noexcept nogil:
+    cdef bint is_proposal = space.family.is_approximate, backwards = is_proposal and space.rng.uniform() < 0.5
+    cdef int c
+    draw_scales(space)
+    space.family.update()
+    space.family.weigh()
+    if is_proposal:
+        memory.remember(space)
+    if backwards:
+        update_link(space, moves, count, True)
+        space.measure_evidence()
+    for c in range(space.channels):
+        update_known(space, <Channel> space.channel[c], backwards)
+    if not backwards:
+        update_link(space, moves, count, False)
+        if is_proposal or is_kept:
+            space.measure_evidence()
+    if is_proposal and not space.family.accepts_fit():
+        memory.recall(space)
+
+
+def run(Workspace space, list moves, int draws, int thin, Gaps gaps=None):
+    """Runs draws * thin sweeps, and returns the draws."""
+    cdef Memory memory = Memory(space)
     cdef Tape tape = space.blank_tape(draws)
-    cdef void** pointers = <void**> scratch.allocate(len(moves) * sizeof(void*))
+    cdef void** pointers = <void**> memory.allocate(len(moves) * sizeof(void*))
     cdef int count = len(moves), done
     cdef Move move
+    cdef Channel channel
     for done, move in enumerate(moves):
         pointers[done] = <void*> move
-    effects = np.zeros(space.rows.groups)
-    cdef double* effect_sums = <double*> scratch.hold(effects, float)
+    for channel in space.evidence.channels:
+        channel.background.is_reweighed = not space.family.is_approximate or channel.rows.groupings or gaps is not None
     with nogil:
         for done in range(1, draws * thin + 1):
-            sweep(space, pointers, count)
+            sweep(space, pointers, count, memory, done % thin == 0)
             if space.evidence.stop[0]:
                 break
+            if gaps is not None:
+                gaps.step()
             if done % thin == 0:
                 space.record(tape)
-                add(effect_sums, 1, space.rows.effects, space.rows.groups)
-    return tape.draws(), effects
+    return tape.draws()

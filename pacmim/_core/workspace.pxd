@@ -1,4 +1,4 @@
-from .model.background cimport Background
+from .model.channel cimport Channel
 from .model.design cimport Design
 from .model.evidence cimport Evidence
 from .families.family cimport Family
@@ -7,17 +7,18 @@ from .numerics.memory cimport Owner
 from .model.structure cimport Model
 from .model.prior cimport Prior
 from .numerics.rng cimport Rng
-from .model.rows cimport Rows
 from .linearised.switchboard cimport Switchboard
 from .linearised.tangent cimport Tangent
-from .tape cimport Measures, Tape
+from .tape cimport Tape, Values
 
 
 cdef class Workspace(Owner):
     cdef Design design
     cdef Prior prior
-    cdef Background background
-    cdef readonly Rows rows
+    cdef readonly object columns  # the problem's, or a copy in which gaps are filled
+    cdef readonly list rows  # by channel
+    cdef int channels
+    cdef void** channel
     cdef readonly Evidence evidence
     cdef Linearisation linear
     cdef Switchboard switchboard
@@ -26,14 +27,15 @@ cdef class Workspace(Owner):
     cdef readonly Family family
     cdef Model* current
     cdef Model* proposal
-    cdef double* coefficients
-    cdef Measures measures
+    cdef Values values
+    cdef Py_ssize_t background_width, group_width
 
-    cdef Model* new_model(self, int terms) except NULL
+    cdef Model* new_model(self, Owner owner, int terms) except NULL
     cdef Model* propose(self) noexcept nogil
     cdef bint update_proposal(self) noexcept nogil
     cdef void accept(self) noexcept nogil
     cdef void reweigh(self) noexcept nogil
-    cdef void fit(self) noexcept nogil
+    cdef void fit(self, Channel channel) noexcept nogil
     cdef void complete(self, Rng rng) noexcept nogil
+    cdef void measure_evidence(self) noexcept nogil
     cdef void record(self, Tape tape) noexcept nogil

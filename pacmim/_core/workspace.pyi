@@ -3,13 +3,14 @@ import numpy as np
 from .draws import Draws
 from .families.family import Family
 from .model.evidence import Evidence
-from .model.problem import Problem
+from .model.problem import Columns, Problem
 from .model.rows import Rows
 from .numerics.rng import Rng
 from .tape import Tape
 
 class Workspace:
-    rows: Rows
+    rows: list[Rows]
+    columns: Columns
     evidence: Evidence
     rng: Rng
     family: Family
@@ -23,4 +24,4 @@ class Workspace:
     ) -> None: ...
     def use(self, family: Family) -> None: ...
     def blank_tape(self, capacity: int) -> Tape: ...
-    def restore(self, state: Draws, effects: np.ndarray) -> None: ...
+    def restore(self, state: Draws) -> None: ...

@@ -5,14 +5,16 @@ from typing import Any
 
 from .._base.arguments import between
 from .._base.messages import Message, Term, listing
-from .._contract.family import FAMILIES, Outcome
+from .._base.pickles import public
+from .._contract.family import FAMILIES
 from .._data import Dataset
-from . import binomial, gaussian, learned, negbinomial, quantile, student
+from . import binomial, cox, gamma, gaussian, learned, multinomial, negbinomial, ordinal, poisson, quantile, student, weibull
 
 __all__ = ["Quantile", "read_family"]
-_REGISTERED = learned, gaussian, student, binomial, negbinomial, quantile
+_REGISTERED = learned, gaussian, student, quantile, binomial, poisson, negbinomial, gamma, ordinal, multinomial, cox, weibull
 
 
+@public()
 @dataclass(frozen=True)
 class Quantile:
     """The family for regression on a quantile of the response.
@@ -31,10 +33,12 @@ class Quantile:
 
 def read_family(family: Any, data: Dataset) -> tuple[str, float]:
     """The family's name, and its quantile, once the response is known to suit it."""
-    names = [name for name, kind in FAMILIES.items() if kind.is_chosen_by_name]
+    names = sorted(name for name, kind in FAMILIES.items() if kind.is_chosen_by_name)
     if not isinstance(family, Quantile) and not (isinstance(family, str) and family in names):
         made = Term("a pacmim.Quantile", "quantile_family()")
         raise ValueError(Message(f"family must be one of {listing(names, len(names))} or ", made, f", not {family!r}"))
     name, q = (quantile.Pinball.name, float(family.q)) if isinstance(family, Quantile) else (family, 0.5)
-    FAMILIES[name].check(Outcome(data.response.name, data.y, data.response.levels, False, False, data.weights))
+    if FAMILIES[name].learns_noise and data.is_censored:
+        name = cox.Cox.name
+    FAMILIES[name].check(data.outcome())
     return name, q

@@ -1,4 +1,7 @@
-"""A proportion of successes, with the trials as weights and the logit link."""
+"""A proportion of successes, with the trials as weights and the logit link.
+
+The one argument says whether the sampler uses Polya-Gamma variables; fits of format 1 lack it, and did.
+"""
 
 from typing import Any
 
@@ -10,6 +13,7 @@ from .._contract.inputs import Observations, Specification
 from .._core.families import binomial
 from .counting import are_whole, binomial_at
 
+_RARE = 0.05
 LOGIT_VARIANCE = 6  # stands for the response's variance: about that of the latent logistic variable, with signal
 
 
@@ -30,10 +34,12 @@ class Binomial(Family):
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
         offset = 0 if data.offset is None else data.offset.mean()
-        return cls((), float(logit(np.average(data.y, weights=data.importance)) - offset))
+        chance = np.average(data.y, weights=data.importance)
+        is_augmented = np.average(data.y * (1 - data.y), weights=data.importance) == 0 and _RARE < chance < 1 - _RARE
+        return cls((bool(is_augmented),), float(logit(chance) - offset))
 
     def core(self) -> binomial.Binomial:
-        return binomial.Binomial()
+        return binomial.Binomial(*self.arguments or [True])
 
     def expected(self, predictor: np.ndarray, parameters: np.ndarray, which: str, times: Any) -> np.ndarray:
         return expit(predictor)

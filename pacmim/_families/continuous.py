@@ -43,7 +43,7 @@ class Continuous(Family):
         return parameters[:, :1]
 
     def in_core_units(self, y: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return (y - (self.centre + offset)) / self.scale, np.zeros(len(y))
+        return (y - (self.centre + offset)) / self.scale, np.zeros((1, len(y)))
 
 
 def location_and_scale(y: np.ndarray, offset: np.ndarray | None) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from .._contract.family import Family, Given
 from .._contract.inputs import Observations, Specification
 from .._core.families import gaussian
 from .continuous import Continuous
+from .several import Several
 
 
 class Gaussian(Continuous):
@@ -16,6 +17,8 @@ class Gaussian(Continuous):
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
+        if data.y.ndim > 1:
+            return Several.of(data, specification, columns)
         family = cls.standardising(data)
         if specification.lam is None:
             return family

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from .._base.pickles import public
 from .._base.arguments import between, one_of, whole
 
 MAX_TERMS = 5000
@@ -11,6 +12,7 @@ MAX_SHIFTS = 100
 _DEFAULT_RADIUS = {"wavelet": 1e4, "fourier": 100.0, "pursuit": 100.0}
 
 
+@public()
 @dataclass(frozen=True)
 class SteffenPrior:
     """The prior of Steffen (2025), for `MultiIndex(..., prior=SteffenPrior())`.

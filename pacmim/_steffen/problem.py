@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from .._base.messages import warn
+from .._contract.family import FAMILIES
 from .._contract.inputs import Observations, Specification
 from .._core.published.point import Target
 from ..bounds._oracle import theory_lambda
@@ -93,8 +94,12 @@ def _refuse_extensions(data: Observations, specification: Specification) -> None
     used = {
         "linear": data.linear.shape[1] > 0,
         "weights": data.weights is not None,
-        "groups": data.groups is not None,
-        "family": specification.family != "gaussian",
+        "groups": bool(data.groupings),
+        "freq_weights": data.freq_weights is not None,
+        "sample_weights": data.sample_weights is not None,
+        "keep": bool(specification.keep),
+        "missing": data.completions is not None,
+        "family": not FAMILIES[specification.family].is_gaussian or data.y.ndim > 1,
         "basis": specification.basis != "auto",
         "interactions": specification.interactions != Specification.interactions,
     }

@@ -1,6 +1,7 @@
 """If a model comes from the prior and y from the model, the model is a posterior draw; after any valid move it still
 is. Replications are independent, so each statistic's mean change has an exact standard error."""
 
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -14,36 +15,60 @@ PASSES, FAILS = 4, 5.5  # standard errors
 
 class Replication(NamedTuple):
     draw: Draws
-    effects: np.ndarray
-    fitted: np.ndarray
-    y: np.ndarray
+    fitted: np.ndarray  # channels by rows, without the earlier responses' part
+    observed: np.ndarray  # the response as the user has it
+    y: np.ndarray  # and as the core does
+    advice: np.ndarray | None
 
 
-def replications(problem, family, prior_parameters, count):
-    rng, group, result = np.random.default_rng(2), problem.response.group, []
-    features = toy.features(problem)
+def replications(problem, case, count):
+    rng, result, is_approximate = np.random.default_rng(2), [], case.family.core().is_approximate
     for _ in range(count):
-        group_sd = 0 if group is None else rng.exponential()
-        draw = toy.prior_draw(problem, prior_parameters(rng), rng, group_sd)
-        effects = rng.normal(0, group_sd, 0 if group is None else group[-1] + 1)
-        fitted = slow.fitted(problem, draw) + (0 if group is None else effects[group])
-        [y] = family.simulate(fitted[None], problem.response.weight, draw.family, features, rng, (1, len(fitted)))
-        result.append(Replication(draw, effects, fitted, y))
+        draw = toy.prior_draw(problem, case.prior(rng, problem.columns.level is not None), rng)
+        fitted = slow.fitted(problem, draw)
+        observed = case.simulate(problem, draw, fitted, rng)
+        advice = case.advice(problem, draw, observed) if is_approximate else None
+        y = np.atleast_2d(case.family.in_core_units(observed, np.zeros(len(observed)))[0])
+        result.append(Replication(draw, fitted, observed, y, advice))
     return result
+
+
+def load(space, each):
+    """Puts one replication's response and model in the workspace, and returns the fitted values."""
+    for rows, y in zip(space.rows, cycle(each.y)):
+        rows.y_array[:] = y
+    if len(each.y) > 1:
+        space.columns.fixed[2:] = each.y[:-1]
+    if each.advice is not None:
+        space.family.follow(each.advice)
+    space.restore(each.draw)
+    return fitted_values(space)
+
+
+def fitted_values(space):
+    return np.array([rows.fitted_array for rows in space.rows])
 
 
 def _after(space, moves, replications, sweeps):
     """Each replication has its own random numbers, so that two runs differ only from their first move on."""
-    draws, fitted, bits = [], [], space.rng.generator.bit_generator
+    draws, before, after, bits = [], [], [], space.rng.generator.bit_generator
     start = np.random.PCG64(1).state
     for number, each in enumerate(replications):
         bits.state = start
         bits.advance(number << 40)
-        space.rows.y_array[:] = each.y
-        space.restore(each.draw, each.effects)
-        draws.append(sweep.run(space, moves, 1, sweeps)[0])
-        fitted.append(space.rows.fitted_array.copy())
-    return Draws.join(draws), np.array(fitted)
+        before.append(_fit(space, load(space, each)))
+        draws.append(sweep.run(space, moves, 1, sweeps))
+        after.append(_fit(space, fitted_values(space)))
+    return Draws.join(draws), np.array(before), np.array(after)
+
+
+def _fit(space, fitted):
+    """The misfit, and the fitted values' size."""
+    if space.family.has_free_scale:
+        misfit = np.log(sum(((rows.y_array - rows.fitted_array) ** 2).sum() for rows in space.rows))
+    else:
+        misfit = np.arcsinh(space.family.total_log_likelihood())
+    return misfit, np.log((fitted**2).sum())
 
 
 def log_evidence_without_moves(space, replications):
@@ -53,15 +78,16 @@ def log_evidence_without_moves(space, replications):
 
 def largest_change(space, moves, replications, more_statistics=lambda draws: {}, sweeps=1, log_evidence=None):
     """In standard errors, with the statistic's name."""
-    y = np.array([each.y for each in replications])
-
-    def describe(draws, fitted):
-        fit = {"misfit": np.log(((y - space.family.response(fitted)) ** 2).sum(axis=1) + 1e-3)}
-        return toy.statistics(draws) | more_statistics(draws) | fit | {"group_sd": draws.scalar("group_sd")}
-
-    start = describe(Draws.join([each.draw for each in replications]), np.array([each.fitted for each in replications]))
-    draws, fitted = _after(space, moves, replications, sweeps)
-    changes = {name: np.round(values - start[name], 9) for name, values in describe(draws, fitted).items()}
+    start, (draws, before, after) = Draws.join([each.draw for each in replications]), _after(space, moves, replications, sweeps)
+    first, last = (toy.statistics(each) | more_statistics(each) for each in (start, draws))
+    changes = {name: last[name] - first[name] for name in first}
+    changes |= {"misfit": (after - before)[:, 0], "fitted": (after - before)[:, 1]}
     if log_evidence is not None:
         changes["log evidence"] = np.tanh(draws.scalar("log_evidence") - log_evidence)  # odd, and tames the tails
-    return max((abs(each.mean()) / each.std() * len(y) ** 0.5, name) for name, each in changes.items() if each.any())
+    return most_errors(changes)
+
+
+def most_errors(changes):
+    changes = {name: np.round(each, 9) for name, each in changes.items()}
+    assert all(np.isfinite(each).all() for each in changes.values())
+    return max((abs(each.mean()) / each.std() * len(each) ** 0.5, name) for name, each in changes.items() if each.any())

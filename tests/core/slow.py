@@ -49,29 +49,49 @@ def design(columns, draw):
     return np.vstack(blocks)
 
 
-def prior_variances(problem, draw):
-    blocks = [np.full(len(problem.columns.fixed), problem.laws.fixed_variance)]
+def prior_variances(problem, draw, channel=0):
+    """Of several responses, those from the channel's own on are closed to it."""
+    fixed, later = len(problem.columns.fixed), len(np.atleast_2d(problem.response.y)[channel + 1 :])
+    blocks = [problem.laws.fixed_variance * (np.arange(fixed) < fixed - later)]
     for step, _, shapes in _parts(draw):
         blocks.append(problem.laws.scales[step] * reduce(np.kron, [shape.basis.variances for shape in shapes[::-1]]))
     return np.concatenate(blocks)
 
 
+def groups(problem, draw, channel):
+    """For each grouping: the covariance that it gives the rows, and its part of their fitted values."""
+    state = draw.groups.reshape(draw.coefficients.shape[1], -1)[channel]
+    for codes, terms in problem.response.groupings:
+        k = terms.shape[1]
+        sds, partials, effects, state = np.split(state, np.cumsum([k, k * (k - 1) // 2, k * (codes.max() + 1)]))
+        correlation = np.eye(k)
+        correlation[np.tril_indices(k, -1)] = partials
+        if k == 3:
+            correlation[2, 1] = partials[2] * np.sqrt(np.prod(1 - partials[:2] ** 2)) + partials[0] * partials[1]
+        covariance = (correlation + correlation.T - np.eye(k)) * np.outer(sds, sds)
+        yield terms @ covariance @ terms.T * (codes[:, None] == codes), (terms * effects.reshape(-1, k)[codes]).sum(axis=1)
+
+
 def fitted(problem, draw):
-    return draw.coefficients[:, 0] @ design(problem.columns, draw) + (
-        draw.background[0] @ problem.columns.background + problem.response.offset
-    )
+    """Channels by rows."""
+    channels = draw.coefficients.shape[1]
+    result = draw.coefficients.T @ design(problem.columns, draw) + problem.response.offset
+    result += draw.background.reshape(channels, -1) @ problem.columns.background
+    for channel in range(channels):
+        result[channel] += sum(part for _, part in groups(problem, draw, channel))
+    return result
 
 
-def log_evidence(problem, draw, sd, integrated=2):
+def log_evidence(problem, draw, sds, integrated=2):
     """Under Gaussian noise, from the response's n by n covariance, given all but so many of the background's terms."""
-    terms, response = design(problem.columns, draw), problem.response
-    covariance = terms.T * prior_variances(problem, draw) @ terms + np.diag(sd**2 / response.weight)
-    if response.group is not None:
-        covariance += draw.scalar("group_sd") ** 2 * (response.group[:, None] == response.group)
-    functions = problem.columns.background
-    covariance += functions[:integrated].T @ functions[:integrated]
-    y = response.y - response.offset - draw.background[0, integrated:] @ functions[integrated:]
-    return -0.5 * (np.linalg.slogdet(2 * np.pi * covariance)[1] + y @ np.linalg.solve(covariance, y))
+    terms, response, functions = design(problem.columns, draw), problem.response, problem.columns.background
+    total = 0
+    for c, (y, smooth) in enumerate(zip(np.atleast_2d(response.y), draw.background.reshape(len(sds), -1), strict=True)):
+        covariance = terms.T * prior_variances(problem, draw, c) @ terms + np.diag(sds[c] ** 2 / response.weight)
+        covariance += sum(own for own, _ in groups(problem, draw, c)) + functions[:integrated].T @ functions[:integrated]
+        rest = y - response.offset[c] - smooth[integrated:] @ functions[integrated:]
+        total -= 0.5 * (np.linalg.slogdet(2 * np.pi * covariance)[1] + rest @ np.linalg.solve(covariance, rest))
+    return total
 
 
 def matern(squared_distance):

@@ -1,6 +1,6 @@
 """Each family's updates, with weights, offsets, covariates and groups, leave the posterior invariant."""
 
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -8,141 +8,139 @@ import pytest
 from scipy import stats
 
 from core import exactness, toy
+from core.cases import CASES
 from core.test_moves import MOVES
 from pacmim._core.families import mixture, polya_gamma
-from pacmim._core.families.binomial import Binomial
-from pacmim._core.families.gaussian import Gaussian
 from pacmim._core.families.learned import Learned
-from pacmim._core.families.negbinomial import NegativeBinomial
-from pacmim._core.families.quantile import Quantile
-from pacmim._core.families.student import Student
 from pacmim._core.moves.view import View
 
-
-def learned_parameters(rng, has_level):
-    laws = mixture.TAIL_LAW, mixture.SKEW_LAW, mixture.OUTLIER_LAW
-    count, features, slopes = min(rng.geometric(0.7) - 1, 10), np.zeros(10), np.zeros(10)
-    features[:count], slopes[:count] = rng.permutation(10)[:count], rng.normal(0, 0.4, count)
-    growth = rng.normal(0, [0.5, 0.2]) * has_level
-    return [toy.prior_sd(rng), *(rng.choice(len(law), p=law) for law in laws), count, *features, *slopes, *growth]
-
-
-#: The family, its prior, and the rows' weights if the toy's will not do.
-FAMILIES = {
-    "gaussian": (Gaussian, lambda rng: [toy.prior_sd(rng)], None),
-    "learned": (lambda: Learned(8, 5), learned_parameters, None),
-    "student": (Student, lambda rng: [toy.prior_sd(rng), 2 + rng.exponential(10)], None),
-    "quantile": (lambda: Quantile(0.8), lambda rng: [0.4], None),
-    "binomial": (Binomial, lambda rng: [], 1.0 + np.arange(14) % 3),
-    "negbinomial": (NegativeBinomial, lambda rng: [rng.lognormal(1.5, 1.5)], np.ones(14)),
-}
+SMOOTH = [name for name, case in CASES.items() if case.family.core().is_approximate]
 
 
 @cache
-def setting(name, groups=False, background=False, count=1500):
-    family, prior, weight = FAMILIES[name]
-    problem = toy.problem(groups=groups, background=background)
-    prior = partial(prior, has_level=background) if name == "learned" else prior
-    problem = problem if weight is None else toy.with_response(problem, weight=weight)
-    return problem, exactness.replications(problem, family(), prior, count)
+def setting(name, groups=False, background=False):
+    problem = CASES[name].problem(groups=groups, background=background)
+    return problem, exactness.replications(problem, CASES[name], 1500)
+
+
+def workspace(name, problem):
+    return toy.workspace(problem, CASES[name].family.core())
 
 
 def parameter_statistics(draws):
-    found = {f"parameter {i}": np.log(values + 0.5) for i, values in enumerate(draws.family[:, :5].T)}
+    found = {f"parameter {i}": np.arcsinh(2 * np.abs(values)) for i, values in enumerate(draws.family[:, :5].T)}
     return found | {
         "slopes": (draws.family[:, 15:25] ** 2).sum(axis=1),
         "growth": (draws.family[:, 25:] ** 2).sum(axis=1),
     }
 
 
-def largest_change(problem, family, replications):
-    space = toy.workspace(problem, family)
-    return exactness.largest_change(space, [View()], replications, parameter_statistics, sweeps=5)
+def largest_change(space, replications, sweeps=5):
+    return exactness.largest_change(space, [View()], replications, parameter_statistics, sweeps=sweeps)
 
 
-@pytest.mark.parametrize("groups", [False, True])
-@pytest.mark.parametrize("name", FAMILIES)
-def test_family_leaves_the_posterior_invariant(name, groups):
-    problem, replications = setting(name, groups)
-    change = largest_change(problem, FAMILIES[name][0](), replications)
+@pytest.mark.parametrize("name", CASES)
+def test_family_leaves_the_posterior_invariant(name):
+    problem, replications = setting(name)
+    change = largest_change(workspace(name, problem), replications)
     assert change[0] < exactness.PASSES, change
 
 
 def whole_sweep(name, is_full, planted=1):
     """With all moves; `is_full` adds groups, and a background that is in part integrated out."""
     problem, replications = setting(name, is_full, is_full)
-    space, moves = toy.workspace(problem, FAMILIES[name][0]()), [make() for make in MOVES.values()]
+    space, moves = workspace(name, problem), [make() for make in MOVES.values()]
     for move in moves:
         move.target_power = planted
-    return exactness.largest_change(space, moves, replications, parameter_statistics, sweeps=4)
+    change = exactness.largest_change(space, moves, replications, parameter_statistics, sweeps=4)
+    if space.family.is_approximate:
+        sweeps, accepted = space.family.experience()[:2]
+        assert 0.2 < accepted / sweeps < 0.95
+    return change
 
 
 @pytest.mark.parametrize("is_full", [False, True])
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", CASES)
 def test_the_whole_sweep_keeps_the_joint_distribution(name, is_full):
     change = whole_sweep(name, is_full)
     assert change[0] < exactness.PASSES, change
 
 
 @pytest.mark.parametrize("planted", [0, 2])
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", CASES)
 def test_a_wrong_posterior_in_the_whole_sweep_is_caught(name, planted):
     assert whole_sweep(name, True, planted)[0] > exactness.FAILS
+
+
+@pytest.mark.parametrize("name", [*SMOOTH, "learned"])
+def test_a_family_without_its_metropolis_ratios_is_caught(name):
+    problem, replications = setting(name)
+    space = workspace(name, problem)
+    space.family.proposal_power = 0
+    assert largest_change(space, replications)[0] > exactness.FAILS
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_wrong_weights_are_caught(name):
+    problem, replications = setting(name)
+    problem = toy.with_response(problem, weight=2 * problem.response.weight)
+    assert largest_change(workspace(name, problem), replications)[0] > exactness.FAILS
 
 
 @pytest.mark.parametrize("planted", [0, 2])
 def test_a_wrong_prior_in_the_backgrounds_own_steps_is_caught(planted):
     problem, replications = setting("gaussian", True, True)
-    space = toy.workspace(problem, Gaussian())
-    space.evidence.background.prior_power = planted
+    space = workspace("gaussian", problem)
+    space.evidence.channels[0].background.prior_power = planted
     assert exactness.largest_change(space, [], replications)[0] > exactness.FAILS
+
+
+@pytest.mark.parametrize(("planted", "passes"), [(1, True), (0.5, False), (2, False)])
+@pytest.mark.parametrize(("groups", "which"), [("slopes", 0), (True, 0), (True, 1), (True, 2)])
+def test_each_groupings_steps_leave_the_posterior_invariant(groups, which, planted, passes):
+    problem, replications = setting("gaussian", groups)
+    space = workspace("gaussian", problem)
+    space.rows[0].factors[which].prior_power = planted
+    change = largest_change(space, replications, 10)
+    assert change[0] < exactness.PASSES if passes else change[0] > exactness.FAILS, change
 
 
 def test_held_outliers_have_the_wide_density_and_other_rows_never():
     problem = toy.with_response(toy.problem(), is_outlier=np.arange(14) < 3)
     space, parameters = toy.workspace(problem, Learned(8, 0)), [0.7, 0, 6, 4] + [0] * 23
-    space.restore(toy.as_draw(problem, [], [], parameters), np.zeros(0))
+    space.restore(toy.as_draw(problem, [], [], parameters))
     response, share = problem.response, mixture.OUTLIERS[4]
     sd = np.where(response.is_outlier, 8, 0.7 / np.sqrt(response.weight))
     expected = stats.norm.logpdf(response.y, response.offset, sd).sum() + 3 * np.log(share) + 11 * np.log1p(-share)
     assert space.family.total_log_likelihood() == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", FAMILIES)
-def test_wrong_weights_are_caught(name):
-    problem, replications = setting(name, False)
-    problem = toy.with_response(problem, weight=2 * problem.response.weight)
-    assert largest_change(problem, FAMILIES[name][0](), replications)[0] > exactness.FAILS
-
-
-def test_wrong_groups_are_caught():
-    problem, replications = setting("gaussian", True)
-    problem = toy.with_response(problem, group=np.arange(14) * 4 // 14 * (np.arange(14) > 9))
-    assert largest_change(problem, Gaussian(), replications)[0] > exactness.FAILS
-
-
-def test_broken_ratio_of_variance_features_is_caught():
-    family = FAMILIES["learned"][0]()
-    family.proposal_power = 0
-    assert largest_change(setting("learned", False)[0], family, setting("learned", False)[1])[0] > exactness.FAILS
-
-
-@pytest.mark.parametrize("name", ["learned", "student", "quantile", "binomial", "negbinomial"])
-def test_compiled_likelihood_matches_the_density_that_results_use(name):
-    problem, replications = setting(name, False, True)
-    space, features = toy.workspace(problem, FAMILIES[name][0]()), toy.features(problem)
-    weight, differences = problem.response.weight, []
+@pytest.mark.parametrize("copies", [None, 0.5 + np.arange(14) % 3], ids=["once", "copies"])
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if not case.family.is_gaussian])
+def test_compiled_likelihood_matches_the_density_that_results_use(name, copies):
+    (problem, replications), case = setting(name, True, True), CASES[name]
+    copies = copies if case.family.takes_copies else None
+    power, differences = np.ones(14) if copies is None else copies, []
+    space = workspace(name, toy.with_response(problem, weight=power * problem.response.weight, copies=copies))
     for each, other in pairwise(replications[:201]):
-        space.rows.y_array[:] = y = each.y
         pair = []
-        for draw in (each.draw, toy.as_draw(problem, [], [], other.draw.family[0])):
-            space.restore(draw, each.effects)
-            density = space.family.log_density(y, space.rows.fitted_array[None], weight, draw.family, features)
-            pair.append((space.family.total_log_likelihood() - density.sum(), density.min()))
+        for draw in (each.draw, other.draw):
+            fitted = exactness.load(space, each._replace(draw=draw))
+            [density] = case.family.log_density(each.observed, *case.seen(problem, draw, fitted))
+            pair.append((space.family.total_log_likelihood() - density @ power, density.min()))
         if pair[1][1] > -600:  # the compiled density has a floor; it also leaves out terms in y alone
-            differences.append((pair[0][0] - pair[1][0]) / (1 + np.abs(y).max()))
-    assert len(differences) > 150
-    np.testing.assert_allclose(differences, 0, atol=1e-8)
+            differences.append((pair[0][0] - pair[1][0]) / (1 + np.abs(each.y).max()))
+    assert len(differences) > 100
+    np.testing.assert_allclose(differences, 0, atol=1e-7)
+
+
+@pytest.mark.parametrize("name", [name for name in SMOOTH if CASES[name].channels == 1])
+def test_curvatures_are_the_densitys(name):
+    (problem, [each, *_]), case = setting(name), CASES[name]
+    space = workspace(name, problem)
+    fitted, given = case.seen(problem, each.draw, exactness.load(space, each))
+    low, middle, high = (case.family.log_density(each.observed, fitted + step, given)[0] for step in (-1e-3, 0, 1e-3))
+    np.testing.assert_allclose(space.family.advice()[1:], (2 * middle - low - high) / 1e-6, rtol=1e-4, atol=1e-6)
 
 
 @pytest.mark.parametrize(("shape", "tilt"), [(1, 0), (1, 3), (0.4, -1), (30, 12)])

@@ -49,30 +49,31 @@ def test_wavelet_tables_are_orthonormal_with_vanishing_moments(order):
     np.testing.assert_allclose(table.phi[::STEPS_PER_UNIT].sum(), 1)
 
 
-@pytest.mark.parametrize(("n", "groups"), [(14, False), (301, False), (301, True)])
+@pytest.mark.parametrize(("n", "groups", "channels"), [(14, False, 1), (301, False, 1), (301, "slopes", 1), (301, "slopes", 2)])
 @pytest.mark.parametrize("background", [False, True])
-def test_incremental_evidence_and_predictions(n, groups, background):
-    problem = toy.problem(n, groups, background)
-    x = problem.columns.values
-    problem = toy.with_response(problem, y=problem.response.y + x[0] * x[3] + np.sin(2 * x[5]))
-    space, moves = toy.workspace(problem, Gaussian()), [make() for make in MOVES.values()]
-    space.restore(toy.as_draw(problem, [], [], [1], 0.5 * groups), np.zeros(4 * groups))
-    group_sd, dims = 0.5 * groups, set()
+def test_incremental_evidence_and_predictions(n, groups, channels, background):
+    problem = toy.problem(n, groups, background, channels=channels)
+    x, y = problem.columns.values, problem.response.y
+    y = np.array([y + x[0] * x[3] + np.sin(2 * x[5]), y[::-1] + x[0] ** 2])[:channels]
+    problem = replace(problem, columns=replace(problem.columns, fixed=np.vstack([problem.columns.fixed, y[:-1]])))
+    problem = toy.with_response(problem, y=y)
+    space, moves = toy.workspace(problem, Gaussian(None, channels)), [make() for make in MOVES.values()]
+    space.restore(toy.as_draw(problem, [], [], [1] * channels))
+    dims, without_groups = set(), toy.with_response(problem, groupings=())
     for _ in range(60):
-        draw, _ = sweep.run(space, moves, 1, 1)
+        draw = sweep.run(space, moves, 1, 1)
         fitted = predict.predictor(Tape.of(draw), problem.columns, np.array([0]))[0] + problem.response.offset
-        fitted += draw.background[0] @ problem.columns.background
-        np.testing.assert_allclose(fitted, slow.fitted(problem, draw), atol=1e-9)
-        # The groups' spread is redrawn after the evidence is taken.
-        group_sd, draw.scalar("group_sd")[0] = draw.scalar("group_sd")[0], group_sd
-        assert draw.scalar("log_evidence")[0] == pytest.approx(slow.log_evidence(problem, draw, draw.family[0, 0]))
+        fitted += draw.background.reshape(channels, -1) @ problem.columns.background
+        np.testing.assert_allclose(fitted, slow.fitted(without_groups, draw), atol=1e-9)
+        np.testing.assert_allclose([rows.fitted_array for rows in space.rows], slow.fitted(problem, draw), atol=1e-9)
+        assert draw.scalar("log_evidence")[0] == pytest.approx(slow.log_evidence(problem, draw, draw.family[0]))
         dims.add(len(draw.indices))
     assert max(dims) >= 2
 
 
 def editor_at(problem, indices, parts, sd):
     space = toy.workspace(problem, Gaussian(sd), most_integrated=5)
-    space.restore(toy.as_draw(problem, indices, parts, [sd]), np.zeros(0))
+    space.restore(toy.as_draw(problem, indices, parts, [sd]))
     space.family.settle()
     editor = Editor(space)
     editor.reweigh()
@@ -91,8 +92,8 @@ def test_a_changed_part_gets_its_most_probable_scale(terms):
     editor.set_part((0,), (shape,))
     gain = editor.weigh_edits() - editor.score
     models = [toy.as_draw(problem, indices, [((0,), (shape,), step), *others], [1]) for step in range(20)]
-    scores = [slow.log_evidence(problem, model, 1) for model in models] + np.log(problem.laws.scale_law)
-    before = slow.log_evidence(problem, editor.draw(), 1) + np.log(problem.laws.scale_law[0])
+    scores = [slow.log_evidence(problem, model, [1]) for model in models] + np.log(problem.laws.scale_law)
+    before = slow.log_evidence(problem, editor.draw(), [1]) + np.log(problem.laws.scale_law[0])
     assert gain == pytest.approx(scores.max() - before)
 
 
@@ -101,13 +102,13 @@ def curved(request):
     """A precise single index in columns 0 and 2, and its slow evidence as a function of the angle."""
     problem = toy.problem(400, background=request.param)
     z = 0.8 * problem.columns.values[0] + 0.6 * problem.columns.values[2]
-    problem = toy.with_response(problem, y=np.tanh(z) + problem.response.offset + 0.05 * problem.response.y)
+    problem = toy.with_response(problem, y=np.tanh(z) + problem.response.offset[0] + 0.05 * problem.response.y)
     problem = replace(problem, laws=replace(problem.laws, shape_law=np.ones(problem.laws.shape_law.shape)))
 
     def model(angle):
         return [([0, 2], [np.cos(angle), np.sin(angle)], False)], [((0,), (COSINES,), 12)]
 
-    return problem, model, lambda angle: slow.log_evidence(problem, toy.as_draw(problem, *model(angle), [1]), 0.05, 5)
+    return problem, model, lambda angle: slow.log_evidence(problem, toy.as_draw(problem, *model(angle), [1]), [0.05], 5)
 
 
 def test_gauss_newton_finds_the_slow_evidence_s_mode_and_curvature(curved):
@@ -129,9 +130,9 @@ def test_the_linearised_odds_are_the_true_ones_where_the_model_is_nearly_linear(
     """Any error in the switchboard or the tangent would show as rejections."""
     problem, model, _ = curved
     noisier = editor_at(problem, *model(0.64), 0.3).space
-    noisier.restore(Editor(noisier).draw(), np.zeros(0))
+    noisier.restore(Editor(noisier).draw())
     move = MOVES["all weights"]()
-    draws, _ = sweep.run(noisier, [move], 400, 1)
+    draws = sweep.run(noisier, [move], 400, 1)
     assert np.count_nonzero(np.diff(draws.scalar("size"))) > 5
     assert move.acceptances > 0.85 * move.attempts
 
@@ -143,9 +144,9 @@ def test_a_large_background_is_integrated_out(size):
     problem = replace(problem, columns=replace(problem.columns, background=functions))
     model = [([0], [1], False)], [((0,), (toy.shape("fourier", 28),), 3)]
     space = toy.workspace(problem, Gaussian(1), most_integrated=size)
-    space.restore(toy.as_draw(problem, *model, [1]), np.zeros(0))
-    draw = sweep.run(space, [], 1, 1)[0]
-    assert draw.scalar("log_evidence")[0] == pytest.approx(slow.log_evidence(problem, draw, 1, size))
+    space.restore(toy.as_draw(problem, *model, [1]))
+    draw = sweep.run(space, [], 1, 1)
+    assert draw.scalar("log_evidence")[0] == pytest.approx(slow.log_evidence(problem, draw, [1], size))
 
 
 def test_matern_correlations_and_their_slopes():
@@ -164,6 +165,6 @@ def test_links_are_bounded_far_from_the_data():
     problem = toy.with_response(problem, y=x[0] ** 3 + x[0] * x[1] + x[1])
     tape = Tape.of(editor_at(problem, [([0], [1], False), ([1], [1], False)], parts, 0.1).draw())
     far = np.array([[1e3, 1e9, -1e9], [1e3, 1e9, 1e9]])
-    link = predict.link(tape, 0, Columns(far, np.arange(2), np.empty((2, 0)), far[:0]))
+    [link] = predict.link(tape, 0, Columns(far, np.arange(2), np.empty((2, 0)), far[:0]))
     assert link[0] == link[1]
     assert np.abs(link).max() < 2 * np.ptp(problem.response.y)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from core import exactness, toy
+from core.cases import CASES
 from pacmim._core.draws import Draws
 from pacmim._core.families.gaussian import Gaussian
 from pacmim._core.moves.birth import Birth
@@ -43,7 +44,7 @@ PLANTED = {
 
 @pytest.fixture(scope="module")
 def setting():
-    replications = exactness.replications(PROBLEM, Gaussian(), lambda rng: [toy.prior_sd(rng)], 5000)
+    replications = exactness.replications(PROBLEM, CASES["gaussian"], 5000)
     return replications, exactness.log_evidence_without_moves(toy.workspace(PROBLEM, Gaussian()), replications)
 
 

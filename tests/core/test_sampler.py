@@ -68,13 +68,13 @@ def test_model_frequencies_match_quadrature():
             chances = [row[2] for row in indices] + [shape_chances[shape] for shape in shapes + (pair or ())]
             prior = np.exp(small.log_dim[dim]) * np.prod(chances) * (0.5 if dim == 2 else 1)
             key = tuple(draw.scalars[0, :3])
-            exact[key] = exact.get(key, 0) + prior * np.exp(slow.log_evidence(problem, draw, 1))
+            exact[key] = exact.get(key, 0) + prior * np.exp(slow.log_evidence(problem, draw, [1]))
     moves = [MOVES[name]() for name in ("all weights", "support", "half step", "turn", "pair")]
     moves += [Birth(0.4, np.array([0.8, 0.2]), small, np.array([[2, 0.0]]), np.array([[0, 0.6], [1, 0.8]]))]
     moves += [Swap(x[:2] / 14**0.5), toy.shape_move(small)]
     space = toy.workspace(problem, Gaussian(1))
-    space.restore(toy.as_draw(problem, [], [], [1]), np.zeros(0))
-    draws = Draws.join([sweep.run(space, moves, 500, 3)[0] for _ in range(25)])
+    space.restore(toy.as_draw(problem, [], [], [1]))
+    draws = Draws.join([sweep.run(space, moves, 500, 3) for _ in range(25)])
     seen, total = draws.scalars[:, :3], sum(exact.values())
     likely = {key: mass / total for key, mass in exact.items() if mass > 0.005 * total}
     assert len(likely) >= 7
@@ -88,11 +88,11 @@ def test_geweke(planted, passes):
     prior = Draws.join([toy.prior_draw(PROBLEM, [toy.prior_sd(rng)], rng) for _ in range(3000)])
     moves, chain = {name: make() for name, make in MOVES.items()}, []
     moves["birth"].rate, moves["birth"].proposal_power = 4, planted
-    space.restore(prior.take([0]), np.zeros(0))
+    space.restore(prior.take([0]))
     for _ in range(10_000 if passes else 1000):
         sd = space.family.parameters[0] / np.sqrt(PROBLEM.response.weight)
-        space.rows.y_array[:] = rng.normal(space.rows.fitted_array, sd)
-        chain.append(sweep.run(space, list(moves.values()), 1, 1)[0])
+        space.rows[0].y_array[:] = rng.normal(space.rows[0].fitted_array, sd)
+        chain.append(sweep.run(space, list(moves.values()), 1, 1))
     found, expected = (toy.statistics(each) | {"sd": each.family[:, 0]} for each in (Draws.join(chain), prior))
     worst = max(errors_from(found[name], each.mean(), each.std() / len(each) ** 0.5) for name, each in expected.items())
     assert worst < 4 if passes else worst > 6

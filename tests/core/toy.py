@@ -9,6 +9,7 @@ import numpy as np
 from core import slow
 from pacmim._core.bases.shapes import catalogue
 from pacmim._core.draws import Draws
+from pacmim._core.model.factor import first_state
 from pacmim._core.model.problem import Columns, Laws, Problem, Response
 from pacmim._core.moves.shape import Shape
 from pacmim._core.workspace import Workspace
@@ -29,8 +30,11 @@ def law_on(chances, size):
     return law
 
 
-def problem(n=14, groups=False, background=False, seed=0):
-    """Three single columns, two of them correlated and one with a second form, and a block of two."""
+def problem(n=14, groups=False, background=False, seed=0, channels=1, strength=1):
+    """Three single columns, two of them correlated and one with a second form, and a block of two.
+
+    The groups are one with a slope, one nested in it, and one that crosses both; or, if `groups` is "slopes", one with two.
+    """
     rng = np.random.default_rng(seed)
     values = rng.standard_normal((6, n))
     values[1] += 1.5 * values[0]
@@ -50,17 +54,19 @@ def problem(n=14, groups=False, background=False, seed=0):
         max_order=3,
         can_straighten=True,
         shape_law=np.array([law_on(each, len(catalogue())) for each in chances]),
-        scales=np.geomspace(0.05, 3, 20),
+        scales=np.geomspace(0.05, 3, 20) * strength**2,
         scale_law=scale_law / scale_law.sum(),
         fixed_variance=0.5,
     )
     columns = Columns(values, np.array([0, 1, 5, 3, 4]), np.vstack([np.ones(n), rng.standard_normal(n)]), values[:0])
     if background:
-        columns = replace(columns, background=0.6 * np.cos(values[:5] + values[1:]), level=np.tanh(values[[0, 3]]))
-    group = np.sort(np.arange(n) % 4 * (np.arange(n) % 5 > 0)) if groups else None
-    return Problem(
-        columns, laws, Response(rng.standard_normal(n), rng.uniform(0.5, 2, n), rng.normal(0, 0.3, n), group)
-    )
+        columns = replace(columns, background=0.6 * strength * np.cos(values[:5] + values[1:]), level=np.tanh(values[[0, 3]]))
+    y, weight, offset = rng.standard_normal(n), rng.uniform(0.5, 2, n), rng.normal(0, 0.3, (channels, n))
+    outer, terms = np.arange(n) % 3 * (np.arange(n) % 5 > 0), strength * np.column_stack([np.ones(n), *values[[3, 0]]])
+    nested = np.unique(2 * outer + np.arange(n) % 2, return_inverse=True)[1]
+    full = (outer, 0.6 * terms[:, :2]), (nested, 0.6 * terms[:, :1]), (np.arange(n) * 4 // n, 0.6 * terms[:, :1])
+    groupings = ((outer, terms),) if groups == "slopes" else full if groups else ()
+    return Problem(columns, laws, Response(y, weight, offset, None, groupings))
 
 
 def with_response(problem, **changes):
@@ -74,7 +80,7 @@ def workspace(problem, family, seed=1, most_integrated=2):
 
 def features(problem):
     """What a family's Python methods read."""
-    level = np.zeros((2, len(problem.response.y))) if problem.columns.level is None else problem.columns.level
+    level = np.zeros((2, len(problem.response.weight))) if problem.columns.level is None else problem.columns.level
     return np.vstack([problem.columns.straightened, level])
 
 
@@ -96,7 +102,19 @@ def _prior_indices(laws, rng):
             return indices
 
 
-def prior_draw(problem, parameters, rng, group_sd=0):
+def _prior_groups(codes, terms, rng):
+    """Uniform correlations, by rejection."""
+    k = terms.shape[1]
+    while True:
+        lower = np.tril(rng.uniform(-1, 1, (k, k)), -1)
+        if np.linalg.eigvalsh(np.eye(k) + lower + lower.T)[0] > 0:
+            break
+    root, sds = np.linalg.cholesky(np.eye(k) + lower + lower.T), rng.exponential(size=k)
+    partials = [root[a, b] / np.sqrt(1 - root[a, :b] @ root[a, :b]) for a in range(k) for b in range(a)]
+    return [*sds, *partials, *(rng.standard_normal((codes.max() + 1, k)) @ root.T * sds).ravel()]
+
+
+def prior_draw(problem, parameters, rng):
     laws = problem.laws
     indices, parts = _prior_indices(laws, rng), []
     for order in (1, 2, 3):
@@ -104,13 +122,15 @@ def prior_draw(problem, parameters, rng, group_sd=0):
             if rng.random() < len(indices) ** (1.0 - order):
                 shapes = rng.choice(len(catalogue()), order, p=laws.shape_law[int(order > 1)])
                 parts.append((members, shapes, rng.choice(20, p=laws.scale_law)))
-    draw = as_draw(problem, indices, parts, parameters, group_sd)
-    draw.coefficients[:, 0] = rng.normal(0, np.sqrt(slow.prior_variances(problem, draw)))
+    draw, groupings = as_draw(problem, indices, parts, parameters), problem.response.groupings
+    for channel, coefficients in enumerate(draw.coefficients.T):
+        coefficients[:] = rng.normal(0, np.sqrt(slow.prior_variances(problem, draw, channel)))
+    draw.groups[0] = [value for _ in draw.coefficients.T for each in groupings for value in _prior_groups(*each, rng)]
     draw.background[:] = rng.standard_normal(draw.background.shape)
     return draw
 
 
-def as_draw(problem, indices, parts, parameters, group_sd=0):
+def as_draw(problem, indices, parts, parameters):
     """From (columns, weights, straight) and (members, shapes, step), with all coefficients 0."""
     index_rows, entries = [], []
     for columns, weights, straight in indices:
@@ -120,10 +140,12 @@ def as_draw(problem, indices, parts, parameters, group_sd=0):
         entries += zip(columns, weights, strict=True)
     part_rows = [[len(m), step, *m, *[-1] * (3 - len(m)), *s, *[-1] * (3 - len(m))] for m, s, step in parts]
     terms = len(problem.columns.fixed) + sum(np.prod([catalogue()[i].basis.terms for i in s]) for _, s, _ in parts)
-    scalars = [len(indices), len(entries), len(parts), terms, 1, 0, 0, group_sd, -np.inf, np.inf]
+    scalars = [len(indices), len(entries), len(parts), terms, 1, 0, 0, 0, -np.inf, np.inf]
     tables = ([scalars], 10), ([parameters], len(parameters)), (index_rows, 5), (entries, 2), (part_rows, 8)
     arrays = [np.array(rows, float).reshape(len(rows), width) for rows, width in tables]
-    return Draws(*arrays, np.zeros((int(terms), 1)), np.zeros((1, len(problem.columns.background))))
+    channels, groups = len(problem.response.offset), [x for each in problem.response.groupings for x in first_state(*each)]
+    background = np.zeros((1, channels * len(problem.columns.background)))
+    return Draws(*arrays, np.zeros((int(terms), channels)), background, np.tile(groups, (1, channels)))
 
 
 def statistics(draws):
@@ -138,6 +160,7 @@ def statistics(draws):
     found |= {f"column {j}": total(1, column == j) for j in range(4)}
     found |= {f"weight {j}": total(1, (column == j) * weight**2) for j in range(4)}
     found |= {f"background {j}": values**2 for j, values in enumerate(draws.background.T)}
+    found |= {f"groups {j}": np.tanh(values**2) for j, values in enumerate(draws.groups.T[:22])}
     return found | {
         "evenness": total(1, weight**4),
         "straight": total(0, draws.indices[:, 1]),
@@ -145,7 +168,7 @@ def statistics(draws):
         "steps": total(2, draws.parts[:, 1]),
         "triples": total(2, draws.parts[:, 0] == 3),
         "intercept": draws.coefficients[first, 0] ** 2,
-        "covariate": draws.coefficients[first + 1, 0] ** 2,
+        "covariate": draws.coefficients[first + 1, -1] ** 2,
     }
 
 

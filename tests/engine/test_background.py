@@ -12,7 +12,8 @@ from scipy.special import expit
 import pacmim
 from pacmim import MultiIndex, datasets
 from pacmim._base.storage import dumps, loads
-from pacmim._engine.pilot.learning import Learner, Sample
+from pacmim._engine.pilot.learning import Learner
+from pacmim._engine.pilot.regression import Regression, Sample
 
 TABLE, TRUTH = diffuse_table(900)
 TRAIN, NEW = TABLE[:400], TABLE[400:]
@@ -132,10 +133,10 @@ def test_the_learners_gradient_is_that_of_its_evidence():
         points, True, np.array([0, 1, 2, 2, 3]), level, table.y.to_numpy(), rng.uniform(0.1, 0.3, 60), np.ones(60),
         np.ones((60, 60)), tangents, np.array([0, 3]), 0.2, True, True,
     )  # fmt: skip
-    learner = Learner(sample, lambda: None)
+    learner = Learner([sample], lambda: None)
     settings = learner.settings + rng.normal(0, 0.3, len(learner.settings))
     slopes = [
         (learner._at(settings + step).log_evidence - learner._at(settings - step).log_evidence) / 2e-5
         for step in 1e-5 * np.eye(len(settings))
     ]
-    assert_allclose(learner._derivatives(learner._at(settings))[0], slopes, atol=1e-5)
+    assert_allclose(Regression(sample).derivatives(learner._at(settings).by_channel[0])[0], slopes, atol=1e-5)

@@ -1,4 +1,4 @@
-from .family import Family
+from .smooth import Smooth
 
-class Binomial(Family):
-    def __init__(self) -> None: ...
+class Binomial(Smooth):
+    def __init__(self, is_augmented: bool) -> None: ...

@@ -2,50 +2,28 @@
 
 from libc.math cimport exp, fabs, log1p
 
-import numpy as np
-from scipy.special import expit, gammaln
-
-from .family cimport Family
 from .polya_gamma cimport polya_gamma
+from .smooth cimport Smooth
 
 
-cdef class Binomial(Family):
-    def __init__(self):
+cdef class Binomial(Smooth):
+    def __init__(self, bint is_augmented):
+        """Polya-Gamma variables make the working regression exact, but hold the fit back where events are rare."""
         super().__init__([])
+        self.is_approximate = not is_augmented
 
-    def response(self, predictor):
-        return expit(predictor)
-
-    def log_density(self, y, predictor, weight, parameters, features):
-        ways = gammaln(weight + 1) - gammaln(y * weight + 1) - gammaln((1 - y) * weight + 1)
-        return ways + weight * (y * predictor - np.logaddexp(0, predictor))
-
-    def simulate(self, predictor, weight, parameters, features, generator, size):
-        from scipy.stats import binom  # slow to import
-
-        return binom.ppf(1 - generator.random(size), np.round(weight), expit(predictor)) / weight
-
-    cdef double log_likelihood(self, const double* value) noexcept nogil:
-        cdef double result = 0, logit
-        cdef Py_ssize_t i
-        for i in range(self.rows.n):
-            logit = self.rows.fitted[i]
-            result += self.rows.weight[i] * (self.rows.y[i] * logit - max(logit, 0) - log1p(exp(-fabs(logit))))
-        return result
+    cdef double row(self, Py_ssize_t i, const double* predictor, double* slope, double* bend) noexcept nogil:
+        cdef double logit = predictor[0], odds = exp(-fabs(logit)), rare = odds / (1 + odds)
+        slope[0] = self.rows.weight[i] * (self.rows.y[i] - (rare if logit < 0 else 1 - rare))
+        bend[0] = self.rows.weight[i] * rare * (1 - rare)
+        return self.rows.weight[i] * (self.rows.y[i] * logit - max(logit, 0) - log1p(odds))
 
     cdef void weigh(self) noexcept nogil:
-        cdef double chance, information
         cdef Py_ssize_t i
+        if self.climbs or self.is_approximate:
+            Smooth.weigh(self)
+            return
         self.rows.variance = 1
         for i in range(self.rows.n):
-            if self.climbs:  # Newton's step, kept short where the fit is nearly certain
-                chance = self.mean(self.rows.fitted[i])
-                information = max(chance * (1 - chance), 0.1 * fabs(self.rows.y[i] - chance), 1e-4)
-                self.rows.precision[i] = self.rows.weight[i] * information
-                self.rows.target[i] = self.rows.fitted[i] + (self.rows.y[i] - chance) / information
-            else:
-                self.rows.precision[i] = polya_gamma(self.rng, self.rows.weight[i], self.rows.fitted[i])
-                self.rows.target[i] = self.rows.weight[i] * (self.rows.y[i] - 0.5) / self.rows.precision[i]
-
-    cdef double mean(self, double predictor) noexcept nogil:
-        return 1 / (1 + exp(-predictor))
+            self.rows.precision[i] = polya_gamma(self.rng, self.rows.weight[i], self.rows.fitted[i]) + 1e-200
+            self.rows.target[i] = self.rows.weight[i] * (self.rows.y[i] - 0.5) / self.rows.precision[i]

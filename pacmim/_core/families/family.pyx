@@ -1,12 +1,10 @@
-"""What a family must provide, and a random walk on its parameters with the latent variables summed out.
-
-The compiled methods serve the sampler. `log_density`, `simulate`, `response` and `traces` serve results: they take
-draws-by-rows arrays, and `parameters` with a row for each draw. `simulate` uses random numbers of shape `size`.
-"""
+"""What a family must give the sampler, and a random walk on its parameters with the latent variables summed out."""
 
 from libc.math cimport exp, log, sqrt
 
 import numpy as np
+
+from ..numerics.vectors cimport affine
 
 
 cdef class Family(Owner):
@@ -15,10 +13,18 @@ cdef class Family(Owner):
         self.value, self.width = <double*> self.hold(self.parameters, float), len(parameters)
         self.proposal_power = 1
 
-    def bind(self, Rows rows, Design design, Rng rng):
-        self.rows, self.design, self.rng = rows, design, rng
+    def bind(self, list channels, Design design, Rng rng):
+        self.rows, self.channels, self.design, self.rng = channels[0], len(channels), design, rng
+        self.held.append(channels)
+        for c, rows in enumerate(channels):
+            self.channel[c] = <void*> rows
         if not self.shape:  # nearly 1 / variance, down to a floor that keeps a noise-free fit well conditioned
-            self.shape, self.rate = 0.05, 1e-8 * rows.n
+            self.shape, self.rate = 0.05, 1e-8 * self.rows.count
+        self.allocate_rows()
+        self.read_rows()
+
+    def allocate_rows(self):
+        pass
 
     def climb(self):
         """The search's counterpart of `update`."""
@@ -45,18 +51,17 @@ cdef class Family(Owner):
     def follow(self, advice):
         pass
 
+    def experience(self):
+        """What the sweeps have shown, as an array that adds up over sweeps and chains."""
+        return np.zeros(0)
+
+    def revised(self, advice, experience):
+        """Better advice, and whether the last was good enough for the warm-up to end."""
+        return advice, True
+
     def total_log_likelihood(self):
         """Of the rows at their fitted values, up to terms in y alone."""
         return self.log_likelihood(self.value)
-
-    def response(self, predictor):
-        return predictor
-
-    def traces(self, parameters):
-        return {}
-
-    def variance_probs(self, parameters, p):
-        return np.zeros(p)
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:
         return 0
@@ -71,6 +76,24 @@ cdef class Family(Owner):
     cdef void weigh(self) noexcept nogil:
         """Draws the latent variables, and sets the rows' targets, precisions and variance."""
 
+    cdef void read_rows(self) noexcept nogil:
+        """Works out what depends on the responses alone."""
+
+    cdef bint accepts_fit(self) noexcept nogil:
+        """Whether the fitted values may replace those at which the rows were weighed."""
+        return True
+
+    cdef double row_gain(self, Py_ssize_t i, const double* change) noexcept nogil:
+        """In log likelihood, given the latent variables, were one row's predictor to change by so much."""
+        cdef double result = 0, residual
+        cdef void* rows
+        cdef int c
+        for c in range(self.channels):
+            rows = self.channel[c]
+            residual = (<Rows> rows).target[i] - (<Rows> rows).fitted[i] - 0.5 * change[c]
+            result += (<Rows> rows).precision[i] / (<Rows> rows).variance * change[c] * residual
+        return result
+
     cdef bint is_gaussian(self) noexcept nogil:
         """Whether the working regression is the likelihood itself."""
         return False
@@ -78,15 +101,29 @@ cdef class Family(Owner):
     cdef double noise_sd(self) noexcept nogil:
         return 1
 
-    cdef double mean(self, double predictor) noexcept nogil:
-        return predictor
-
     cdef double squared_error(self) noexcept nogil:
         cdef double result = 0
         cdef Py_ssize_t i
-        for i in range(self.rows.n):
-            result += (self.rows.y[i] - self.mean(self.rows.fitted[i])) ** 2
+        cdef int c
+        for c in range(self.channels):
+            for i in range(self.rows.n):
+                result += ((<Rows> self.channel[c]).y[i] - (<Rows> self.channel[c]).fitted[i]) ** 2
+        return result / self.channels
+
+    cdef double log_likelihood_ratio(self) noexcept nogil:
+        """Of the family's own likelihood to the working regression's, at the fitted values."""
+        cdef double result = self.log_likelihood(self.value)
+        cdef int c
+        for c in range(self.channels):
+            result -= (<Rows> self.channel[c]).log_working_density()
         return result
+
+    cdef void shift_intercept(self, double shift) noexcept nogil:
+        self.rows.intercept[0] = self.rows.intercept[0] + shift
+        affine(self.rows.fitted, 1, self.rows.fitted, shift, self.rows.n)
+
+    cdef double log_intercept_prior(self, double shift) noexcept nogil:
+        return -0.5 * (self.rows.intercept[0] + shift) ** 2 / self.rows.intercept_variance
 
     cdef void begin(self) noexcept nogil:
         """Before a run of decisions. Between them, `trial` is a copy of `value` to edit."""
@@ -114,5 +151,5 @@ cdef class Family(Owner):
 
     cdef double draw_sd(self, double squares) noexcept nogil:
         """Of Gaussian noise, from the weighted sum of squared residuals."""
-        cdef double shape = self.shape + 0.5 * self.rows.n
+        cdef double shape = self.shape + 0.5 * self.rows.count
         return sqrt((self.rate + 0.5 * squares) / (shape if self.climbs else self.rng.gamma(shape)))

@@ -7,7 +7,7 @@ import numpy as np
 from . import mixture
 
 from ..sizes cimport BLOCK
-from ..numerics.vectors cimport affine, clip, dot, product, total
+from ..numerics.vectors cimport clip, dot, product, total
 from .family cimport Family
 from .noise_law cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseLaw
 from .variance cimport GROWTH, LEVELS, MAX_FEATURES, fill_feature, log_variance_prior
@@ -74,7 +74,7 @@ cdef class Learned(NoiseLaw):
         cdef int slot
         for slot in range(TAIL, VARIANCE):
             result += self.log_laws[slot][<int> value[slot]]
-        return result - 0.5 * (self.rows.intercept[0] + self.shift) ** 2 / self.rows.intercept_variance
+        return result + self.log_intercept_prior(self.shift)
 
     cdef bint decide(self, double log_proposal_ratio) noexcept nogil:
         """The intercept moves too, so that the mixture's centre stays where it is. That shear has Jacobian 1."""
@@ -84,8 +84,7 @@ cdef class Learned(NoiseLaw):
         )
         cdef bint is_accepted = Family.decide(self, log_proposal_ratio)
         if is_accepted and self.shift:
-            self.rows.intercept[0] = self.rows.intercept[0] + self.shift
-            affine(self.rows.fitted, 1, self.rows.fitted, self.shift, self.rows.n)
+            self.shift_intercept(self.shift)
         self.shift = 0
         return is_accepted
 

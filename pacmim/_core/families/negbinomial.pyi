@@ -1,4 +1,4 @@
-from .family import Family
+from .smooth import Smooth
 
-class NegativeBinomial(Family):
+class NegativeBinomial(Smooth):
     def __init__(self) -> None: ...

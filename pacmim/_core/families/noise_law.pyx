@@ -3,13 +3,10 @@ mixture with mean 0 (see `mixture`); or, if the row is an outlier, a very wide G
 
 from libc.math cimport INFINITY, M_PI, log, sqrt
 
-import numpy as np
-from scipy.special import logsumexp
-
-from . import mixture, variance
+from . import mixture
 
 from ..numerics.vectors cimport add, affine, dot, exponential, product, sum_of_logs, total
-from .variance cimport GROWTH, VARIANCE_WIDTH, fill_log_sd, varies
+from .variance cimport VARIANCE_WIDTH, fill_log_sd, varies
 
 cdef double LEAST_DENSITY = 1e-290
 
@@ -22,42 +19,6 @@ cdef class NoiseLaw(Family):
         self.means, self.sds = <double*> self.hold(mixture.MEANS, float), <double*> self.hold(mixture.SDS, float)
         self.variances = <double*> self.hold(mixture.VARIANCES, float)
         self.outlier_shares = <double*> self.hold(mixture.OUTLIERS, float)
-
-    def traces(self, parameters):
-        tail, skew, outlier = parameters[:, TAIL:VARIANCE].astype(int).T
-        growth = parameters[:, <int> VARIANCE + GROWTH]
-        return {
-            "tail": mixture.TAILS[tail], "skew": mixture.SKEWS[skew] * (tail > 0), "outliers": mixture.OUTLIERS[outlier]
-        } | ({"noise_growth": growth} if growth.any() else {})
-
-    def variance_probs(self, parameters, p):
-        columns = np.sort(variance.active_columns(parameters[:, VARIANCE:]), axis=1)
-        return np.bincount(columns[np.diff(columns, prepend=-1) > 0], minlength=p) / len(parameters)
-
-    def _law(self, weight, parameters, features):
-        tail, skew, outlier = parameters[:, TAIL:VARIANCE].astype(int).T
-        sd = parameters[:, :1] * np.exp(variance.log_sd(parameters[:, VARIANCE:], features)) / np.sqrt(weight)
-        return sd, mixture.MEANS[tail, skew], mixture.SDS[tail, skew], mixture.OUTLIERS[outlier, None]
-
-    def log_density(self, y, predictor, weight, parameters, features):
-        sd, means, sds, outliers = self._law(weight, parameters, features)
-        residual = y - predictor
-        result = -0.5 * (residual / sd) ** 2 - np.log(sd)
-        mixed = np.flatnonzero(parameters[:, TAIL])
-        means, sds = means[mixed].T[..., None], sds[mixed].T[..., None]
-        bells = np.log(mixture.SHARES[:, None, None] / sds) - 0.5 * ((residual[mixed] / sd[mixed] - means) / sds) ** 2
-        result[mixed] = logsumexp(bells, axis=0) - np.log(sd[mixed])
-        mixed = np.flatnonzero(outliers)
-        wide = np.log(outliers[mixed] / self.outlier_sd) - 0.5 * (residual[mixed] / self.outlier_sd) ** 2
-        result[mixed] = np.logaddexp(result[mixed] + np.log1p(-outliers[mixed]), wide)
-        return result - 0.5 * np.log(2 * np.pi)
-
-    def simulate(self, predictor, weight, parameters, features, generator, size):
-        sd, means, sds, outliers = self._law(weight, parameters, features)
-        component = np.searchsorted(mixture.SHARES.cumsum()[:COMPONENTS - 1], generator.random(size))
-        normal = generator.standard_normal(size)
-        usual = sd * (np.take_along_axis(means, component, 1) + np.take_along_axis(sds, component, 1) * normal)
-        return predictor + np.where(generator.random(size) < outliers, self.outlier_sd * normal, usual)
 
     cdef int cell(self, const double* value) noexcept nogil:
         return <int> value[TAIL] * self.skews + <int> value[SKEW]

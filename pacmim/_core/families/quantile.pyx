@@ -23,7 +23,8 @@ cdef class Quantile(Family):
 
     def settle(self):
         """Siddiqui's difference quotient for 1 / f, with the bandwidth of Hall and Sheather (1988)."""
-        residuals = (self.rows.y_array - self.rows.fitted_array) * np.sqrt(self.rows.weight_array)
+        copies = np.asarray(<double[:self.rows.n]> <double*> self.rows.copies)
+        residuals = (self.rows.y_array - self.rows.fitted_array) * np.sqrt(self.rows.weight_array / copies)
         z = ndtri(self.q)
         width = (1.96**2 * 1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1) / len(residuals)) ** (1.0 / 3)
         levels = max(self.q - width, 0), min(self.q + width, 1)
@@ -31,32 +32,26 @@ cdef class Quantile(Family):
         self.value[0], self.bandwidth = self.q * (1 - self.q) * gap / (levels[1] - levels[0]), gap / 4
         super().settle()
 
-    def log_density(self, y, predictor, weight, parameters, features):
-        scale = parameters / np.sqrt(weight)
-        return np.log(self.q * (1 - self.q) / scale) - (y - predictor) * (self.q - (y < predictor)) / scale
-
-    def simulate(self, predictor, weight, parameters, features, generator, size):
-        up, down = generator.exponential(size=(2, *size))
-        return predictor + parameters / np.sqrt(weight) * (up / self.q - down / (1 - self.q))
-
     cdef double log_likelihood(self, const double* value) noexcept nogil:
         cdef double loss = 0, residual
         cdef Py_ssize_t i, n = self.rows.n
         for i in range(n):
             residual = self.rows.y[i] - self.rows.fitted[i]
-            loss += sqrt(self.rows.weight[i]) * residual * (self.q - (residual < 0))
-        return n * log(self.q * (1 - self.q) / value[0]) + 0.5 * sum_of_logs(self.rows.weight, n) - loss / value[0]
+            loss += sqrt(self.rows.weight[i] * self.rows.copies[i]) * residual * (self.q - (residual < 0))
+        loss = loss / value[0] - 0.5 * sum_of_logs(self.rows.weight, n)
+        return self.rows.count * log(self.q * (1 - self.q) / value[0]) - loss
 
     cdef void weigh(self) noexcept nogil:
-        cdef double odds = self.q * (1 - self.q), scale, residual, inverse
+        cdef double odds = self.q * (1 - self.q), scale, residual, inverse, copies
         cdef Py_ssize_t i
         self.rows.variance = 1
         for i in range(self.rows.n):
-            scale, residual = self.value[0] / sqrt(self.rows.weight[i]), self.rows.y[i] - self.rows.fitted[i]
+            copies, residual = self.rows.copies[i], self.rows.y[i] - self.rows.fitted[i]
+            scale = self.value[0] / sqrt(self.rows.weight[i] * copies)
             if self.climbs:  # Fisher scoring on a smoothed loss
-                residual = self.q - 0.5 * erfc(residual * sqrt(self.rows.weight[i] / 2) / self.bandwidth)
-                self.rows.target[i] = self.rows.fitted[i] + scale * residual / odds
-                self.rows.precision[i] = odds / (scale * scale)
+                residual = self.q - 0.5 * erfc(residual * sqrt(self.rows.weight[i] / copies / 2) / self.bandwidth)
+                self.rows.target[i] = self.rows.fitted[i] + copies * scale * residual / odds
+                self.rows.precision[i] = odds / (copies * scale * scale)
             else:
                 inverse = self.rng.wald(1 / (odds * max(fabs(residual), 1e-7 * scale)), 0.5 / (odds * scale))
                 self.rows.target[i] = self.rows.y[i] - (1 - 2 * self.q) / (odds * inverse)

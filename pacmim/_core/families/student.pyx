@@ -2,9 +2,6 @@
 
 from libc.math cimport M_PI, exp, lgamma, log, sqrt
 
-import numpy as np
-from scipy.special import gammaln
-
 from ..sizes cimport BLOCK
 from ..numerics.vectors cimport sum_of_logs
 from .family cimport Family
@@ -16,30 +13,23 @@ cdef class Student(Family):
     def __init__(self):
         super().__init__([1, 6], True)
 
-    def traces(self, parameters):
-        return {"df": parameters[:, 1]}
-
-    def log_density(self, y, predictor, weight, parameters, features):
-        df = parameters[:, 1:]
-        spread = df * parameters[:, :1] ** 2 / weight
-        constant = gammaln((df + 1) / 2) - gammaln(df / 2) - 0.5 * np.log(np.pi * spread)
-        return constant - (df + 1) / 2 * np.log1p((y - predictor) ** 2 / spread)
-
-    def simulate(self, predictor, weight, parameters, features, generator, size):
-        noise = generator.standard_t(parameters[:, 1:], size)
-        return predictor + parameters[:, :1] / np.sqrt(weight) * noise
-
     cdef double log_likelihood(self, const double* value) noexcept nogil:
         cdef double bases[BLOCK]
         cdef double df = value[1], spread = df * value[0] ** 2, logs = 0
         cdef Py_ssize_t start, i, n = self.rows.n
         for start from 0 <= start < n by BLOCK:
             for i in range(start, min(start + BLOCK, n)):
-                bases[i - start] = 1 + self.rows.weight[i] * (self.rows.y[i] - self.rows.fitted[i]) ** 2 / spread
+                bases[i - start] = 1 + self.square(i) / spread
+                if self.rows.copies[i] != 1:
+                    logs += (self.rows.copies[i] - 1) * log(bases[i - start])
             logs += sum_of_logs(bases, min(BLOCK, n - start))
-        return n * (lgamma((df + 1) / 2) - lgamma(df / 2) - 0.5 * log(M_PI * spread)) + 0.5 * (
+        return self.rows.count * (lgamma((df + 1) / 2) - lgamma(df / 2) - 0.5 * log(M_PI * spread)) + 0.5 * (
             sum_of_logs(self.rows.weight, n) - (df + 1) * logs
         )
+
+    cdef double square(self, Py_ssize_t i) noexcept nogil:
+        """Of one copy's weighted residual."""
+        return self.rows.weight[i] / self.rows.copies[i] * (self.rows.y[i] - self.rows.fitted[i]) ** 2
 
     cdef double log_prior(self, const double* value) noexcept nogil:
         return Family.log_prior(self, value) + log(value[1] - 2) - value[1] / MEAN_EXCESS
@@ -48,20 +38,21 @@ cdef class Student(Family):
         cdef int _
         self.begin()
         for _ in range(3):
-            self.trial[0] *= exp(self.jitter(2 / sqrt(self.rows.n)))
+            self.trial[0] *= exp(self.jitter(2 / sqrt(self.rows.count)))
             self.decide(0)
-            self.trial[1] = 2 + (self.value[1] - 2) * exp(self.jitter(min(1.5, 20 / sqrt(self.rows.n))))
+            self.trial[1] = 2 + (self.value[1] - 2) * exp(self.jitter(min(1.5, 20 / sqrt(self.rows.count))))
             self.trial[0] *= exp(0.75 / self.value[1] - 0.75 / self.trial[1])  # keeps the bulk's width
             self.decide(0)
 
     cdef void weigh(self) noexcept nogil:
-        cdef double shape = (self.value[1] + 1) / 2, rate
+        cdef double shape, rate
         cdef Py_ssize_t i
         self.rows.variance = self.value[0] ** 2
         for i in range(self.rows.n):
-            rate = self.rows.weight[i] * (self.rows.y[i] - self.rows.fitted[i]) ** 2 / self.rows.variance
-            rate = (self.value[1] + rate) / 2
-            self.rows.precision[i] = self.rows.weight[i] * (shape if self.climbs else self.rng.gamma(shape)) / rate
+            shape = self.rows.copies[i] * (self.value[1] + 1) / 2
+            rate = self.rows.copies[i] * (self.value[1] + self.square(i) / self.rows.variance) / 2
+            shape = shape if self.climbs else self.rng.gamma(shape)
+            self.rows.precision[i] = self.rows.weight[i] * shape / rate + 1e-200
             self.rows.target[i] = self.rows.y[i]
 
     cdef double noise_sd(self) noexcept nogil:

@@ -2,14 +2,15 @@
 
 from ..numerics.linalg cimport add_products, solve_rows, subtract_cross_products, subtract_products
 from ..model.structure cimport Index, set_weights
-from ..sizes cimport BLOCK, MAX_TERMS
-from ..numerics.vectors cimport affine, dot, fill, product
+from ..sizes cimport BLOCK, MAX_DIM, MAX_TERMS
+from ..numerics.vectors cimport add, affine, dot, fill, product
 
 
 cdef class Linearisation(Owner):
     def __init__(self, Evidence evidence):
         self.evidence = evidence
-        self.cross = self.doubles(MAX_OPEN * (MAX_TERMS + 1 + MAX_OPEN))
+        for c in range(evidence.count):
+            self.cross[c] = self.doubles(MAX_OPEN * (MAX_TERMS + 1 + MAX_OPEN))
         self.coefficients, self.slope = self.doubles(MAX_TERMS), self.doubles(BLOCK)
 
     cdef void close(self) noexcept nogil:
@@ -42,40 +43,60 @@ cdef class Linearisation(Owner):
 
     cdef void compute(self, const Model* model) noexcept nogil:
         """For the model that was evaluated last."""
-        cdef double precision = 1 / self.evidence.rows.variance
-        cdef int terms = model.terms, a, b
-        cdef double* row
+        cdef int a, b
         self.read_weights(model)
-        self.evidence.coefficients(model, None, self.coefficients)
-        self.stride = terms + 1 + self.count
-        self.information = self.cross + terms + 1
-        self.pass_over_rows(model)
-        self.cast_shadows(model)
-        for a in range(self.count):
-            row = self.cross + a * self.stride
-            affine(row, precision, row, 0, terms + 2 + a)
-            self.pull[a] = row[terms] - dot(row, self.coefficients, terms)
-            product(row, 1, row, self.evidence.deviation, terms)
-        # What the link's coefficients can mimic says nothing about the weights.
-        solve_rows(self.evidence.factor, terms, self.cross, self.count, self.stride)
-        subtract_products(self.cross, self.count, terms, self.stride, self.information)
+        self.stride = model.terms + 1 + self.count
+        self.information = self.cross[0] + model.terms + 1
+        fill(self.pull, 0, self.count)
+        for a in range(self.evidence.count):
+            self.add_channel(model, <Channel> self.evidence.channel[a])
+        if self.evidence.design.reference != self.evidence.design.values:
+            self.rescale_normals(model)
         for a in range(self.count):
             for b in range(a):
                 self.information[b * self.stride + a] = self.information[a * self.stride + b]
         for a in range(self.count):
             self.pull[a] += dot(self.information + a * self.stride, self.weight, self.count)
+
+    cdef void add_channel(self, const Model* model, Channel channel) noexcept nogil:
+        cdef double* cross = self.cross[channel.number]
+        cdef double* row
+        cdef int terms = model.terms, a
+        channel.solve_coefficients(model, None, self.coefficients)
+        self.pass_over_rows(model, channel)
+        self.cast_shadows(model, channel)
+        for a in range(self.count):
+            row = cross + a * self.stride
+            affine(row, 1 / channel.rows.variance, row, 0, terms + 2 + a)
+            self.pull[a] += row[terms] - dot(row, self.coefficients, terms)
+            product(row, 1, row, channel.deviation, terms)
+        # What the link's coefficients can mimic says nothing about the weights.
+        solve_rows(channel.factor, terms, cross, self.count, self.stride)
+        subtract_products(cross, self.count, terms, self.stride, cross + terms + 1)
+        for a in range(self.count if channel.number else 0):
+            add(self.information + a * self.stride, 1, cross + a * self.stride + terms + 1, a + 1)
         self.evidence.work += 3000 + self.count * (0.05 * terms * self.stride + 0.5 * self.count * self.count)
 
-    cdef void pass_over_rows(self, const Model* model) noexcept nogil:
+    cdef void rescale_normals(self, const Model* model) noexcept nogil:
+        """Imputed rows leave an index's variance a little off 1, but its weights must lie on their plane."""
+        cdef double levels[MAX_DIM]
+        cdef int a
+        fill(levels, 0, model.dim)
+        for a in range(self.count):
+            levels[self.owner[a]] += self.normal[a] * self.weight[a]
+        for a in range(self.count):
+            self.normal[a] /= levels[self.owner[a]]
+
+    cdef void pass_over_rows(self, const Model* model, Channel channel) noexcept nogil:
         """Inner products of the fit's derivative in each weight with the terms, the response and each other."""
         cdef double* block = self.evidence.block
         cdef const double* values
-        cdef Py_ssize_t n = self.evidence.rows.n, start
+        cdef Py_ssize_t n = channel.rows.n, start
         cdef int terms = model.terms, rows, position, a, k
         cdef double scale
-        fill(self.cross, 0, self.count * self.stride)
+        fill(self.cross[channel.number], 0, self.count * self.stride)
         fill(self.normal, 0, self.count)
-        self.evidence.background.begin_pass(self.count)
+        channel.background.begin_pass(self.count)
         self.evidence.work += n * (1.2 * terms + self.count * (0.8 + 0.035 * (self.stride + terms)))
         for start from 0 <= start < n by BLOCK:
             if self.evidence.stop[0]:
@@ -94,17 +115,18 @@ cdef class Linearisation(Owner):
             for position in range(model.parts):
                 a = model.part[position].first
                 self.evidence.design.fill_part(model, &model.part[position], -1, rows, block + a * BLOCK)
-            self.evidence.rows.fill_target(start, rows, block + terms * BLOCK)
-            self.evidence.rows.whiten(block, self.stride, start, rows)
-            add_products(block, terms + 1, self.stride, rows, self.cross)
-            self.evidence.background.pass_over(block + (terms + 1) * BLOCK, self.count, start, rows)
+            channel.rows.fill_target(start, rows, block + terms * BLOCK)
+            channel.rows.whiten(block, self.stride, start, rows)
+            add_products(block, terms + 1, self.stride, rows, self.cross[channel.number])
+            channel.background.pass_over(block + (terms + 1) * BLOCK, self.count, start, rows)
 
-    cdef void cast_shadows(self, const Model* model) noexcept nogil:
-        cdef const double* shadows = self.evidence.background.shadows
-        cdef int width = self.evidence.background.size
-        self.evidence.work += self.evidence.background.end_pass(self.count)
-        subtract_cross_products(shadows, self.count, model.shadows, model.terms + 1, width, self.cross, self.stride)
-        subtract_cross_products(shadows, self.count, shadows, self.count, width, self.information, self.stride)
+    cdef void cast_shadows(self, const Model* model, Channel channel) noexcept nogil:
+        cdef const double* shadows = channel.background.shadows
+        cdef double* cross = self.cross[channel.number]
+        cdef int width = channel.background.size, size = model.terms + 1
+        self.evidence.work += channel.background.end_pass(self.count)
+        subtract_cross_products(shadows, self.count, model.shadows[channel.number], size, width, cross, self.stride)
+        subtract_cross_products(shadows, self.count, shadows, self.count, width, cross + size, self.stride)
 
     cdef bint write_weights(self, Model* model, const bint* is_in, const double* weights) noexcept nogil:
         """Gives each opened index the items marked `is_in`, with these weights. False if that is no valid model."""

@@ -1,5 +1,4 @@
 from ..numerics.memory cimport Owner
-from .structure cimport Model
 from ..numerics.rng cimport Rng
 from .rows cimport Rows
 
@@ -10,21 +9,21 @@ cdef class Background(Owner):
     cdef int functions, size  # the first `size` of the functions are integrated out
     cdef const double* values
     cdef double* coefficients
-    cdef readonly object coefficient_array
     cdef double* white  # a block of rows at a time
     cdef double* whitened_by
     cdef bint has_gram
+    cdef bint is_reweighed  # in most sweeps; work is counted by this, so that it does not depend on a chain's segments
     cdef double* gram
     cdef double* factor  # L L' = variance I + gram, at the rows' variance when they were last weighed
     cdef double log_determinant  # of L / sqrt(variance)
     cdef double* residual
     cdef double* shadows  # of the vectors in a pass over the rows
 
-    cdef double redraw(self, Rng rng) noexcept nogil
-    cdef void set_known(self) noexcept nogil
+    cdef double redraw(self, Rng rng, bint backwards) noexcept nogil
+    cdef void add_known(self) noexcept nogil
     cdef double prepare(self) noexcept nogil
     cdef void begin_pass(self, int count) noexcept nogil
     cdef void pass_over(self, const double* block, int count, Py_ssize_t start, int rows) noexcept nogil
     cdef double end_pass(self, int count) noexcept nogil
-    cdef void complete(self, const Model* model, const double* others, Rng rng, double* out) noexcept nogil
+    cdef void complete(self, const double* shadows, int terms, const double* others, Rng rng, double* out) noexcept nogil
     cdef void add_fit(self, const double* coefficients, Py_ssize_t start, int rows, double* out) noexcept nogil

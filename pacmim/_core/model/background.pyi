@@ -4,5 +4,4 @@ from .rows import Rows
 
 class Background:
     prior_power: float
-    coefficient_array: np.ndarray
-    def __init__(self, values: np.ndarray, rows: Rows, most_integrated: int) -> None: ...
+    def __init__(self, values: np.ndarray, rows: Rows, most_integrated: int, coefficients: np.ndarray) -> None: ...

@@ -10,34 +10,32 @@ at a time, which mixes well as they are nearly orthogonal, and holds their sum a
 from libc.math cimport log, sqrt
 from libc.string cimport memcmp, memcpy
 
-import numpy as np
-
 from ..numerics.linalg cimport add_cross_products, add_products, cholesky, log_diagonal, solve_rows, solve_transposed
 from ..sizes cimport BLOCK, MAX_OPEN, MAX_TERMS
 from ..numerics.vectors cimport add, affine, fill, weighted_sums
 
 
 cdef class Background(Owner):
-    def __init__(self, values, Rows rows, int most_integrated):
+    def __init__(self, values, Rows rows, int most_integrated, coefficients):
         self.rows, self.values = rows, <double*> self.hold(values, float)
-        self.prior_power = 1
+        self.prior_power = self.is_reweighed = 1
         self.functions, self.size = len(values), min(len(values), most_integrated)
-        self.coefficient_array, self.residual = np.zeros(self.functions), self.doubles(rows.n)
-        self.coefficients = <double*> self.hold(self.coefficient_array, float)
+        self.coefficients, self.residual = <double*> self.hold(coefficients, float), self.doubles(rows.n)
         self.white, self.whitened_by = self.doubles(self.size * (rows.n + BLOCK)), self.doubles(rows.n)
         self.gram, self.factor = self.doubles(self.size**2), self.doubles(self.size**2)
         self.shadows = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.size)
 
-    cdef double redraw(self, Rng rng) noexcept nogil:
+    cdef double redraw(self, Rng rng, bint backwards) noexcept nogil:
         """Gibbs steps for the functions that are not integrated out. Returns the work done."""
-        cdef int n = self.rows.n, a
+        cdef int n = self.rows.n, turn, a
         cdef const double* values
         cdef double pull, information, change
         if self.size == self.functions:
             return 0
         affine(self.residual, 1, self.rows.target, 0, n)
         add(self.residual, -1, self.rows.fitted, n)
-        for a in range(self.size, self.functions):
+        for turn in range(self.size, self.functions):
+            a = self.size + self.functions - 1 - turn if backwards else turn
             values = self.values + <Py_ssize_t> a * n
             weighted_sums(values, self.residual, self.rows.precision, n, &pull, &information)
             information = self.prior_power + information / self.rows.variance
@@ -49,10 +47,8 @@ cdef class Background(Owner):
         add(self.rows.fitted, -1, self.residual, n)
         return 0.8 * n * (self.functions - self.size)
 
-    cdef void set_known(self) noexcept nogil:
+    cdef void add_known(self) noexcept nogil:
         cdef int n = self.rows.n, a
-        if self.size < self.functions:
-            affine(self.rows.known, 1, self.rows.offset, 0, n)
         for a in range(self.size, self.functions):
             add(self.rows.known, self.coefficients[a], self.values + <Py_ssize_t> a * n, n)
 
@@ -63,7 +59,8 @@ cdef class Background(Owner):
         cdef double work = size * size * (2 + 0.015 * size)
         if not size:
             return 0
-        if self.rows.groups or not self.has_gram or memcmp(self.whitened_by, self.rows.precision, n * sizeof(double)):
+        self.has_gram &= not (self.rows.groupings or memcmp(self.whitened_by, self.rows.precision, n * sizeof(double)))
+        if not self.has_gram:
             memcpy(self.whitened_by, self.rows.precision, n * sizeof(double))
             fill(self.gram, 0, size * size)
             for start from 0 <= start < n by BLOCK:
@@ -73,7 +70,7 @@ cdef class Background(Owner):
                 self.rows.whiten(self.white + start * size, size, start, rows)
                 add_products(self.white + start * size, 0, size, rows, self.gram)
             self.has_gram = True
-        work += (not self.rows.is_plain) * n * size * (1 + 0.035 * size)
+        work += self.is_reweighed * (not self.rows.is_plain) * n * size * (1 + 0.035 * size)
         memcpy(self.factor, self.gram, size * size * sizeof(double))
         for a in range(size):
             self.factor[a * (size + 1)] += self.rows.variance
@@ -95,14 +92,14 @@ cdef class Background(Owner):
             solve_rows(self.factor, self.size, self.shadows, count, self.size)
         return self.size * (self.rows.n + self.size) * (0.3 + 0.05 * count)
 
-    cdef void complete(self, const Model* model, const double* others, Rng rng, double* out) noexcept nogil:
-        """A draw of the coefficients given the model's, or their mean if `rng` is None."""
+    cdef void complete(self, const double* shadows, int terms, const double* others, Rng rng, double* out) noexcept nogil:
+        """A draw of the coefficients given those of the terms with these shadows, or their mean if `rng` is None."""
         cdef int size = self.size, a
         if not size:
             return
-        affine(out, 1, model.shadows + model.terms * size, 0, size)
-        for a in range(model.terms):
-            add(out, -others[a], model.shadows + a * size, size)
+        affine(out, 1, shadows + terms * size, 0, size)
+        for a in range(terms):
+            add(out, -others[a], shadows + a * size, size)
         for a in range(0 if rng is None else size):
             out[a] += sqrt(self.rows.variance) * rng.normal()
         solve_transposed(self.factor, size, out)

@@ -6,6 +6,7 @@ cdef class Design(Owner):
     cdef Py_ssize_t n
     cdef int fixed
     cdef const double* values
+    cdef const double* reference  # the values on which indices are standardised, which imputation leaves alone
     cdef const double* fixed_values
     cdef const double* level
     cdef const int* straight_form

@@ -19,9 +19,10 @@ cdef inline bint is_line(const Part* part) noexcept nogil:
 
 
 cdef class Design(Owner):
-    def __init__(self, columns, bint is_training):
+    def __init__(self, columns, bint is_training, reference=None):
         self.n, self.fixed, self.is_training = columns.values.shape[1], len(columns.fixed), is_training
         self.values = <double*> self.hold(columns.values, float)
+        self.reference = self.values if reference is None else <double*> self.hold(reference, float)
         self.fixed_values = <double*> self.hold(columns.fixed, float)
         self.level = <double*> self.hold(columns.level, float)
         self.straight_form = <int*> self.hold(columns.straight_form, np.intc)
@@ -66,13 +67,14 @@ cdef class Design(Owner):
         cdef double squares = 0, low = INFINITY, high = -INFINITY
         cdef Py_ssize_t start
         cdef int rows
-        index.inverse_sd = 1
+        cdef const double* values = self.values
+        index.inverse_sd, self.values = 1, self.reference
         for start from 0 <= start < self.n by BLOCK:
             rows = min(BLOCK, self.n - start)
             self.index_values(model, k, start, rows, self.z)
             squares += dot(self.z, self.z, rows)
             widen(self.z, rows, &low, &high)
-        index.inverse_sd = sqrt(self.n / squares)
+        index.inverse_sd, self.values = sqrt(self.n / squares), values
         index.low, index.high = low * index.inverse_sd, high * index.inverse_sd
         return squares > LEAST_VARIANCE * self.n
 

@@ -1,12 +1,11 @@
 import numpy as np
 
-from .background import Background
+from .channel import Channel
 from .design import Design
 from .prior import Prior
-from .rows import Rows
 
 class Evidence:
     work: float
-    background: Background
-    def __init__(self, design: Design, rows: Rows, prior: Prior, background: Background, stop: np.ndarray) -> None: ...
+    channels: list[Channel]
+    def __init__(self, design: Design, prior: Prior, channels: list[Channel], stop: np.ndarray) -> None: ...
     def is_stopped(self) -> bool: ...

@@ -13,9 +13,7 @@ class Columns:
     straight_form: np.ndarray  # (p,): the row of `values` that a straightened index reads for each column
     fixed: np.ndarray  # (1 + q, n): ones, then the linear covariates
     background: np.ndarray  # (m, n): functions whose coefficients are N(0, 1)
-    level: np.ndarray | None = (
-        None  # (2, n): the ranks of a first fit, and their square, with which the learned noise may grow
-    )
+    level: np.ndarray | None = None  # (2, n): a first fit's ranks and their square, with which noise may grow
 
     @property
     def straightened(self) -> np.ndarray:
@@ -50,13 +48,27 @@ class Laws:
 
 @dataclass(frozen=True)
 class Response:
-    """Rows of one group are adjacent."""
+    """The predictor has a column, or *channel*, for each row of `offset`. All channels share the indices.
 
-    y: np.ndarray
-    weight: np.ndarray
-    offset: np.ndarray
-    group: np.ndarray | None = None  # codes 0, 1, ... in rising order
+    Several responses have a channel each, in which those before it are covariates: the last rows of `Columns.fixed`.
+    """
+
+    y: np.ndarray  # (n,), or (channels, n) for several responses
+    weight: np.ndarray  # (n,), times the copies
+    offset: np.ndarray  # (channels, n)
+    copies: np.ndarray | None = None  # (n,): the power of each row's likelihood
+    groupings: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # codes (n,), and terms (n, k) of mean square 1
     is_outlier: np.ndarray | None = None  # for learned noise, if the rows' labels are given rather than drawn
+
+
+@dataclass(frozen=True)
+class Ways:
+    """What the incomplete rows may be."""
+
+    rows: np.ndarray  # (m,)
+    columns: Columns  # ways * m rows, way after way
+    log_weight: np.ndarray  # (ways, m)
+    first: np.ndarray  # (m,): the way that each has in the problem's own columns
 
 
 @dataclass(frozen=True)
@@ -64,3 +76,4 @@ class Problem:
     columns: Columns
     laws: Laws
     response: Response
+    ways: Ways | None = None

@@ -1,5 +1,6 @@
 import numpy as np
 
+from .factor import Factor
 from .problem import Response
 
 class Rows:
@@ -8,7 +9,6 @@ class Rows:
     fitted_array: np.ndarray
     target_array: np.ndarray
     precision_array: np.ndarray
-    effects_array: np.ndarray
     variance: float
-    group_sd: float
-    def __init__(self, response: Response, intercept_variance: float) -> None: ...
+    factors: list[Factor]
+    def __init__(self, response: Response, channel: int, intercept_variance: float, groups: np.ndarray) -> None: ...

@@ -1,81 +1,85 @@
-"""The weighted Gaussian regression that every family reduces to, with random intercepts integrated out."""
+"""The weighted Gaussian regression that every family reduces to, for one column of the predictor.
 
-from libc.math cimport M_PI, exp, log, log1p, sqrt
+One grouping's effects are integrated out of it, and the others' are held as known.
+"""
+
+from libc.math cimport M_PI, log, sqrt
 
 import numpy as np
 
-from ..sizes cimport BLOCK, MAX_OPEN, MAX_TERMS
-from ..numerics.vectors cimport add, affine, fill, product, sum_of_logs
+from .factor import first_state
 
-cdef enum:
-    GROUP_STEPS = 4
+from ..sizes cimport BLOCK
+from ..numerics.vectors cimport add, affine, product, sum_of_logs
 
 
 cdef class Rows(Owner):
-    def __init__(self, response, double intercept_variance):
-        self.n, self.intercept_variance, self.variance = len(response.y), intercept_variance, 1
-        self.y_array = np.ascontiguousarray(response.y, float)
-        self.fitted_array, self.target_array = np.zeros(self.n), self.y_array.copy()
+    def __init__(self, response, int channel, double intercept_variance, groups):
+        """The groupings keep their settings and effects in `groups`, one after another."""
+        self.n, self.intercept_variance, self.variance = len(response.weight), intercept_variance, 1
+        self.y_array = np.ascontiguousarray(response.y if response.y.ndim == 1 else response.y[channel], float)
+        self.fitted_array, self.target_array = np.array(response.offset[channel]), self.y_array.copy()
         self.precision_array = np.array(response.weight, float)
         self.y, self.fitted = <double*> self.hold(self.y_array, float), <double*> self.hold(self.fitted_array, float)
         self.target = <double*> self.hold(self.target_array, float)
         self.precision = <double*> self.hold(self.precision_array, float)
         self.weight_array, self.weight = response.weight, <double*> self.hold(response.weight, float)
         self.root_weight = <double*> self.hold(np.sqrt(response.weight), float)
-        self.offset = <double*> self.hold(response.offset, float)
+        copies = np.ones(self.n) if response.copies is None else response.copies
+        self.copies, self.count = <double*> self.hold(copies, float), copies.sum()
+        self.offset = <double*> self.hold(response.offset[channel], float)
         self.is_outlier = <double*> self.hold(response.is_outlier, float)
-        self.known = <double*> self.hold(np.array(response.offset), float)
-        self.group = <int*> self.hold(response.group, np.intc)
-        self.groups = 0 if response.group is None else response.group[self.n - 1] + 1
-        self.effects_array, self.group_sd = np.zeros(self.groups), 0.3 if self.groups else 0
-        self.effects, self.group_sums = <double*> self.hold(self.effects_array, float), self.doubles(2 * self.groups)
-        self.root, self.gain = self.doubles(self.n), self.doubles(self.n if self.groups else 0)
-        self.carried = self.doubles(MAX_TERMS + MAX_OPEN + 1)
+        self.known, self.root = <double*> self.hold(np.array(response.offset[channel]), float), self.doubles(self.n)
+        self._read_groupings(response.groupings, groups)
+
+    def _read_groupings(self, groupings, groups):
+        self.factors, self.groupings = [], len(groupings)
+        self.factor = <void**> self.allocate(self.groupings * sizeof(void*))
+        for number, (codes, terms) in enumerate(groupings):
+            factor, groups = Factor(codes, terms, groups), groups[len(first_state(codes, terms)):]
+            self.factors.append(factor)
+            self.factor[number] = <void*> factor
+        nesting = [[a is not b and lies_within(b[0], a[0]) for b in groupings] for a in groupings]
+        self.is_nested = <int*> self.hold(nesting, np.intc)
+        self.integrated = np.argmax([codes.max() for codes, _ in groupings]) if groupings else 0
 
     cdef void prepare(self) noexcept nogil:
-        """Call when the precisions or the groups' variance have changed. A Kalman filter runs down each group."""
-        cdef double unknown = 0
+        """Call when the precisions or the groups' covariance have changed."""
         cdef Py_ssize_t i = 0
         while i < self.n and self.precision[i] == 1:
             i += 1
-        self.is_plain, self.log_root = i == self.n and not self.groups, 0
-        if self.is_plain:
-            return
-        if self.groups:
-            for i in range(self.n):
-                if i == 0 or self.group[i] != self.group[i - 1]:
-                    unknown = self.group_sd * self.group_sd / self.variance
-                self.root[i] = 1 / sqrt(unknown + 1 / self.precision[i])
-                self.gain[i] = unknown * self.root[i] * self.root[i]
-                unknown *= 1 - self.gain[i]
-        else:
+        self.is_plain, self.log_root = i == self.n and not self.groupings, 0
+        if self.groupings:
+            (<Factor> self.factor[self.integrated]).filter(self.precision, self.variance)
+            self.log_root = sum_of_logs((<Factor> self.factor[self.integrated]).root, self.n)
+        elif not self.is_plain:
             for i in range(self.n):
                 self.root[i] = sqrt(self.precision[i])
-        self.log_root = sum_of_logs(self.root, self.n)
+            self.log_root = sum_of_logs(self.root, self.n)
+
+    cdef void rescale(self, double variance) noexcept nogil:
+        """The integrated effects' spread follows, so that what is whitened stays so."""
+        cdef double* sds
+        if self.groupings:
+            sds = (<Factor> self.factor[self.integrated]).settings
+            affine(sds, sqrt(variance / self.variance), sds, 0, (<Factor> self.factor[self.integrated]).k)
+        self.variance = variance
 
     cdef void whiten(self, double* block, int count, Py_ssize_t start, int rows) noexcept nogil:
         """Makes the noise of these rows independent, with one variance. Blocks must come in order."""
-        cdef double* vector
-        cdef int term, i
-        if self.is_plain:
-            return
-        if self.groups:
-            for i in range(rows):
-                if start + i == 0 or self.group[start + i] != self.group[start + i - 1]:
-                    fill(self.carried, 0, count)
-                for term in range(count):
-                    block[term * BLOCK + i] -= self.carried[term]
-                    self.carried[term] += self.gain[start + i] * block[term * BLOCK + i]
-        for term in range(count):
-            vector = block + term * BLOCK
-            product(vector, 1, vector, self.root + start, rows)
+        cdef int term
+        if self.groupings:
+            (<Factor> self.factor[self.integrated]).whiten(block, count, start, rows)
+        elif not self.is_plain:
+            for term in range(count):
+                product(block + term * BLOCK, 1, block + term * BLOCK, self.root + start, rows)
 
     cdef void fill_target(self, Py_ssize_t start, int rows, double* out) noexcept nogil:
         affine(out, 1, self.target + start, 0, rows)
         add(out, -1, self.known + start, rows)
 
     cdef double log_constant(self) noexcept nogil:
-        return self.log_root - 0.5 * self.n * log(2 * M_PI * self.variance)
+        return self.log_root - 0.5 * self.count * log(2 * M_PI * self.variance)
 
     cdef double log_working_density(self) noexcept nogil:
         """Of the targets, given `fitted`."""
@@ -84,47 +88,57 @@ cdef class Rows(Owner):
         for i in range(self.n):
             squares += self.precision[i] * (self.target[i] - self.fitted[i]) * (self.target[i] - self.fitted[i])
         return 0.5 * (
-            sum_of_logs(self.precision, self.n) - self.n * log(2 * M_PI * self.variance) - squares / self.variance
+            sum_of_logs(self.precision, self.n) - self.count * log(2 * M_PI * self.variance) - squares / self.variance
         )
 
-    cdef void update_groups(self, Rng rng) noexcept nogil:
-        """The intercepts' spread and then themselves, from a `fitted` without them; their modes if `rng` is None."""
-        cdef double* information = self.group_sums
-        cdef double* pull = self.group_sums + self.groups
-        cdef double proposal, spread, stride
-        cdef Py_ssize_t i
-        if not self.groups:
+    cdef void set_known(self) noexcept nogil:
+        """The background then adds its part."""
+        cdef int number
+        affine(self.known, 1, self.offset, 0, self.n)
+        for number in range(self.groupings):
+            if number != self.integrated:
+                (<Factor> self.factor[number]).add_effects(1, self.known)
+
+    cdef void complete(self, Rng rng) noexcept nogil:
+        """Draws the integrated effects and adds them to `fitted`. Without `rng`, finds their and their spread's mode."""
+        if not self.groupings:
             return
-        fill(self.group_sums, 0, 2 * self.groups)
-        for i in range(self.n):
-            information[self.group[i]] += self.precision[i] / self.variance
-            pull[self.group[i]] += self.precision[i] / self.variance * (self.target[i] - self.fitted[i])
+        cdef void* factor = self.factor[self.integrated]
+        (<Factor> factor).gather(self.target, self.fitted, self.precision, self.variance, None)
         if rng is None:
-            for i in range(24):
-                proposal = self.group_sd * exp((1 if i % 2 else -1) * 2 * 0.7 ** (i // 2))
-                if self.log_group_posterior(proposal) > self.log_group_posterior(self.group_sd):
-                    self.group_sd = proposal
-        else:
-            for i in range(GROUP_STEPS):
-                stride = 1.0 if i % 2 else 2 / sqrt(self.groups)
-                proposal = self.group_sd * exp(stride * rng.normal())
-                if rng.accepts(self.log_group_posterior(proposal) - self.log_group_posterior(self.group_sd)):
-                    self.group_sd = proposal
-        for i in range(self.groups):
-            spread = 1 / (information[i] + 1 / (self.group_sd * self.group_sd))
-            self.effects[i] = spread * pull[i] + (0 if rng is None else sqrt(spread) * rng.normal())
-        self.add_effects()
+            (<Factor> factor).update_settings(None)
+        (<Factor> factor).draw_effects(rng)
+        (<Factor> factor).add_effects(1, self.fitted)
 
-    cdef double log_group_posterior(self, double sd) noexcept nogil:
-        """The density of log(sd), where sd has the exponential prior of mean 1."""
-        cdef double result = log(sd) - sd, ratio, pull
-        cdef int g
-        for g in range(self.groups):
-            ratio, pull = sd * sd * self.group_sums[g], sd * self.group_sums[self.groups + g]
-            result += 0.5 * (pull * pull / (1 + ratio) - log1p(ratio))
-        return result
+    cdef double update_factor(self, int number, Rng rng) noexcept nogil:
+        """One grouping's settings and effects, given the link. Returns the work done.
 
-    cdef void add_effects(self) noexcept nogil:
-        cdef Py_ssize_t i
-        for i in range(self.n if self.groups else 0):
-            self.fitted[i] += self.effects[self.group[i]]
+        A grouping that is nested in it is drawn with it, since either's effects would pin the other's.
+        """
+        cdef void* factor = self.factor[number]
+        cdef void* child = <void*> None
+        cdef int children = 0, other
+        for other in range(self.groupings):
+            children += self.is_nested[number * self.groupings + other]
+            if self.is_nested[number * self.groupings + other] and (rng is None or not rng.below(children)):
+                child = self.factor[other]
+        (<Factor> factor).add_effects(-1, self.fitted)
+        if children:
+            (<Factor> child).add_effects(-1, self.fitted)
+            (<Factor> child).filter(self.precision, self.variance)
+        (<Factor> factor).gather(self.target, self.fitted, self.precision, self.variance, <Factor> child)
+        (<Factor> factor).update_settings(rng)
+        (<Factor> factor).draw_effects(rng)
+        (<Factor> factor).add_effects(1, self.fitted)
+        if children:
+            (<Factor> child).gather(self.target, self.fitted, self.precision, self.variance, None)
+            (<Factor> child).draw_effects(rng)
+            (<Factor> child).add_effects(1, self.fitted)
+        return 15 * (self.n + 8 * (<Factor> factor).width * (<Factor> factor).levels) * (<Factor> factor).k
+
+
+def lies_within(inner, outer):
+    """Whether each level of one grouping meets a single level of another."""
+    met = np.zeros(inner.max() + 1, outer.dtype)
+    met[inner] = outer
+    return np.array_equal(met[inner], outer)

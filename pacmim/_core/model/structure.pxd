@@ -1,4 +1,4 @@
-from ..sizes cimport MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS
+from ..sizes cimport MAX_CHANNELS, MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS
 
 
 # z = inverse_sd * sum of weight * column, over the model's entries from `first`. The weights have length 1.
@@ -24,8 +24,8 @@ cdef struct Model:
     Part part[MAX_PARTS]
     int column[MAX_ENTRIES]  # rising within an index
     double weight[MAX_ENTRIES]
-    double* gram  # (terms + 1) squared: the terms, then the response
-    double* shadows  # of the same vectors, on the background
+    double* gram[MAX_CHANNELS]  # (terms + 1) squared: the terms, then the response
+    double* shadows[MAX_CHANNELS]  # of the same vectors, on the background
     double log_evidence, log_prior
 
 cdef void clear(Model* model, int fixed) noexcept nogil

@@ -5,3 +5,13 @@
 #else
 #define CLONED static
 #endif
+
+/* Asks for the next loop to use vector instructions. MSVC's default preprocessor has no _Pragma. */
+#ifndef SIMD
+#ifdef __GNUC__
+#define PRAGMA(text) _Pragma(#text)
+#define SIMD(clauses) PRAGMA(omp simd clauses)
+#else
+#define SIMD(clauses)
+#endif
+#endif

@@ -5,8 +5,8 @@
 
 #include "cloned.h"
 
-#define EACH_ROW _Pragma("omp simd") for (int i = 0; i < n; i++)
-#define SUM_ROWS _Pragma("omp simd reduction(+ : sum)") for (int i = 0; i < n; i++)
+#define EACH_ROW SIMD() for (int i = 0; i < n; i++)
+#define SUM_ROWS SIMD(reduction(+ : sum)) for (int i = 0; i < n; i++)
 
 CLONED double loop_dot(const double *x, const double *y, int n) {
     double sum = 0;
@@ -22,7 +22,7 @@ CLONED double loop_total(const double *x, int n) {
 
 CLONED void loop_weighted_sums(const double *x, const double *y, const double *w, int n, double *xy, double *xx) {
     double cross = 0, square = 0;
-    _Pragma("omp simd reduction(+ : cross, square)") for (int i = 0; i < n; i++) {
+    SIMD(reduction(+ : cross, square)) for (int i = 0; i < n; i++) {
         cross += w[i] * x[i] * y[i];
         square += w[i] * x[i] * x[i];
     }
@@ -51,7 +51,7 @@ CLONED void loop_clip(double *out, const double *x, double low, double high, int
 
 CLONED void loop_widen(const double *x, int n, double *low, double *high) {
     double least = *low, most = *high;
-    _Pragma("omp simd reduction(min : least) reduction(max : most)") for (int i = 0; i < n; i++) {
+    SIMD(reduction(min : least) reduction(max : most)) for (int i = 0; i < n; i++) {
         least = x[i] < least ? x[i] : least;
         most = x[i] > most ? x[i] : most;
     }
@@ -87,7 +87,7 @@ CLONED void loop_exp(double *out, const double *x, int n) {
 CLONED double loop_sum_of_logs(const double *x, int n) {
     double mantissas = 1;
     int64_t exponents = 0;
-    _Pragma("omp simd reduction(* : mantissas) reduction(+ : exponents)") for (int i = 0; i < n; i++) {
+    SIMD(reduction(* : mantissas) reduction(+ : exponents)) for (int i = 0; i < n; i++) {
         uint64_t bits;
         double mantissa;
         memcpy(&bits, x + i, 8);

@@ -6,8 +6,10 @@ from libc.string cimport memcpy
 import numpy as np
 
 from ..numerics.memory cimport Owner
+from ..model.channel cimport Channel
+from ..model.rows cimport Rows
 from ..model.structure cimport Model, Part, add_index, add_part, copy, find_part, remove_index, remove_part, set_weights
-from ..sizes cimport MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS
+from ..sizes cimport MAX_CHANNELS, MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS
 from ..tape cimport Tape
 from ..workspace cimport Workspace
 from .score cimport fit_scale, fit_variance, score
@@ -17,7 +19,7 @@ cdef class Snapshot(Owner):
     """Good until the rows are next reweighed."""
 
     cdef Model* model
-    cdef double variance, group_sd
+    cdef double variance[MAX_CHANNELS]
     cdef readonly double score
 
 
@@ -141,29 +143,36 @@ cdef class Editor:
 
     def snapshot(self):
         cdef Snapshot saved = Snapshot()
-        cdef int size = self.space.current.terms + 1, width = self.space.background.size
-        saved.model = <Model*> saved.allocate(sizeof(Model) + size * (size + width) * sizeof(double))
-        saved.model.gram = <double*> (saved.model + 1)
-        saved.model.shadows = saved.model.gram + size * size
-        copy_with_gram(saved.model, self.space.current, width)
-        saved.variance, saved.group_sd, saved.score = self.space.rows.variance, self.space.rows.group_sd, self.score
+        saved.model, saved.score = self.space.new_model(saved, self.space.current.terms), self.score
+        copy_with_gram(self.space, saved.model, self.space.current)
+        for c, rows in enumerate(self.space.rows):
+            saved.variance[c] = rows.variance
         return saved
 
     def restore(self, Snapshot saved):
-        copy_with_gram(self.space.current, saved.model, self.space.background.size)
-        self.space.rows.variance, self.space.rows.group_sd = saved.variance, saved.group_sd
+        copy_with_gram(self.space, self.space.current, saved.model)
+        for c, rows in enumerate(self.space.rows):
+            (<Rows> rows).rescale(saved.variance[c])
 
     def fit(self):
         """Sets the rows' fitted values, and the family's scale, to the current model's."""
         with nogil:
             self.space.complete(None)
-        if self.space.family.has_free_scale:
-            self.space.family.value[0] = sqrt(self.space.rows.variance)
+        for c in range(self.space.channels * self.space.family.has_free_scale):
+            self.space.family.value[c] = sqrt(self.space.rows[c].variance)
 
     def laplace_score(self):
         """The score with the family's own likelihood in place of the working regression's."""
         self.fit()
-        return self.score + self.space.family.total_log_likelihood() - self.space.rows.log_working_density()
+        return self.score + self.space.family.log_likelihood_ratio()
+
+    def fit_other_groups(self):
+        """After `fit`, and before `reweigh`: the groups' effects that the evidence does not integrate out."""
+        cdef Rows rows
+        for rows in self.space.rows:
+            for number in range(rows.groupings):
+                if number != rows.integrated:
+                    rows.update_factor(number, None)
 
     def reweigh(self):
         """After the rows' targets or precisions have changed."""
@@ -174,11 +183,18 @@ cdef class Editor:
         """The current model with its best coefficients, as `Draws`."""
         cdef Tape tape = self.space.blank_tape(1)
         self.fit()
+        self.space.measure_evidence()
         self.space.record(tape)
         return tape.draws()
 
 
-cdef void copy_with_gram(Model* model, const Model* source, int width) noexcept:
+cdef void copy_with_gram(Workspace space, Model* model, const Model* source):
+    cdef Channel channel
+    cdef int size = source.terms + 1
     copy(model, source)
-    memcpy(model.gram, source.gram, (source.terms + 1) ** 2 * sizeof(double))
-    memcpy(model.shadows, source.shadows, (source.terms + 1) * width * sizeof(double))
+    for channel in space.evidence.channels:
+        memcpy(model.gram[channel.number], source.gram[channel.number], size * size * sizeof(double))
+        memcpy(
+            model.shadows[channel.number], source.shadows[channel.number],
+            size * channel.background.size * sizeof(double),
+        )

@@ -1,51 +1,69 @@
 """Draws from the Gaussian approximation to the weights and coefficients of the current model."""
 
 from libc.math cimport sqrt
+from libc.string cimport memcpy
 
 from ..numerics.linalg cimport solve_transposed
+from ..model.channel cimport Channel
+from ..model.factor cimport Factor
 from ..model.structure cimport Model
-from ..sizes cimport MAX_BACKGROUND, MAX_DIM, MAX_OPEN, MAX_TERMS
+from ..sizes cimport MAX_BACKGROUND, MAX_DIM, MAX_OPEN
 from ..tape cimport Tape
 from ..numerics.vectors cimport add, fill, product
 from ..workspace cimport Workspace
 
 
-def draws_around_mode(Workspace space, int count):
-    """After `Editor.draw`. Indices too large to linearise keep their weights."""
+def draws_around_mode(Workspace space, int count, double stiffness=0):
+    """After `Editor.draw`, whose coefficients it overwrites. `stiffness` is added to the prior precision of the weights.
+
+    Indices too large to linearise keep their weights. The groups' effects vary as if the link were known.
+    """
     cdef Tape tape = space.blank_tape(count)
     cdef double mode[MAX_OPEN]
     cdef double change[MAX_OPEN]
-    cdef double coefficients[MAX_TERMS]
-    cdef double smooth[MAX_BACKGROUND]
-    cdef double shift[MAX_BACKGROUND]
-    cdef int terms = space.current.terms, width = space.background.size, opened, a, _
+    cdef int opened, c, _
+    cdef Py_ssize_t size = space.group_width * sizeof(double)
+    cdef void* groups = tape.allocate(size)
     with nogil:
-        opened = space.linear.count if linearise(space) else 0
+        memcpy(groups, space.values.groups, size)
+        opened = space.linear.count if linearise(space, stiffness) else 0
         if opened:
             space.tangent.draw(None, 1, mode)
         for _ in range(count):
             if opened:
                 space.tangent.draw(space.rng, 1, change)
                 add(change, -1, mode, opened)
-            for a in range(terms):
-                coefficients[a] = space.evidence.projection[a] + space.rng.normal()
-            for a in range(opened):
-                add(coefficients, -change[a], space.linear.cross + a * space.linear.stride, terms)
-            solve_transposed(space.evidence.factor, terms, coefficients)
-            product(coefficients, 1, coefficients, space.evidence.deviation, terms)
-            space.background.complete(space.current, coefficients, space.rng, smooth)
-            if width and opened:
-                fill(shift, 0, width)
-                for a in range(opened):
-                    add(shift, -change[a], space.background.shadows + a * width, width)
-                solve_transposed(space.background.factor, width, shift)
-                add(smooth, 1, shift, width)
+            for c in range(space.channels):
+                draw_given_weights(space, <Channel> space.channel[c], change, opened)
             shift_weights(space, space.propose(), change, opened)
-            tape.write(space.proposal, coefficients, space.family.value, smooth, &space.measures)
+            tape.write(space.proposal, &space.values)
+        memcpy(space.values.groups, groups, size)
     return tape.draws()
 
 
-cdef bint linearise(Workspace space) noexcept nogil:
+cdef void draw_given_weights(Workspace space, Channel channel, const double* change, int opened) noexcept nogil:
+    cdef double shift[MAX_BACKGROUND]
+    cdef double* coefficients = channel.coefficients
+    cdef int terms = space.current.terms, width = channel.background.size, a
+    for a in range(terms):
+        coefficients[a] = channel.projection[a] + space.rng.normal()
+    for a in range(opened):
+        add(coefficients, -change[a], space.linear.cross[channel.number] + a * space.linear.stride, terms)
+    solve_transposed(channel.factor, terms, coefficients)
+    product(coefficients, 1, coefficients, channel.deviation, terms)
+    channel.solve_background(space.current, coefficients, space.rng, channel.background.coefficients)
+    if width and opened:
+        fill(shift, 0, width)
+        for a in range(opened):
+            add(shift, -change[a], channel.background.shadows + a * width, width)
+        solve_transposed(channel.background.factor, width, shift)
+        add(channel.background.coefficients, 1, shift, width)
+    for a in range(channel.rows.groupings):
+        (<Factor> channel.rows.factor[a]).update_settings(space.rng)
+        (<Factor> channel.rows.factor[a]).draw_effects(space.rng)
+
+
+cdef bint linearise(Workspace space, double stiffness) noexcept nogil:
     cdef const Model* model = space.current
     cdef bint is_in[MAX_OPEN]
     cdef double ridge[MAX_DIM]
@@ -53,7 +71,7 @@ cdef bint linearise(Workspace space) noexcept nogil:
     space.evidence.evaluate(space.current)
     space.linear.close()
     for k in range(model.dim):
-        ridge[k] = model.index[k].ridge
+        ridge[k] = model.index[k].ridge + stiffness
         for entry in range(model.index[k].first, model.index[k].first + model.index[k].size):
             block = space.prior.block_of[model.column[entry]]
             if space.prior.block_start[block] == model.column[entry]:

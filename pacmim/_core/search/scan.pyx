@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..numerics.memory cimport Owner
+from ..model.channel cimport Channel
 from ..model.structure cimport Model
 from ..sizes cimport BLOCK, MAX_BACKGROUND, MAX_DIM
 from ..numerics.vectors cimport add, dot, fill, product
@@ -10,45 +11,53 @@ from ..numerics.vectors cimport add, dot, fill, product
 
 cdef void scan(Workspace space, const int* indices, int count, double* out) noexcept nogil:
     """out[i, j] is the z statistic of column j for index indices[i]. The current model was evaluated last."""
+    cdef double information[MAX_DIM]
+    cdef int p = space.prior.block_start[space.prior.blocks], i, j
+    fill(out, 0, count * p)
+    fill(information, 0, count)
+    for i in range(space.channels):
+        add_scores(space, <Channel> space.channel[i], indices, count, out, information)
+    for i in range(count):
+        for j in range(p):
+            out[i * p + j] /= (information[i] + 1e-300) ** 0.5
+
+
+cdef void add_scores(
+    Workspace space, Channel channel, const int* indices, int count, double* out, double* information
+) noexcept nogil:
     cdef const Model* model = space.current
     cdef double* coefficients = space.linear.coefficients
     cdef double* residual = space.evidence.block
     cdef double* slope
-    cdef double information[MAX_DIM]
     cdef double smooth[MAX_BACKGROUND]
     cdef int p = space.prior.block_start[space.prior.blocks], rows, i, j
     cdef Py_ssize_t start
-    space.evidence.coefficients(model, None, coefficients)
-    space.background.complete(model, coefficients, None, smooth)
-    space.evidence.work += space.rows.n * (1.5 * model.terms + 0.3 * count * p)
-    fill(out, 0, count * p)
-    fill(information, 0, count)
-    for start from 0 <= start < space.rows.n by BLOCK:
+    channel.solve_coefficients(model, None, coefficients)
+    channel.solve_background(model, coefficients, None, smooth)
+    space.evidence.work += channel.rows.n * (1.5 * model.terms + 0.3 * count * p)
+    for start from 0 <= start < channel.rows.n by BLOCK:
         if space.evidence.stop[0]:
             return
-        rows = min(BLOCK, space.rows.n - start)
+        rows = min(BLOCK, channel.rows.n - start)
         space.design.load_indices(model, start, rows)
         space.design.curves(model, coefficients, rows, residual + BLOCK)
         space.design.add_lines(model, coefficients, rows, residual + BLOCK)
         space.design.add_linear(coefficients, start, rows, residual + BLOCK)
-        space.background.add_fit(smooth, start, rows, residual + BLOCK)
-        space.rows.fill_target(start, rows, residual)
+        channel.background.add_fit(smooth, start, rows, residual + BLOCK)
+        channel.rows.fill_target(start, rows, residual)
         add(residual, -1, residual + BLOCK, rows)
         for i in range(count):
             space.design.slope(model, indices[i], coefficients, rows, residual + (i + 1) * BLOCK)
-        space.rows.whiten(residual, count + 1, start, rows)
+        channel.rows.whiten(residual, count + 1, start, rows)
         for i in range(count):
             slope = residual + (i + 1) * BLOCK
-            information[i] += dot(slope, slope, rows) * space.rows.variance
-            product(slope, 1, slope, residual, rows)
+            information[i] += dot(slope, slope, rows) / channel.rows.variance
+            product(slope, 1 / channel.rows.variance, slope, residual, rows)
         for j in range(p):
             for i in range(count):
                 out[i * p + j] += dot(
                     residual + (i + 1) * BLOCK, space.design.column(j, model.index[indices[i]].straight) + start, rows
                 )
-    for i in range(count):
-        for j in range(p):
-            out[i * p + j] /= (information[i] + 1e-300) ** 0.5
 
 
 def column_scores(Workspace space):

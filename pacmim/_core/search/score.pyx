@@ -1,7 +1,8 @@
 """What the search maximises: Laplace's approximation to the posterior probability of a structure."""
 
-from libc.math cimport INFINITY, lgamma, sqrt
+from libc.math cimport INFINITY, lgamma
 
+from ..model.channel cimport Channel
 from ..sizes cimport STEPS
 from ..numerics.vectors cimport dot
 
@@ -29,13 +30,15 @@ cdef void fit_scale(Workspace space, Model* model, int position) noexcept nogil:
 
 cdef void fit_variance(Workspace space) noexcept nogil:
     """One fixed-point step for the rows' variance, just after the current model was evaluated."""
+    cdef int c
+    if space.family.has_free_scale and space.current.log_evidence > -INFINITY:
+        for c in range(space.channels):
+            step_variance(space, <Channel> space.channel[c])
+        space.evidence.evaluate(space.current)
+
+
+cdef void step_variance(Workspace space, Channel channel) noexcept nogil:
     cdef int terms = space.current.terms
-    cdef double before = space.rows.variance, after
-    if not (space.family.has_free_scale and space.current.log_evidence > -INFINITY):
-        return
-    after = space.current.gram[terms * (terms + 2)] - before * dot(
-        space.evidence.projection, space.evidence.projection, terms
-    )
-    after = (max(after, 0) + 2 * space.family.rate) / (space.rows.n + 2 * space.family.shape)
-    space.rows.variance, space.rows.group_sd = after, space.rows.group_sd * sqrt(after / before)
-    space.evidence.evaluate(space.current)
+    cdef double squares = space.current.gram[channel.number][terms * (terms + 2)]
+    squares -= channel.rows.variance * dot(channel.projection, channel.projection, terms)
+    channel.rows.rescale((max(squares, 0) + 2 * space.family.rate) / (channel.rows.count + 2 * space.family.shape))

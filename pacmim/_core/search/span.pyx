@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..model.channel cimport Channel
 from ..model.design cimport Design
 from ..numerics.memory cimport Owner
 from ..model.structure cimport Model
@@ -14,10 +15,11 @@ from ..workspace cimport Workspace
 Span = NamedTuple("Span", [("terms", np.ndarray), ("values", np.ndarray), ("slopes", np.ndarray)])
 
 
-def span(Workspace space, columns):
-    """Each by rows: the terms times their prior standard deviations, the indices, and the link's slope in each."""
+def span(Workspace space, columns, int number):
+    """By rows, in one channel: the terms times their prior standard deviations, the indices, and the link's slopes."""
     cdef Owner scratch = Owner()
     cdef Design design = Design(columns, True)
+    cdef Channel channel = space.evidence.channels[number]
     cdef const Model* model = space.current
     cdef double coefficients[MAX_TERMS]
     cdef double* block = space.evidence.block
@@ -28,7 +30,7 @@ def span(Workspace space, columns):
     cdef double* values = <double*> scratch.hold(result.values, float)
     cdef double* slopes = <double*> scratch.hold(result.slopes, float)
     space.evidence.evaluate(space.current)
-    space.evidence.coefficients(model, None, coefficients)
+    channel.solve_coefficients(model, None, coefficients)
     for start from 0 <= start < n by BLOCK:
         rows = min(BLOCK, n - start)
         design.load_indices(model, start, rows)
@@ -36,7 +38,7 @@ def span(Workspace space, columns):
         for position in range(model.parts):
             design.fill_part(model, &model.part[position], -1, rows, block + model.part[position].first * BLOCK)
         for a in range(model.terms):
-            affine(terms + a * n + start, space.evidence.deviation[a], block + a * BLOCK, 0, rows)
+            affine(terms + a * n + start, channel.deviation[a], block + a * BLOCK, 0, rows)
         for k in range(model.dim):
             design.index_values(model, k, start, rows, values + k * n + start)
             design.slope(model, k, coefficients, rows, slopes + k * n + start)

@@ -10,8 +10,10 @@ from ..._core.search.span import span
 from ..search.stages import Search
 from ..target.anchor import Anchor
 from ..target.background import NEED_LOG_ODDS, Background
+from ..target.groups import read_groups
 from . import strong
-from .learning import NOISE, NOISE_GROWTH, Learner, Sample
+from .learning import Learner
+from .regression import NOISE, NOISE_GROWTH, Sample
 
 _IDLE = 0.1  # a block that is less likely to be needed leaves the background
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
@@ -26,7 +28,7 @@ class Candidate:
         self._shape_law = strong.smooth_links(pruned.grower).shape_law
         pruned.grower.reweigh()
         self._anchor = Anchor.of(pruned.draft.draw(), job.problem.columns)
-        self.learner = Learner(_sample(pruned, self._anchor, some), pruned.draft.check_for_stop)
+        self.learner = Learner([_sample(pruned, self._anchor, some, c) for c in range(len(pruned.space.rows))], pruned.draft.check_for_stop)
         self.learner.climb(is_robust=job.family.is_continuous)
         self._growth = self.learner.settings[NOISE_GROWTH]
         level = self._anchor.level(self._anchor.values(job.problem.columns))
@@ -44,7 +46,7 @@ class Candidate:
     def finish(self) -> tuple[Background, Search]:
         """Under the fit's own family, with stand-ins in the indices."""
         plain, background, job = self._search, self._background, self._pruned.job
-        rows = plain.space.rows
+        rows = plain.space.rows[0]
         strong.add_stand_ins(plain.draft, job.problem.columns.take(self._some).straightened, self.learner.is_in)
         plain.settle_weights(2)
         is_used = plain.draft.directions().any(axis=0)
@@ -62,31 +64,33 @@ class Candidate:
         return background, search
 
     def _build(self) -> Background:
-        learner, draft, rows = self.learner, self._pruned.draft, self._pruned.space.rows
+        learner, draft = self.learner, self._pruned.draft
         columns = self._pruned.job.problem.columns
         if len(columns.values) > len(columns.straight_form):
             learner.prefer_raw(columns.take(self._some).view(False))
         need = expit(learner.log_bayes_factors() + NEED_LOG_ODDS)
         learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(draft).any(axis=0))
         kernel = learner.kernel(learner.settings).on(learner.is_in[draft.block_of])
-        precision = rows.precision_array / rows.weight_array * self.precision / rows.variance
-        precision /= np.exp(learner.settings[NOISE])
+        precision = np.mean([rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0)
+        precision *= self.precision / np.exp(learner.settings[NOISE])
         background = Background.of(kernel, self._anchor, need[draft.block_of], columns, self._some, precision)
         return replace(background, spent=min(learner.freedom, len(self._some) / 8))
 
 
-def _sample(search: Search, anchor: Anchor, some: np.ndarray) -> Sample:
+def _sample(search: Search, anchor: Anchor, some: np.ndarray, channel: int) -> Sample:
     """The working regression on some rows, linear in the indices' weights."""
-    draft, rows, problem = search.draft, search.space.rows, search.job.problem
+    draft, rows, problem = search.draft, search.space.rows[channel], search.job.problem
     columns, response = problem.columns.take(some), problem.response
-    (terms, values, slopes), parts = span(search.space, columns), anchor.values(columns)
+    (terms, values, slopes), channels = span(search.space, columns, channel), len(search.space.rows)
+    parts = anchor.values(columns)[channel::channels]
     # To first order the link is g(z) - g'(z) z + g'(z) w.x. Its terms must not bring z back.
     stretches, fixed = slopes * values, len(columns.fixed)
     known = np.vstack([terms[:fixed], stretches])
     terms[fixed:] -= np.linalg.lstsq(known.T, terms[fixed:].T)[0].T @ known
     covariance = terms.T @ terms
-    if response.group is not None:
-        covariance += rows.group_sd**2 * (response.group[some, None] == response.group[some])
+    groups = read_groups(search.job.frame.groupings, draft.draw().groups, channels, False)
+    for (codes, design), found in zip(response.groupings, groups, strict=True):
+        covariance += design[some] @ found.covariance[0, ..., channel] @ design[some].T * (codes[some, None] == codes[some])
     tangents, owners = [np.empty((0, len(some)))], [np.empty(0, dtype=int)]
     for slope, (own, weights, straight) in zip(slopes, draft.indices(), strict=True):
         read = columns.straight_form[own] if straight else own
@@ -98,7 +102,7 @@ def _sample(search: Search, anchor: Anchor, some: np.ndarray) -> Sample:
         is_straight=True,
         block=draft.block_of,
         level=anchor.level(parts),
-        target=(rows.target_array - response.offset)[some] - parts.sum(axis=0) + stretches.sum(axis=0),
+        target=(rows.target_array - response.offset[channel])[some] - parts.sum(axis=0) + stretches.sum(axis=0),
         variance=rows.variance / given[some],
         trust=(rows.precision_array / given)[some],
         known=covariance,

@@ -41,7 +41,7 @@ def pilot(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray) 
 
 def _best_candidate(alone: Search) -> Candidate | None:
     """None if the indices alone do better, or if nothing suggests that they might not."""
-    job, n = alone.job, len(alone.job.problem.response.y)
+    job, n = alone.job, alone.job.rows
     some = np.sort(np.random.default_rng(0).permutation(n)[:_MOST_ROWS])
     own = strong.own_blocks(alone.draft)
     alike = strong.likeness(alone.draft, job.problem.columns.take(some).straightened) > 0
@@ -73,9 +73,9 @@ def _gain(candidate: Candidate, alone: Search) -> float:
     pair = candidate.fit(), without
     if not alone.job.family.is_continuous:
         return pair[0].draft.laplace_score() - pair[1].draft.laplace_score()
-    shared = np.minimum(*(search.space.rows.precision_array for search in pair))
+    for first, second in zip(pair[0].space.rows, pair[1].space.rows, strict=True):
+        first.precision_array[:] = second.precision_array[:] = np.minimum(first.precision_array, second.precision_array)
     for search in pair:
-        search.space.rows.precision_array[:] = shared
         search.draft.reweigh()
         search.draft.rescale(True)
         search.draft.refine(range(search.draft.dim), 3, -1)

@@ -18,13 +18,17 @@ def remainder_score(draft: Draft, columns: Columns) -> float:
     They are for the variance of straight lines, of curves in single columns, and of a joint function of all columns or
     of the indices' own.
     """
-    p, order = len(columns.straight_form), np.random.default_rng(0).permutation(len(draft.space.rows.y_array))
     draft.fit()
-    many = _Residuals(draft, columns, order[: max(_CELLS // (p + 3 * min(p, _CURVED)), _JOINT_ROWS)])
+    return max(_channel_score(draft, columns, channel) for channel in range(len(draft.space.rows)))
+
+
+def _channel_score(draft: Draft, columns: Columns, channel: int) -> float:
+    p, order = len(columns.straight_form), np.random.default_rng(0).permutation(columns.fixed.shape[1])
+    many = _Residuals(draft, columns, channel, order[: max(_CELLS // (p + 3 * min(p, _CURVED)), _JOINT_ROWS)])
     scores = [many.score_of_functions(many.points)]
     if p <= _CURVED:
         scores.append(many.score_of_functions(curve_terms(many.points, 3).reshape(3 * p, -1)))
-        few, is_used = _Residuals(draft, columns, order[:_JOINT_ROWS]), draft.directions().any(axis=0)
+        few, is_used = _Residuals(draft, columns, channel, order[:_JOINT_ROWS]), draft.directions().any(axis=0)
         for points in [few.points] + [few.points[is_used]] * bool(1 < is_used.sum() < p):
             products = points.T @ points / len(points)
             correlate(products, products.diagonal().copy(), products.diagonal().copy())
@@ -35,10 +39,10 @@ def remainder_score(draft: Draft, columns: Columns) -> float:
 class _Residuals:
     """On some rows, whitened and clear of what the model could fit with other coefficients and weights."""
 
-    def __init__(self, draft: Draft, columns: Columns, some: np.ndarray) -> None:
-        rows, sample = draft.space.rows, columns.take(some)
+    def __init__(self, draft: Draft, columns: Columns, channel: int, some: np.ndarray) -> None:
+        rows, sample = draft.space.rows[channel], columns.take(some)
         self.points, self._root = np.clip(sample.straightened, -4, 4), np.sqrt(rows.precision_array[some])
-        terms, _, slopes = span(draft.space, sample)
+        terms, _, slopes = span(draft.space, sample, channel)
         tangents = [slope * self.points[own] for slope, (own, _, _) in zip(slopes, draft.indices(), strict=True)]
         self._fitted = np.linalg.qr((np.vstack([terms, *tangents]) * self._root).T)[0]
         values = self._cleared((rows.target_array - rows.fitted_array)[some])

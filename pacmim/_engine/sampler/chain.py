@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._core import sweep
 from ..._core.draws import Draws
+from ..._core.gaps import Gaps
 from ..target.job import Job
 from .tuning import Tuning
 
@@ -14,21 +15,21 @@ from .tuning import Tuning
 @dataclass(frozen=True)
 class State:
     model: Draws  # of length 1
-    effects: np.ndarray  # the groups' intercepts
+    ways: np.ndarray | None  # of the incomplete rows
     bits: Any  # the state of a PCG64
 
     def to_payload(self) -> dict[str, Any]:
-        return {"model": self.model.tables(), "effects": self.effects, "bits": self.bits}
+        return {"model": self.model.tables(), "ways": self.ways, "bits": self.bits}
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        return cls(Draws(**payload["model"]), payload["effects"], payload["bits"])
+        return cls(Draws(**payload["model"]), payload["ways"], payload["bits"])
 
 
 class Segment(NamedTuple):
     state: State
     draws: Draws
-    effect_sums: np.ndarray
+    experience: np.ndarray  # the family's
     tallies: np.ndarray  # by move: attempts and acceptances
     work: float
 
@@ -40,12 +41,19 @@ def advance(job: Job, tuning: Tuning, state: State, draws: int, thin: int, stop:
         np.random.Generator(bits), stop, most_integrated=job.background.leading if job.background else 0
     )
     moves = list(tuning.moves(job).values())
-    space.restore(state.model, state.effects)
+    gaps = None if job.problem.ways is None or state.ways is None else Gaps(space, job.problem.ways, state.ways)
+    space.restore(state.model)
     space.family.follow(tuning.advice)
     space.evidence.work = 0
-    kept, effect_sums = sweep.run(space, moves, draws, thin)
+    kept = sweep.run(space, moves, draws, thin, gaps)
     if stop[0]:
         raise InterruptedError
-    end = State(kept.take([-1]), space.rows.effects_array, dict(bits.state))
+    end = State(kept.take([-1]), None if gaps is None else gaps.way_array, dict(bits.state))
     tallies = np.array([(move.attempts, move.acceptances) for move in moves])
-    return Segment(end, kept, effect_sums, tallies, space.evidence.work)
+    return Segment(end, kept, space.family.experience(), tallies, space.evidence.work)
+
+
+def advice_at(job: Job, state: State) -> np.ndarray:
+    space = job.workspace(np.random.default_rng(0), np.zeros(1, np.intc), most_integrated=0)
+    space.restore(state.model)
+    return space.family.advice()

@@ -1,36 +1,48 @@
 """A run on disk, for the same call of the same release to resume."""
 
-import os
+import hashlib
 import pickle
 from pathlib import Path
 
 import numpy as np
 
+from ..._base.messages import Message, Term
+from ..._base.release import VERSION
+from ..._base.storage import replacing
 from ..._contract.inputs import Schedule
 from ..target.job import Job
 from .run import Run
 
 
 class Checkpoint:
+    """The file has a line each for the release, the call and the checksum, and then the pickled run."""
+
     def __init__(self, path: Path, job: Job, schedule: Schedule, seed: np.random.SeedSequence) -> None:
         import joblib
 
         stream = seed.generate_state(4) if schedule.is_seeded else None
         call = job.problem, job.family, schedule.chains, schedule.draws, schedule.warmup, stream
-        self._path, self._heading = path, f"pacmim checkpoint 1 {joblib.hash(call)}\n".encode()
+        self._path, self._release, self._call = path, f"pacmim {VERSION} checkpoint".encode(), joblib.hash(call).encode()
 
     def read(self) -> Run | None:
         if not self._path.exists():
             return None
-        with self._path.open("rb") as file:
-            if file.read(len(self._heading)) != self._heading:
-                raise ValueError(
-                    f"checkpoint {str(self._path)!r} was not written by a fit with these data, options and rng; "
-                    "delete it or name another file"
-                )
-            return pickle.load(file)
+        release, call, checksum, body = (*self._path.read_bytes().split(b"\n", 3), b"", b"", b"")[:4]
+        if release.startswith(b"pacmim") and release != self._release:
+            cause = Message("was written by another release of pacmim, or is damaged")
+        elif (release, call) != (self._release, self._call):
+            cause = Message("was not written by a fit with these data, options and ", Term("rng"))
+        elif checksum != _checksum(body):
+            cause = Message("is truncated or damaged")
+        else:
+            return pickle.loads(body)
+        raise ValueError(Message(f"checkpoint {str(self._path)!r} ", cause, "; delete it or name another file"))
 
     def write(self, run: Run) -> None:
-        partial = self._path.with_name(self._path.name + ".partial")
-        partial.write_bytes(self._heading + pickle.dumps(run))
-        os.replace(partial, self._path)
+        body = pickle.dumps(run)
+        with replacing(self._path) as file:
+            file.write(b"\n".join([self._release, self._call, _checksum(body), body]))
+
+
+def _checksum(body: bytes) -> bytes:
+    return hashlib.sha256(body).hexdigest().encode()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..search.stages import Found, search
 from ..target.index_posterior import IndexPosterior
 from ..target.job import Job
 from . import warmup
-from .chain import advance
+from .chain import advance, advice_at
 from .checkpoint import Checkpoint
 from .run import Run
 
@@ -33,7 +34,7 @@ class Driver(ExitStack):
     def __init__(self, job: Job, schedule: Schedule) -> None:
         super().__init__()
         self._job, self._schedule, self._run_tasks = job, schedule, self.enter_context(sharing(job, schedule.n_jobs))
-        self._budget = max(_LEAST_BUDGET, _BUDGET_PER_ROW * len(job.problem.response.y))
+        self._budget = max(_LEAST_BUDGET * job.cells / job.rows, _BUDGET_PER_ROW * job.cells)
         self._checkpoint: Checkpoint | None = None
         self._bar: Any = None
         if schedule.progress:
@@ -62,6 +63,8 @@ class Driver(ExitStack):
                 return posterior
 
     def extend(self, run: Run) -> IndexPosterior:
+        if not len(run.tuning.advice):  # its family may have had no proposal to tune when it was stored
+            run.tuning = replace(run.tuning, advice=advice_at(self._job, run.states[0]))
         run.goal = run.length + (self._schedule.draws or 0)
         self._reach_goal(run)
         return run.posterior(self._job)

@@ -24,8 +24,7 @@ class Run:
     sweep_work: float = 0
     draws: list[Draws] = field(default_factory=list)  # by chain, in the present stage
     tallies: np.ndarray | float = 0
-    effect_sums: np.ndarray | float = 0
-    effect_count: int = 0
+    experience: np.ndarray | float = 0
 
     @property
     def length(self) -> int:
@@ -43,11 +42,10 @@ class Run:
         self.states, new = [segment.state for segment in segments], [segment.draws for segment in segments]
         self.draws = [Draws.join(pair) for pair in zip(self.draws, new, strict=True)] if self.draws else new
         self.tallies = self.tallies + sum(segment.tallies for segment in segments)
-        self.effect_sums = self.effect_sums + sum(segment.effect_sums for segment in segments)
-        self.effect_count += count * len(segments)
+        self.experience = self.experience + sum(segment.experience for segment in segments)
 
     def discard(self) -> None:
-        self.draws, self.tallies, self.effect_sums, self.effect_count = [], 0, 0, 0
+        self.draws, self.tallies, self.experience = [], 0, 0
 
     def halve(self) -> None:
         """Keeps every second draw, the last among them."""
@@ -60,29 +58,26 @@ class Run:
             "tuning": asdict(self.tuning),
             "thin": self.thin,
             "sweep_work": self.sweep_work,
-            "effect_count": self.effect_count,
+            "laws": asdict(job.problem.laws),
         }
         return IndexPosterior(
             Draws.join(self.draws),
-            job.scaling,
-            job.family,
+            job.frame,
             chains=len(self.states),
             max_dim=job.problem.laws.max_dim,
-            rows=len(job.problem.response.y),
-            effects=np.asarray(self.effect_sums) / self.effect_count,
-            background=job.background,
+            rows=job.rows,
             continuation=continuation,
         )
 
     @classmethod
     def of(cls, posterior: IndexPosterior) -> Self:
-        stored = dict(posterior.continuation or {})
+        stored = posterior.continuation or {}
         chains = np.arange(len(posterior.draws)).reshape(posterior.chains, -1)
         return cls(
-            [State.from_payload(state) for state in stored.pop("states")],
-            Tuning(**stored.pop("tuning")),
+            [State.from_payload(state) for state in stored["states"]],
+            Tuning(**stored["tuning"]),
             is_warm=True,
             draws=[posterior.draws.take(chain) for chain in chains],
-            effect_sums=posterior.effects * stored["effect_count"],
-            **stored,
+            thin=stored["thin"],
+            sweep_work=stored["sweep_work"],
         )

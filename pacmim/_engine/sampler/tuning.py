@@ -1,5 +1,6 @@
 """The proposals that the chains use. Warm-up adapts them, from all chains together; sampling leaves them alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,22 +18,23 @@ from ..._core.moves.turn import Turn
 from ..._core.moves.view import View
 from ..._core.moves.weights import Weights
 from ..target.job import Job
+from ..target.laws import for_all_shapes
 
 _KNOWN = 200
-#: Attempts in a sweep: a constant, plus so many for each index and for each part.
-_RATES = {
-    "all weights": (1, 0, 0),
-    "support": (0, 0.5, 0),
-    "weights": (0, 0.2, 0),
-    "half step": (0, 0.1, 0),
-    "short step": (0, 0.1, 0),
-    "turn": (0, 0.2, 0),
-    "swap": (0, 0.3, 0),
-    "view": (0, 0.3, 0),
-    "birth": (6, 3, 0),
-    "pair": (0, 1.5, 0),
-    "triple": (0, 0.4, 0),
-    "shape": (0, 0, 1.5),
+#: By name: attempts in a sweep (a constant, plus so many for each index and each part), and how the move is made.
+_MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Move]]] = {
+    "all weights": ((1, 0, 0), lambda tuning, job: Weights(True, 1, tuning.openness)),
+    "support": ((0, 0.5, 0), lambda tuning, job: Weights(False, 1, tuning.openness)),
+    "weights": ((0, 0.2, 0), lambda tuning, job: Weights(False)),
+    "half step": ((0, 0.1, 0), lambda tuning, job: Weights(False, 0.5)),
+    "short step": ((0, 0.1, 0), lambda tuning, job: Weights(False, 0.15)),
+    "turn": ((0, 0.2, 0), lambda tuning, job: Turn()),
+    "swap": ((0, 0.3, 0), lambda tuning, job: Swap(job.sketch)),
+    "view": ((0, 0.3, 0), lambda tuning, job: View()),
+    "birth": ((6, 3, 0), lambda tuning, job: tuning.birth(job.problem.laws)),
+    "pair": ((0, 1.5, 0), lambda tuning, job: Interaction(2, 0.3, job.problem.laws.shape_law[1])),
+    "triple": ((0, 0.4, 0), lambda tuning, job: Interaction(3, 0.3, job.problem.laws.shape_law[1])),
+    "shape": ((0, 0, 1.5), lambda tuning, job: Shape(neighbours(job.problem.laws.shape_law, tuning.shape_use))),
 }
 #: Beside a background the indices keep their form, and only their weights move: by steps of these sizes.
 _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
@@ -49,30 +51,20 @@ class Tuning:
     pace: float = 1  # multiplies the rates, so that a sweep of a large model stays affordable
 
     def moves(self, job: Job) -> dict[str, Move]:
-        moves = self._all_moves(job) if job.background is None else self._held_moves()
-        for name, move in moves.items():
-            move.rate = self.pace * self.rates.get(name, 1)
+        """A move that the tuning does not know gets the rate for one index."""
+        moves: dict[str, Move] = {}
+        if job.background is None:
+            for name, (rate, make) in _MOVES.items():
+                moves[name] = make(self, job)
+                moves[name].rate = self.pace * self.rates.get(name, sum(rate))
+        else:
+            for name, boldness in _HELD_BOLDNESS.items():
+                moves[name] = Weights(True, boldness)
+                moves[name].rate = self.pace * self.rates.get(name, 1)
         return moves
 
-    def _held_moves(self) -> dict[str, Move]:
-        return {name: Weights(True, boldness) for name, boldness in _HELD_BOLDNESS.items()}
-
-    def _all_moves(self, job: Job) -> dict[str, Move]:
-        laws = job.problem.laws
-        return {
-            "all weights": Weights(True, 1, self.openness),
-            "support": Weights(False, 1, self.openness),
-            "weights": Weights(False),
-            "half step": Weights(False, 0.5),
-            "short step": Weights(False, 0.15),
-            "turn": Turn(),
-            "swap": Swap(job.sketch),
-            "view": View(),
-            "birth": Birth(0.2, self.openness / self.openness.sum(), laws, self.known_indices, self.known_entries),
-            "pair": Interaction(2, 0.3, laws.shape_law[1]),
-            "triple": Interaction(3, 0.3, laws.shape_law[1]),
-            "shape": Shape(neighbours(laws.shape_law, self.shape_use)),
-        }
+    def birth(self, laws: Laws) -> Birth:
+        return Birth(0.2, self.openness / self.openness.sum(), laws, self.known_indices, self.known_entries)
 
     @classmethod
     def first(cls, laws: Laws, models: Draws, promise: np.ndarray, advice: np.ndarray) -> Self:
@@ -82,7 +74,7 @@ class Tuning:
 
     def adapted(self, laws: Laws, draws: Draws, acceptance: dict[str, float]) -> Self:
         sizes = np.array([1, draws.scalar("dim").mean(), draws.scalar("parts").mean()])
-        rates = {name: float(sizes @ rate) for name, rate in _RATES.items()}
+        rates = {name: float(sizes @ rate) for name, (rate, _) in _MOVES.items()}
         if acceptance.keys() == _HELD_BOLDNESS.keys():
             rates = _held_rates(acceptance)
         elif acceptance:
@@ -128,6 +120,6 @@ def neighbours(shape_law: np.ndarray, shape_use: np.ndarray) -> np.ndarray:
     log_resolution = np.log([shape.resolution for shape in catalogue()])
     series = np.array([shape.series for shape in catalogue()])
     gap = np.abs(log_resolution[:, None] - log_resolution)
-    appeal = np.sqrt(shape_use + 0.05 * shape_law)
+    appeal = np.sqrt(for_all_shapes(shape_use) + 0.05 * shape_law)
     weights = np.exp(-gap / 0.45) * (1 + (series[:, None] == series)) * (1 - np.eye(len(gap))) * appeal[:, None]
     return weights / weights.sum(axis=2, keepdims=True)

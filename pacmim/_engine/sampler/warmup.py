@@ -23,13 +23,13 @@ def start(job: Job, searches: list[Found], seeds: list[np.random.SeedSequence], 
         scale = np.median([found.model.family for found in searches], axis=0)
         searches = [found._replace(model=replace(found.model, family=scale)) for found in searches]
     states = [
-        State(found.model, found.effects, dict(np.random.PCG64(seed).state))
+        State(found.model, None if job.problem.ways is None else job.problem.ways.first, dict(np.random.PCG64(seed).state))
         for found, seed in zip(searches, seeds, strict=True)
     ]
     models = Draws.join([found.model for found in searches])
     promise, advice = (np.max([getattr(found, name) for found in searches], axis=0) for name in ("promise", "advice"))
     tuning = Tuning.first(job.problem.laws, models, promise, advice)
-    gram_work = len(job.problem.response.y) * np.mean(models.scalar("terms") ** 2)
+    gram_work = job.rows * np.mean(models.scalar("terms") ** 2)
     tuning = replace(tuning, pace=float(np.clip(_EASY_GRAM / gram_work, _LEAST_PACE, 1)))
     goal = _FIRST_STAGE if sweeps is None else min(_FIRST_STAGE, sweeps)
     return Run(states, tuning, goal, is_warm=sweeps == 0)
@@ -43,18 +43,19 @@ def end_stage(job: Job, run: Run, sweeps: int | None, budget: float) -> None:
     run.tuning = run.tuning.adapted(job.problem.laws, Draws.join(run.draws), acceptance)
     pace = float(np.clip(run.tuning.pace * budget / (_AFFORDABLE * run.sweep_work), _LEAST_PACE, 1))
     run.sweep_work *= pace / run.tuning.pace
-    run.tuning, run.warmed = replace(run.tuning, pace=pace), run.warmed + run.length
+    advice, is_tuned = job.family.core().revised(run.tuning.advice, np.asarray(run.experience))
+    run.tuning, run.warmed = replace(run.tuning, pace=pace, advice=advice), run.warmed + run.length
     if sweeps is None:
-        is_spent = run.warmed >= _MOST or run.work > _WORK_SHARE * budget
+        is_spent = run.work > _WORK_SHARE * budget
         has_settled = run.rough_ess("log_evidence") >= 2 * len(run.states)  # halves differ less than draws do
         run.is_warm, run.goal = (
-            (run.warmed >= _LEAST and has_settled) or (run.warmed >= _FEWEST and is_spent),
+            run.warmed >= _MOST or (is_tuned and (run.warmed >= _FEWEST if is_spent else run.warmed >= _LEAST and has_settled)),
             2 * run.length,
         )
     else:
         run.is_warm, run.goal = run.warmed >= sweeps, min(2 * run.length, sweeps - run.warmed)
     if not run.is_warm:
-        _rescue(run, evidence[:, evidence.shape[1] // 2 :].mean(axis=1), len(job.problem.response.y))
+        _rescue(run, evidence[:, evidence.shape[1] // 2 :].mean(axis=1), job.cells)
     run.discard()
 
 

@@ -14,6 +14,7 @@ from .moments import standardise
 _FINALISTS = 2
 _TERMS_PER_INDEX = 100
 _MOST_OPENED = 300
+_MOST_LOOKS = 3  # channels in which one round looks for candidates
 _HOPELESS = 12  # a finalist that loses more than this is not worth polishing
 
 
@@ -21,7 +22,7 @@ class Grower:
     def __init__(self, draft: Draft, scout: Scout, weigh_rows: Callable[[Draft], None], budget: float) -> None:
         """`weigh_rows` sets the working regression from the fitted values. Growth ends once `budget` is spent."""
         self.draft, self.scout, self.weigh_rows, self.budget = draft, scout, weigh_rows, budget
-        self._straight = draft.laws.can_straighten
+        self._straight, self._looks = draft.laws.can_straighten, 0
 
     def start(self) -> None:
         self.reweigh(is_fitted=True)
@@ -32,6 +33,7 @@ class Grower:
     def reweigh(self, is_fitted: bool = False) -> None:
         if not is_fitted:
             self.draft.fit()
+            self.draft.fit_other_groups()
         self.weigh_rows(self.draft)
         self.draft.reweigh()
         self.draft.rescale()
@@ -55,25 +57,29 @@ class Grower:
                     return
 
     def explained(self) -> float:
-        rows = self.draft.space.rows
         self.draft.fit()
-        target = rows.target_array - np.average(rows.target_array, weights=rows.precision_array)
-        return 1 - rows.precision_array @ (rows.target_array - rows.fitted_array) ** 2 / (
-            rows.precision_array @ target**2
-        )
+        shares = []
+        for rows in self.draft.space.rows:
+            target, precision = rows.target_array, rows.precision_array
+            spread = precision @ (target - np.average(target, weights=precision)) ** 2
+            shares.append([precision @ (target - rows.fitted_array) ** 2, spread])
+        left, whole = np.sum(shares, axis=0)
+        return 1 - left / whole
 
-    def _look(self) -> tuple[np.ndarray, np.ndarray]:
-        """The residuals, weighted, bounded and standardised, and the indices' values, in the scout's rows."""
-        rows, where = self.draft.space.rows, self.scout.rows
+    def _look(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """In the scout's rows: some channels' residuals, weighted, bounded and standardised, and the indices' values."""
+        channels, where, residuals = self.draft.space.rows, self.scout.rows, []
         self.draft.fit()
-        r = (rows.target_array[where] - rows.fitted_array[where]) * rows.precision_array[where]
-        r = standardise(np.clip(standardise(r / (np.abs(r).max() or 1)), -3, 3))
-        return r.astype(np.float32), self.scout.index_values(self.draft.indices())
+        for _ in channels[:_MOST_LOOKS]:
+            rows, self._looks = channels[self._looks % len(channels)], self._looks + 1
+            r = (rows.target_array[where] - rows.fitted_array[where]) * rows.precision_array[where]
+            residuals.append(standardise(np.clip(standardise(r / (np.abs(r).max() or 1)), -3, 3)).astype(np.float32))
+        return residuals, self.scout.index_values(self.draft.indices())
 
     def _add_index(self, efforts: Collection[int], is_forced: bool) -> bool:
-        draft, (r, Z) = self.draft, self._look()
+        draft, (residuals, Z) = self.draft, self._look()
         before, is_open = draft.snapshot(), draft.open_columns(draft.dim)
-        candidates = [each for effort in efforts for each in self.scout.candidates(effort, r, Z, is_open)]
+        candidates = [each for r in residuals for effort in efforts for each in self.scout.candidates(effort, r, Z, is_open)]
         scores = np.array([self._weigh(candidate) for candidate in candidates])
         best: Snapshot | None = None
         for position in np.argsort(-scores, kind="stable")[:_FINALISTS]:
@@ -130,7 +136,9 @@ class Grower:
         """Lets the rest of the model adjust to some indices that are new or in doubt."""
         draft = self.draft
         draft.refine(range(draft.dim), 3)
-        changed = set(changed) | links.add_interactions(draft, *self._look(), 2 + draft.dim // 3)
+        changed, (residuals, Z) = set(changed), self._look()
+        for r in residuals:
+            changed |= links.add_interactions(draft, r, Z, 2 + draft.dim // 3)
         links.choose_shapes(draft, changed, 2 * is_promising)
         if is_promising:
             for k in sorted(changed):

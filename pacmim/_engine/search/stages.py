@@ -10,13 +10,13 @@ import numpy as np
 from ..._core.draws import Draws
 from ..._core.families.gaussian import Gaussian
 from ..._core.families.learned import Learned
-from ..._core.search.laplace import draws_around_mode
 from ..._core.search.scan import column_scores
 from ..target.job import Job
 from . import simplify
 from .candidates import Scout
 from .editing import Draft
 from .grow import Grower
+from .laplace import laplace_draws
 
 _CLIP = 4.0  # residuals count in full up to this many robust standard deviations
 _TURNS = 16
@@ -25,7 +25,6 @@ _WORK_PER_ROW, _LEAST_WORK = 1e6, 1.5e9
 
 class Found(NamedTuple):
     model: Draws
-    effects: np.ndarray
     promise: np.ndarray  # by block: a rough probability that it belongs in an index that lacks it
     advice: np.ndarray  # the family's
     around: Draws  # from Laplace's approximation
@@ -42,9 +41,8 @@ class Search:
         self.job, self.space = job, job.workspace(generator, stop)
         self._generator, self._stop = generator, stop
         self.family, self.draft = self.space.family, Draft(self.space, job.problem.laws)
-        budget = max(_LEAST_WORK, _WORK_PER_ROW * len(job.problem.response.y))
+        budget = max(_LEAST_WORK * job.cells / job.rows, _WORK_PER_ROW * job.cells)
         self.grower = Grower(self.draft, Scout(job.problem, generator), _settle, budget)
-        self.space.rows.fitted_array[:] = job.problem.response.offset
 
     def from_nothing(self) -> None:
         if self.job.family.is_continuous and not self.job.family.is_gaussian:
@@ -59,15 +57,15 @@ class Search:
 
     def followed_by(self, job: Job, precision: np.ndarray | None = None) -> "Search":
         """A search on the same rows, from this one's model. A continuous response gets the plain loss."""
-        model, theirs = self.draft.draw(), self.space.rows
-        other = Search(job, self._generator, self._stop)
-        rows, unfitted = other.space.rows, np.zeros((1, len(job.problem.columns.background)))
-        rows.target_array[:], rows.precision_array[:] = theirs.target_array, theirs.precision_array
+        model, other = self.draft.draw(), Search(job, self._generator, self._stop)
+        for rows, theirs in zip(other.space.rows, self.space.rows, strict=True):
+            rows.target_array[:], rows.precision_array[:] = theirs.target_array, theirs.precision_array
+            rows.variance = theirs.variance
         if job.family.is_continuous:
             other._use_plain_loss(precision)
             model = replace(model, family=other.space.family.parameters[None].copy())
-        other.space.restore(replace(model, background=unfitted), theirs.effects_array)
-        rows.variance = theirs.variance
+        unfitted = np.zeros((1, len(other.space.rows) * len(job.problem.columns.background)))
+        other.space.restore(replace(model, background=unfitted))
         other.draft.reweigh()
         other.draft.rescale()
         other.grower.reweigh()
@@ -82,7 +80,8 @@ class Search:
 
     def _use_plain_loss(self, precision: np.ndarray | None = None) -> None:
         self.space.use(self.family if self.job.family.is_gaussian else Gaussian())
-        self.space.rows.target_array[:] = self.space.rows.y_array
+        for rows in self.space.rows:
+            rows.target_array[:] = rows.y_array
         self.grower.weigh_rows = _settle if self.job.family.is_gaussian else partial(_clip, precision=precision)
 
     def use_own_family(self) -> None:
@@ -93,10 +92,10 @@ class Search:
         """With `draws` from Laplace's approximation; or, if that is 0, with what a chain needs for its proposals."""
         model = self.draft.draw()
         promise, advice = (np.zeros(0), np.zeros(0)) if draws else (self._promise(), self.family.advice())
-        return Found(model, self.space.rows.effects_array.copy(), promise, advice, draws_around_mode(self.space, draws))
+        return Found(model, promise, advice, laplace_draws(self.job, self.space, model, draws))
 
     def _learn_noise(self) -> None:
-        grower, draft, rows = self.grower, self.draft, self.space.rows
+        grower, draft, rows = self.grower, self.draft, self.space.rows[0]
         for is_symmetric in (True, False):
             if isinstance(self.family, Learned):
                 self.family.is_symmetric = is_symmetric
@@ -117,7 +116,7 @@ class Search:
 
 def _clip(draft: Draft, precision: np.ndarray | None = None) -> None:
     """Gives the rows these precisions, by default their weights, but less where a residual is far out."""
-    rows = draft.space.rows
+    [rows] = draft.space.rows
     precision = rows.weight_array if precision is None else precision
     size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(precision)
     limit = _CLIP * max(float(np.quantile(size, 0.85)) / 1.44, 1e-4)  # 85% of a Gaussian is within 1.44

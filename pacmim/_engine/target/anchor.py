@@ -1,6 +1,6 @@
 """The strong indices as the pilot found them. The background is built around them, and may grow with their sum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,7 +18,7 @@ _KNOTS = 9
 @dataclass(frozen=True)
 class Anchor:
     parts: Draws  # a draw for each part of the link, with all other coefficients 0
-    knots: np.ndarray  # rising values of their sum
+    knots: np.ndarray  # rising values of their sum; only one, and so no level, if there are several channels
     ranks: np.ndarray  # of those among the training rows, from -1 to 1
 
     @classmethod
@@ -26,11 +26,11 @@ class Anchor:
         shapes = model.parts[:, 5:].astype(int)
         sizes = [np.prod([catalogue()[shape].basis.terms for shape in row if shape >= 0]) for row in shapes]
         owner = np.repeat(np.arange(-1, len(sizes)), [len(columns.fixed), *sizes])
-        parts = model.take(np.zeros(len(sizes), dtype=int))
-        parts.coefficients[:, 0] *= (owner == np.arange(len(sizes))[:, None]).ravel()
+        parts = replace(model, groups=model.groups[:, :0]).take(np.zeros(len(sizes), dtype=int))
+        parts.coefficients[:] *= (owner == np.arange(len(sizes))[:, None]).reshape(-1, 1)
         parts.scalars[:, [SCALARS.index("curve_low"), SCALARS.index("curve_high")]] = -_UNBOUNDED, _UNBOUNDED
         total = np.sort(_values(parts, columns).sum(axis=0))
-        knots = np.unique(np.quantile(total, np.linspace(0, 1, _KNOTS)))
+        knots = np.unique(np.quantile(total, np.linspace(0, 1, _KNOTS if model.coefficients.shape[1] == 1 else 1)))
         ranks = (np.searchsorted(total, knots) + np.searchsorted(total, knots, "right")) / len(total) - 1
         return cls(parts, knots, ranks)
 
@@ -39,7 +39,7 @@ class Anchor:
         return int(self.parts.scalar("dim").max(initial=0))
 
     def values(self, columns: Columns) -> np.ndarray:
-        """Parts by rows."""
+        """By rows: each channel of each part."""
         return _values(self.parts, columns)
 
     def level(self, values: np.ndarray) -> np.ndarray:
@@ -49,4 +49,4 @@ class Anchor:
 
 
 def _values(parts: Draws, columns: Columns) -> np.ndarray:
-    return predict.predictor(Tape.of(parts), columns, np.arange(len(parts)))
+    return predict.predictor(Tape.of(parts), columns, np.arange(len(parts))).reshape(len(parts) * parts.coefficients.shape[1], columns.fixed.shape[1])

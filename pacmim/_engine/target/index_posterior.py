@@ -1,92 +1,124 @@
 """The core's draws, seen in the user's units."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from ..._contract.family import Family
 from ..._contract.inputs import Specification
 from ..._contract.posterior import GroupDraws, LinkPart, Posterior
+from ..._contract.unseen import spread_of
 from ..._core import predict
 from ..._core.bases.shapes import catalogue
 from ..._core.draws import Draws
 from ..._core.model.problem import Columns
 from ..._core.tape import Tape
-from .background import NEED_LOG_ODDS, Background
+from .background import NEED_LOG_ODDS
+from .frame import Frame
+from .groups import read_groups
 from .laws import default_laws, prior_inclusion
-from .scaling import Scaling
 
 
 class IndexPosterior(Posterior):
     def __init__(
         self,
         draws: Draws,
-        scaling: Scaling,
-        noise: Family,
+        frame: Frame,
         *,
         chains: int,
         max_dim: int,
         rows: int,
-        effects: np.ndarray,
-        background: Background | None = None,
         continuation: dict[str, Any] | None = None,
         mode: "IndexPosterior | None" = None,
     ) -> None:
-        """`effects` are the groups' mean intercepts in the core's units; `continuation` is what `extend` needs."""
-        self.draws, self.scaling, self.family, self.continuation = draws, scaling, noise, continuation
-        self.chains, self.max_dim, self.mode, self._rows, self.effects = chains, max_dim, mode, rows, effects
-        self.background = background
-        self._tape = Tape.of(draws)
+        """`continuation` is what `extend` needs."""
+        self.draws, self.frame, self.family, self.continuation = draws, frame, frame.family, continuation
+        self.chains, self.max_dim, self.mode, self._rows = chains, max_dim, mode, rows
+        self._tape, self._channels = Tape.of(draws), draws.coefficients.shape[1]
+        self._earlier = (self._channels - 1) * self.family.is_continuous  # responses among the core's fixed columns
+        self._read_fixed_terms()
+        self._read_indices()
+        self._read_other_columns()
+        self._own = self.family.parameters(draws.family, self._mixing)
+        self.residual_covariance = self.family.residual_covariance(self._own)
+        self._group_channels = read_groups(frame.groupings, draws.groups, self._channels, True)
+        self.groups = tuple(map(self._groups_in_user_units, self._group_channels))
+        self.trace = self._trace()
+
+    def _read_fixed_terms(self) -> None:
+        scaling, kept = self.frame.scaling, self.frame.kept
+        count = len(scaling.linear_centre)
+        fixed = self.draws.coefficients[self.draws.starts[:-1, 3:] + 1 + np.arange(count + self._earlier)]
+        self._mixing = self.family.mixing(fixed[:, count:].mT)
+        own = count - (0 if kept is None else kept.is_used.sum())
+        self.linear_coef = self._in_user_units((scaling.linear_mixing[:own] @ fixed[:, :count]).mT, slice(None))
+        if kept is not None:
+            self.through_propensity = kept.through_propensity(fixed[:, own:count], len(scaling.sd))
+
+    def _read_indices(self) -> None:
+        draws, scaling = self.draws, self.frame.scaling
         self.first_index, self.straightened = draws.starts[:, 0], draws.indices[:, 1] > 0
         self.skewed, self.column_sd = np.isin(np.arange(len(scaling.sd)), scaling.skewed), scaling.sd
-        if len(effects):
-            means = np.broadcast_to(effects[:, None] * noise.scale, (len(draws), len(effects), 1))
-            self.groups = (GroupDraws(means, (draws.scalar("group_sd")[:, None, None] * noise.scale) ** 2, False),)
-        self.trace = self._trace()
         sizes = draws.indices[:, 0].astype(int)
         values = draws.entries[:, 1] * np.repeat(draws.indices[:, 2], sizes)
         entries = values, draws.entries[:, 0].astype(int), np.append(0, sizes.cumsum())
         self.weights = csr_array(csr_array(entries, (len(sizes), scaling.mixing.shape[1])) @ scaling.mixing.T)
         self.weights.sort_indices()
-        positions = draws.starts[:-1, 3:] + 1 + np.arange(len(scaling.linear_centre))
-        self.linear_coef = noise.scale * draws.coefficients[positions, 0] @ scaling.linear_mixing.T
-        probs = self.family.variance_probs(draws.family, scaling.mixing.shape[1])
-        self.variance_probs = np.minimum((scaling.mixing != 0) @ probs, 1)
+
+    def _read_other_columns(self) -> None:
+        """Those that act outside the indices."""
+        scaling, background, kept = self.frame.scaling, self.frame.background, self.frame.kept
+        made_of, (p, columns) = scaling.mixing != 0, scaling.mixing.shape
+        self.variance_probs = np.minimum(made_of @ self.family.variance_probs(self.draws.family, columns), 1)
         if background is not None:
-            made_of = scaling.mixing != 0
-            self.in_background = made_of @ np.isin(np.arange(made_of.shape[1]), background.kernel.columns)
-            self.always_acts = self.in_background
+            self.always_acts = self.in_background = made_of @ np.isin(np.arange(columns), background.kernel.columns)
             self.need = scaling.by_user_column(background.need)
+        if kept is not None:
+            self.always_acts = np.isin(np.arange(p), kept.columns) | (self.always_acts is not None and self.always_acts)
+
+    def _in_user_units(self, values: np.ndarray, draws: np.ndarray | slice) -> np.ndarray:
+        """From draws by channels by anything, without the centre."""
+        if self._mixing is None:
+            return values[:, 0] * self.family.scale
+        return np.einsum("sc...,sjc->s...j", values, self._mixing[draws], optimize=True)
+
+    def _groups_in_user_units(self, own: GroupDraws) -> GroupDraws:
+        effects = self._in_user_units(np.moveaxis(own.effects, -1, 1), slice(None))
+        if self._mixing is None:
+            return GroupDraws(effects, own.covariance[..., 0] * self.family.scale**2, own.is_drawn)
+        return GroupDraws(effects, np.einsum("sabc,sjc->sabj", own.covariance, self._mixing**2), own.is_drawn)
 
     def _trace(self) -> dict[str, np.ndarray]:
-        scalar, scale = self.draws.scalar, self.family.scale
+        """With several responses, of the first."""
+        scalar, scale = self.draws.scalar, np.ravel(self.family.scale)[0]
         trace = {
             "dim": scalar("dim").astype(int),
             "size": scalar("size").astype(int),
-            "noise": scalar("noise") * scale * np.sqrt(self.family.weight_scale),
-            "log_evidence": scalar("log_evidence") - self._rows * np.log(scale),
+            "noise": scalar("noise") * scale * np.sqrt(self.family.weight_scale if self.family.is_continuous else 1),
+            "log_evidence": scalar("log_evidence") - self._rows * np.log(self.family.scale).sum(),
             "log_risk": scalar("log_risk") + 2 * np.log(scale),
         }
         if self.groups:
-            trace["group_sd"] = scalar("group_sd") * scale
-        return trace | self.family.traces(self.draws.family)
+            trace["group_sd"] = np.sqrt(self.groups[0].covariance.reshape(len(self.draws), -1)[:, 0])
+        return trace | self.family.traces(self._own)
 
     def prior_inclusion(self, specification: Specification) -> np.ndarray:
-        by_block = prior_inclusion(default_laws(specification, self.scaling))
-        if self.background is not None:
+        scaling = self.frame.scaling
+        by_block = prior_inclusion(default_laws(specification, scaling))
+        if self.frame.background is not None:
             by_block[:] = expit(NEED_LOG_ODDS)
-        return self.scaling.by_user_column(np.repeat(by_block, np.diff(self.scaling.block_start)))
+        return scaling.by_user_column(np.repeat(by_block, np.diff(scaling.block_start)))
 
     def features(self, X: np.ndarray, straightened: bool = False) -> np.ndarray:
-        return self.scaling.features(X, straightened)
+        return self.frame.scaling.features(X, straightened)
 
     def link(self, draw: int, Z: np.ndarray) -> np.ndarray:
-        fixed = np.empty((1 + len(self.scaling.linear_centre), 0))  # only counted
-        indices = Columns(Z.T, np.arange(Z.shape[1]), fixed, np.empty((0, len(Z))))
-        return self.family.centre + self.family.scale * predict.link(self._tape, draw, indices)
+        fixed = np.empty((1 + len(self.frame.scaling.linear_centre) + self._earlier, 0))  # only counted
+        values = predict.link(self._tape, draw, Columns(Z.T, np.arange(Z.shape[1]), fixed, np.empty((0, len(Z)))))
+        return self.family.centre + self._in_user_units(values[None], np.array([draw]))[0]
 
     def parts(self, draw: int) -> list[LinkPart]:
         parts = []
@@ -97,52 +129,57 @@ class IndexPosterior(Posterior):
         return parts
 
     def predictor(self, X: np.ndarray, linear: np.ndarray, draws: np.ndarray) -> np.ndarray:
-        columns = self.scaling.columns(X, linear)
+        columns = self.frame.columns(X, linear, np.zeros((self._earlier, len(X))))
         values = predict.predictor(self._tape, columns, draws)
-        if self.background is not None:
-            values += self.background.combined(columns, self.draws.background[draws])
-        values *= self.family.scale
+        if self.frame.background is not None:
+            values += self._background(columns, draws)
+        values = self._in_user_units(values, draws)
         values += self.family.centre
         return values
 
     def background_values(self, X: np.ndarray, draws: np.ndarray) -> np.ndarray:
-        if self.background is None:
-            return super().background_values(X, draws)
-        return self.family.scale * self.background.combined(self._columns(X), self.draws.background[draws])
+        return self._in_user_units(self._background(self._without_linear(X), draws), draws)
 
-    def _columns(self, X: np.ndarray) -> Columns:
-        return self.scaling.columns(X, np.zeros((len(X), len(self.scaling.linear_centre))))
+    def _background(self, columns: Columns, draws: np.ndarray) -> np.ndarray:
+        shape = len(draws), self._channels, columns.fixed.shape[1]
+        if self.frame.background is None:
+            return np.zeros(shape)
+        coefficients = self.draws.background[draws].reshape(len(draws) * self._channels, -1)
+        return self.frame.background.combined(columns, coefficients).reshape(shape)
+
+    def _without_linear(self, X: np.ndarray) -> Columns:
+        scaling = self.frame.scaling
+        columns = scaling.columns(X, np.zeros((len(X), len(scaling.linear_centre))))
+        return replace(columns, fixed=np.pad(columns.fixed, [(0, self._earlier), (0, 0)]))
 
     def _parameters(self, draws: np.ndarray) -> np.ndarray:
-        return self.draws.family[draws]
+        return self._own[draws]
 
     def _noise_features(self, X: np.ndarray) -> np.ndarray:
-        columns, anchor = self._columns(X), self.background and self.background.anchor
-        return np.vstack(
-            [columns.straightened, anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))]
-        )
+        columns, anchor = self._without_linear(X), self.frame.background and self.frame.background.anchor
+        return np.vstack([columns.straightened, anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))])
+
+    def _spread(self, unseen: Sequence[np.ndarray | None], draws: np.ndarray) -> np.ndarray | None:
+        if self._mixing is None:
+            return super()._spread(unseen, draws)
+        by_channel = spread_of([own.covariance[draws] for own in self._group_channels], unseen)
+        return None if by_channel is None else self._mixing[draws, None] * by_channel[:, :, None]
 
     def to_payload(self) -> dict[str, Any]:
-        return {
+        return self.frame.to_payload() | {
             "draws": self.draws.tables(),
-            "scaling": asdict(self.scaling),
-            "noise": self.family.to_payload(),
             "chains": self.chains,
             "max_dim": self.max_dim,
             "rows": self._rows,
-            "effects": self.effects,
-            "background": self.background and self.background.to_payload(),
             "continuation": self.continuation,
             "mode": None if self.mode is None else self.mode.to_payload(),
         }
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        parts: dict[str, Any] = {
-            "draws": Draws(**payload["draws"]),
-            "scaling": Scaling(**payload["scaling"]),
-            "noise": Family.from_payload(payload["noise"]),
-            "background": payload["background"] and Background.from_payload(payload["background"]),
-            "mode": payload["mode"] and cls.from_payload(payload["mode"]),
-        }
-        return cls(**payload | parts)
+        return cls(
+            Draws(**payload["draws"]),
+            Frame.from_payload(payload, cls.from_payload),
+            **{name: payload[name] for name in ("chains", "max_dim", "rows", "continuation")},
+            mode=payload["mode"] and cls.from_payload(payload["mode"]),
+        )

@@ -6,23 +6,37 @@ from typing import Self
 
 import numpy as np
 
-from ..._contract.family import FAMILIES, Family
-from ..._contract.inputs import Observations, Specification
-from ..._core.model.problem import Problem, Response
+from ..._contract.family import Family
+from ..._core.model.problem import Problem, Ways
 from ..._core.workspace import Workspace
 from .background import Background
-from .laws import default_laws
-from .scaling import Scaling
+from .frame import Frame
 
 _SKETCH_ROWS = 128
+_MOST_CELLS, _FEWEST_WAYS = 15_000_000, 8  # of the background's values in all ways of all incomplete rows
 
 
 @dataclass(frozen=True)
 class Job:
     problem: Problem
-    scaling: Scaling
-    family: Family
-    background: Background | None = None
+    frame: Frame
+
+    @property
+    def family(self) -> Family:
+        return self.frame.family
+
+    @property
+    def background(self) -> Background | None:
+        return self.frame.background
+
+    @property
+    def rows(self) -> int:
+        return len(self.problem.response.weight)
+
+    @property
+    def cells(self) -> int:
+        """Rows times the predictor's columns."""
+        return self.problem.response.offset.size
 
     def workspace(self, generator: np.random.Generator, stop: np.ndarray, **options: int) -> Workspace:
         space = Workspace(self.problem, self.family.core(), generator, stop, **options)
@@ -35,11 +49,12 @@ class Job:
         if background is None:
             return self
         laws = replace(self.problem.laws, min_dim=background.anchor.dim, max_dim=background.anchor.dim)
-        response = self.problem.response
+        response, columns = self.problem.response, background.beside(self.problem.columns)
         if background.outliers is not None:
-            response = replace(response, is_outlier=np.isin(np.arange(len(response.y)), background.outliers))
-        problem = Problem(background.beside(self.problem.columns), laws, response)
-        return replace(self, problem=problem, family=self.family.beside_background(), background=background)
+            response = replace(response, is_outlier=np.isin(np.arange(self.rows), background.outliers))
+        ways = self.problem.ways and _ways_beside(self.problem.ways, background, len(columns.background))
+        frame = replace(self.frame, family=self.family.beside_background(), background=background)
+        return replace(self, problem=Problem(columns, laws, response, ways), frame=frame)
 
     @cached_property
     def sketch(self) -> np.ndarray:
@@ -49,17 +64,11 @@ class Job:
         return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300)
 
 
-def prepare(data: Observations, specification: Specification) -> Job:
-    scaling = Scaling.of(data.X, data.blocks, data.linear, specification.prior.straighten)
-    family = FAMILIES[specification.family].of(data, specification, int(scaling.block_start[-1]))
-    return resume(data, specification, scaling, family)
-
-
-def resume(data: Observations, specification: Specification, scaling: Scaling, family: Family) -> Job:
-    order = None if data.groups is None else np.argsort(data.groups, kind="stable")
-    columns, laws = scaling.columns(data.X, data.linear, order), default_laws(specification, scaling)
-    n, rows = len(data.y), slice(None) if order is None else order
-    y, offset = family.in_core_units(data.y, np.zeros(n) if data.offset is None else data.offset)
-    group = None if data.groups is None else data.groups[rows]
-    response = Response(y[rows], family.weights(data.weights, n)[rows], offset[rows], group)
-    return Job(Problem(columns, laws, response), scaling, family)
+def _ways_beside(ways: Ways, background: Background, functions: int) -> Ways:
+    (count, m), most = ways.log_weight.shape, max(_MOST_CELLS // (len(ways.rows) * functions), _FEWEST_WAYS)
+    if count > most:
+        some = np.random.default_rng(0).permutation(count)[:most]
+        columns = ways.columns.take((m * some[:, None] + np.arange(m)).ravel())
+        ways = Ways(ways.rows, columns, ways.log_weight[some], ways.log_weight[some].argmin(axis=0))
+    columns = background.beside(ways.columns)
+    return replace(ways, columns=replace(columns, background=np.asfortranarray(columns.background)))

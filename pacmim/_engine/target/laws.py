@@ -1,6 +1,7 @@
 """The default prior, as the tables that the core reads. docs/model.md states it in words."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
@@ -25,6 +26,7 @@ def default_laws(specification: Specification, scaling: Scaling) -> Laws:
     allowed = np.ones((1, blocks), bool) if roles is None else np.array([scaling.blocks_among(role) for role in roles])
     most = min(specification.max_dim or min(MAX_DIM, blocks**2), MAX_DIM if len(widths) > 1 or widths[0] > 1 else 1)
     most = most if specification.dim is None else specification.dim
+    most *= bool(len(scaling.mixing_value))
     bars_twins = roles is None and (blocks > 1 or specification.dim is None)
     scale_law = np.exp(-0.5 * (np.log(SCALES / _USUAL_SCALE) / _LOG_SCALE_SD) ** 2)
     supports = np.array([log_support(count, blocks, specification.prior.sparsity) for count in allowed.sum(axis=1)])
@@ -43,6 +45,15 @@ def default_laws(specification: Specification, scaling: Scaling) -> Laws:
         scale_law=scale_law / scale_law.sum(),
         fixed_variance=_FIXED_VARIANCE,
     )
+
+
+def stored_laws(payload: dict[str, Any]) -> Laws:
+    """The prior that a fit was drawn under. A shape that was added since has no part in it."""
+    return Laws(**payload | {"shape_law": for_all_shapes(payload["shape_law"])})
+
+
+def for_all_shapes(table: np.ndarray) -> np.ndarray:
+    return np.pad(table, [(0, 0), (0, len(catalogue()) - table.shape[1])])
 
 
 def limit_shapes(laws: Laws, most_terms: int) -> Laws:

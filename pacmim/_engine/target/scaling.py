@@ -19,7 +19,7 @@ class Scaling:
     centre: np.ndarray  # (p,)
     sd: np.ndarray  # (p,), 1 for a constant column
     #: The core's columns are (standardised columns) @ mixing, given here by its non-zero entries. A factor's block is
-    #: whitened, with variance 1 in all; a constant column has no entry.
+    #: whitened, with variance 1 in all; a constant column has no entry. If none varies, the core has one of zeros.
     mixing_user: np.ndarray
     mixing_core: np.ndarray
     mixing_value: np.ndarray
@@ -40,7 +40,7 @@ class Scaling:
         order = np.flatnonzero(varies)[np.argsort(blocks[varies], kind="stable")]
         value: list[float] = []
         user, core, block_start, alone = [], [], [0], []
-        for columns in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
+        for columns in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1) if len(order) else ():
             if len(columns) == 1:
                 alone.append(columns[0])
             block = _whitening((X[:, columns] - centre[columns]) / sd[columns]) if len(columns) > 1 else _ONE
@@ -57,7 +57,7 @@ class Scaling:
         moments = np.reshape([(values.mean(), values.std()) for values in logs], (-1, 2))
         linear_centre = linear.mean(axis=0)
         linear_mixing = np.linalg.inv(np.linalg.qr((linear - linear_centre) / np.sqrt(n), mode="r"))
-        mixing = np.array(user), np.array(core), np.array(value), np.array(block_start)
+        mixing = np.array(user, int), np.array(core, int), np.array(value), np.array(block_start if user else [0, 1])
         return cls(centre, sd, *mixing, skewed, np.vstack([origins, edges, *moments.T]), linear_centre, linear_mixing)
 
     @cached_property
@@ -76,16 +76,16 @@ class Scaling:
         origin, edge, centre, sd = self.straightening
         return (straighten(X[:, self.skewed], origin, edge) - centre) / sd
 
-    def columns(self, X: np.ndarray, linear: np.ndarray, order: np.ndarray | None = None) -> Columns:
-        """The core's form of these rows, in this order."""
-        width, rows = self.block_start[-1], slice(None) if order is None else order
+    def columns(self, X: np.ndarray, linear: np.ndarray) -> Columns:
+        """The core's form of these rows."""
+        width = self.block_start[-1]
         values = np.empty((width + len(self.skewed), len(X)))
         for where in _chunks(*X.shape):
-            chunk = _chunk(X, where if order is None else order[where])
+            chunk = _chunk(X, where)
             # Far beyond any basis's reach, and clear of overflow.
             values[:width, where] = self._transposed @ np.clip(self.features(chunk, False), -1e30, 1e30).T
             values[width:, where] = np.clip(self._straightened(chunk), -1e30, 1e30).T
-        fixed = np.vstack([np.ones(len(X)), ((linear[rows] - self.linear_centre) @ self.linear_mixing).T])
+        fixed = np.vstack([np.ones(len(X)), ((linear - self.linear_centre) @ self.linear_mixing).T])
         return Columns(values, self._straight_form, fixed, np.empty((0, len(X))))
 
     @cached_property
@@ -112,11 +112,11 @@ _ONE = np.ones((1, 1))
 
 
 def _chunks(n: int, p: int) -> list[slice]:
-    step = max(_CELLS // p, 1)
+    step = max(_CELLS // max(p, 1), 1)
     return [slice(start, start + step) for start in range(0, n, step)]
 
 
-def _chunk(X: np.ndarray, where: slice | np.ndarray) -> np.ndarray:
+def _chunk(X: np.ndarray, where: slice) -> np.ndarray:
     return np.ascontiguousarray(X[where])  # so that sums do not depend on the memory order of X
 
 

@@ -1,0 +1,4 @@
+from .smooth import Smooth
+
+class Gamma(Smooth):
+    def __init__(self) -> None: ...

@@ -1,0 +1,6 @@
+from collections.abc import Sequence
+
+from .smooth import Smooth
+
+class Ordinal(Smooth):
+    def __init__(self, anchor: int, cuts: Sequence[float]) -> None: ...

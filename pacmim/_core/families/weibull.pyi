@@ -1,0 +1,4 @@
+from .smooth import Smooth
+
+class Weibull(Smooth):
+    def __init__(self, shape: float) -> None: ...

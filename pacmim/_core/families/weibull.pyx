@@ -1,0 +1,44 @@
+"""Times with the cumulative hazard exp(predictor) time^shape. A censored time is negative. The parameter is the shape."""
+
+from libc.math cimport exp, fabs, log, sqrt
+
+from .smooth cimport Smooth
+
+
+cdef class Weibull(Smooth):
+    cdef double power, log_power, events
+    cdef double* log_time
+
+    def __init__(self, double shape):
+        super().__init__([shape])
+
+    def allocate_rows(self):
+        super().allocate_rows()
+        self.log_time = self.doubles(self.rows.n)
+
+    cdef void read_rows(self) noexcept nogil:
+        cdef Py_ssize_t i
+        self.events = 0
+        for i in range(self.rows.n):
+            self.log_time[i] = log(fabs(self.rows.y[i]))
+            self.events += self.rows.weight[i] * (self.rows.y[i] > 0)
+
+    cdef void prepare(self, const double* value) noexcept nogil:
+        self.power, self.log_power = value[0], log(value[0])
+
+    cdef double row(self, Py_ssize_t i, const double* predictor, double* slope, double* bend) noexcept nogil:
+        cdef double log_cumulative = predictor[0] + self.power * self.log_time[i]
+        cdef double events = self.rows.weight[i] * (self.rows.y[i] > 0)
+        bend[0] = self.rows.weight[i] * exp(min(log_cumulative, 300))
+        slope[0] = events - bend[0]
+        return events * (log_cumulative + self.log_power) - bend[0]
+
+    cdef double log_prior(self, const double* value) noexcept nogil:
+        return -0.5 * log(value[0]) ** 2
+
+    cdef void update(self) noexcept nogil:
+        cdef int _
+        self.begin()
+        for _ in range(3):
+            self.trial[0] *= exp(self.jitter(1.5 / sqrt(1 + self.events)))
+            self.decide(0)

@@ -1,0 +1,5 @@
+MAX_DIM: int
+MAX_ORDER: int
+MAX_CHANNELS: int
+MAX_GROUP_TERMS: int
+MAX_NOISE: int

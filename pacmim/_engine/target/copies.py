@@ -1,0 +1,28 @@
+"""Rows with frequency weights, written out. The standardising, the pilot and the prior then see just what they would
+see of the repeated rows. Where that is too dear, the weights stay powers of the likelihood."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._contract.inputs import Completions, Grouping, Observations
+
+_CHEAP_ROWS, _CHEAP_GROWTH = 5000, 3
+
+
+def written_out(data: Observations) -> Observations:
+    if data.freq_weights is None or data.freq_weights.sum() > max(_CHEAP_ROWS, _CHEAP_GROWTH * len(data.y)):
+        return data
+    source, completions = np.repeat(np.arange(len(data.y)), data.freq_weights.round().astype(int)), data.completions
+    if completions is not None:
+        rows = np.flatnonzero(np.isin(source, completions.rows))
+        among = np.searchsorted(completions.rows, source[rows])
+        completions = Completions(rows, *(table[:, among] for table in completions[1:]))
+    by_row = {name: getattr(data, name) for name in ("y", "X", "linear", "weights", "offset", "sample_weights")}
+    return replace(
+        data,
+        **{name: values[source] for name, values in by_row.items() if values is not None},
+        groupings=tuple(Grouping(codes[source], terms[source]) for codes, terms in data.groupings),
+        freq_weights=None,
+        completions=completions,
+    )
