@@ -45,7 +45,11 @@ def loss(family, result, held, whole):
         return np.mean((y - mean) ** 2) / whole.iloc[:, 0].var(ddof=0)
     if family == "negbinomial":
         return np.mean(2 * (xlogy(y, y / mean) - y + mean))
-    own = np.where(y, mean, 1 - mean) if family == "binomial" else [mean.at[row] for row in zip(held.index, y, strict=True)]
+    own = (
+        np.where(y, mean, 1 - mean)
+        if family == "binomial"
+        else [mean.at[row] for row in zip(held.index, y, strict=True)]
+    )
     return -np.log(np.maximum(own, 1e-6)).mean()
 
 
@@ -76,7 +80,9 @@ def describe(tables):
     fits, best = measure(outcome_fold, product(tables, range(5))).groupby("name", sort=False), pd.DataFrame(tables).T
     table = pd.DataFrame({"family": best[0], "loss": fits.loss.mean(), "/ best peer": fits.loss.mean() / best[1]})
     shares = fits.share.mean().map("{:.0%}".format)
-    return table.assign(**{"folds converged": fits.converged.sum(), "background": shares, "time / plain": fits.cost.mean()})
+    return table.assign(
+        **{"folds converged": fits.converged.sum(), "background": shares, "time / plain": fits.cost.mean()}
+    )
 
 
 if __name__ == "__main__":

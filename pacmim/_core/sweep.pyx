@@ -112,6 +112,7 @@ cdef void sweep(Workspace space, void** moves, int count, Memory memory, bint is
     space.family.weigh()
     if is_proposal:
         memory.remember(space)
+        space.evidence.work += 200 * space.design.n * space.channels
     if backwards:
         update_link(space, moves, count, True)
         space.measure_evidence()

@@ -15,10 +15,10 @@ from .sampler.run import Run
 from .search.stages import search
 from .target.copies import written_out
 from .target.frame import Frame
+from .target.index_posterior import IndexPosterior
 from .target.job import Job
 from .target.kept import Kept
 from .target.laws import default_laws, stored_laws
-from .target.index_posterior import IndexPosterior
 
 _LAPLACE_DRAWS = 1000
 _PILOT_SEED = 0  # the same for every fit, since all seeds must sample one posterior
@@ -48,13 +48,13 @@ def extend(
 ) -> IndexPosterior:
     frame, stored = replace(posterior.frame, background=None), (posterior.continuation or {})["laws"]
     laws = default_laws(specification, frame.scaling) if stored is None else stored_laws(stored)
-    job = Job(frame.problem(written_out(data), laws), frame).beside(posterior.frame.background)
+    job = Job(frame.problem(written_out(data, specification), laws), frame).beside(posterior.frame.background)
     with Driver(job, schedule) as driver:
         return driver.extend(Run.of(posterior))
 
 
 def prepare(data: Observations, specification: Specification) -> Job:
-    data = written_out(data)
+    data = written_out(data, specification)
     frame = Frame.of(data, specification, Kept.of(data, specification, _best_model) if specification.keep else None)
     return Job(frame.problem(data, default_laws(specification, frame.scaling)), frame)
 
@@ -63,7 +63,9 @@ def _best_model(data: Observations, specification: Specification) -> Posterior:
     return _search(data, specification, np.random.SeedSequence(_PILOT_SEED), 0)
 
 
-def _search(data: Observations, specification: Specification, seed: np.random.SeedSequence, draws: int) -> IndexPosterior:
+def _search(
+    data: Observations, specification: Specification, seed: np.random.SeedSequence, draws: int
+) -> IndexPosterior:
     """The best model, as the mode of so many draws around it if they are asked for."""
     job = prepare(data, specification)
     if _may_have_background(job, specification):

@@ -8,10 +8,36 @@ from .._base.messages import Message, Term, listing
 from .._base.pickles import public
 from .._contract.family import FAMILIES
 from .._data import Dataset
-from . import binomial, cox, gamma, gaussian, learned, multinomial, negbinomial, ordinal, poisson, quantile, student, weibull
+from . import (
+    binomial,
+    cox,
+    gamma,
+    gaussian,
+    learned,
+    multinomial,
+    negbinomial,
+    ordinal,
+    poisson,
+    quantile,
+    student,
+    weibull,
+)
 
 __all__ = ["Quantile", "read_family"]
-_REGISTERED = learned, gaussian, student, quantile, binomial, poisson, negbinomial, gamma, ordinal, multinomial, cox, weibull
+_REGISTERED = (
+    learned,
+    gaussian,
+    student,
+    quantile,
+    binomial,
+    poisson,
+    negbinomial,
+    gamma,
+    ordinal,
+    multinomial,
+    cox,
+    weibull,
+)
 
 
 @public()

@@ -31,7 +31,11 @@ class Gamma(Positive):
 
     def simulate(self, predictor: np.ndarray, given: Given, rng: np.random.Generator, common: bool) -> np.ndarray:
         shape, size = _shapes(given), noise_shape(predictor, common)
-        return bounded_exp(predictor) / shape * (gammaincinv(shape, rng.random(size)) if common else rng.gamma(shape, 1, size))
+        return (
+            bounded_exp(predictor)
+            / shape
+            * (gammaincinv(shape, rng.random(size)) if common else rng.gamma(shape, 1, size))
+        )
 
     def pin(self, y: np.ndarray, given: Given) -> tuple[Any, Any]:
         return np.log(y), _shapes(given)

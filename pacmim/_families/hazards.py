@@ -65,7 +65,9 @@ class Hazards(Family):
         return given.weights * (y[:, 1] * (predictor + log_hazard) - bounded_exp(predictor) * cumulative)
 
     def simulate(self, predictor: np.ndarray, given: Given, rng: np.random.Generator, common: bool) -> np.ndarray:
-        return self.time_at(given.parameters, rng.exponential(size=noise_shape(predictor, common)) * bounded_exp(-predictor))
+        return self.time_at(
+            given.parameters, rng.exponential(size=noise_shape(predictor, common)) * bounded_exp(-predictor)
+        )
 
     def _cumulative(self, parameters: np.ndarray, times: np.ndarray) -> np.ndarray:
         return self.baseline(parameters, self._floored(times))[0] * (times > 0)

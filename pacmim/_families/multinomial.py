@@ -41,4 +41,7 @@ class Multinomial(Classes):
         return softmax(np.insert(predictor, 0, 0, axis=-1), axis=-1)
 
     def log_density(self, y: np.ndarray, predictor: np.ndarray, given: Given) -> np.ndarray:
-        return given.weights * log_softmax(np.insert(predictor, 0, 0, axis=-1), axis=-1)[:, np.arange(len(y)), y.astype(int)]
+        return (
+            given.weights
+            * log_softmax(np.insert(predictor, 0, 0, axis=-1), axis=-1)[:, np.arange(len(y)), y.astype(int)]
+        )

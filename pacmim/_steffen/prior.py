@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from .._base.pickles import public
 from .._base.arguments import between, one_of, whole
+from .._base.pickles import public
 
 MAX_TERMS = 5000
 MAX_WAVELET = 10

@@ -23,7 +23,9 @@ class Case:
 
     def problem(self, **options):
         """Where the sampler approximates, the signal is weaker, so that it can."""
-        problem = toy.problem(channels=self.channels, strength=0.4 if self.family.core().is_approximate else 1, **options)
+        problem = toy.problem(
+            channels=self.channels, strength=0.4 if self.family.core().is_approximate else 1, **options
+        )
         if self.channels > 1 and self.family.is_continuous:
             fixed = np.vstack([problem.columns.fixed, np.zeros((self.channels - 1, 14))])
             problem = replace(problem, columns=replace(problem.columns, fixed=fixed))
@@ -69,7 +71,9 @@ def _nothing(rng, _):
 
 CASES = {
     "gaussian": Case(FAMILIES["gaussian"](), lambda rng, _: [toy.prior_sd(rng)]),
-    "several": Case(FAMILIES["several"]((), np.zeros(3), np.ones(3)), lambda rng, _: [toy.prior_sd(rng) for _ in "abc"], None, 3),
+    "several": Case(
+        FAMILIES["several"]((), np.zeros(3), np.ones(3)), lambda rng, _: [toy.prior_sd(rng) for _ in "abc"], None, 3
+    ),
     "learned": Case(FAMILIES["auto"]((8, 5)), _learned),
     "student": Case(FAMILIES["student"](), lambda rng, _: [toy.prior_sd(rng), 2 + rng.exponential(10)]),
     "quantile": Case(FAMILIES["quantile"]((0.8,)), lambda rng, _: [0.4]),

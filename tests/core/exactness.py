@@ -1,9 +1,11 @@
 """If a model comes from the prior and y from the model, the model is a posterior draw; after any valid move it still
 is. Replications are independent, so each statistic's mean change has an exact standard error."""
 
+from dataclasses import replace
 from itertools import cycle
 from typing import NamedTuple
 
+import joblib
 import numpy as np
 
 from core import slow, toy
@@ -11,6 +13,7 @@ from pacmim._core import sweep
 from pacmim._core.draws import Draws
 
 PASSES, FAILS = 4, 5.5  # standard errors
+_DRAWN = {}
 
 
 class Replication(NamedTuple):
@@ -21,11 +24,19 @@ class Replication(NamedTuple):
     advice: np.ndarray | None
 
 
+def _prior_draws(problem, count):
+    """With their fitted values. Families whose problems differ only in the rows' weights share them."""
+    key, rng = joblib.hash((toy.with_response(problem, weight=None), count)), np.random.default_rng(4)
+    if key not in _DRAWN:
+        draws = (toy.prior_draw(problem, [], rng) for _ in range(count))
+        _DRAWN[key] = [(draw, slow.fitted(problem, draw)) for draw in draws]
+    return _DRAWN[key]
+
+
 def replications(problem, case, count):
     rng, result, is_approximate = np.random.default_rng(2), [], case.family.core().is_approximate
-    for _ in range(count):
-        draw = toy.prior_draw(problem, case.prior(rng, problem.columns.level is not None), rng)
-        fitted = slow.fitted(problem, draw)
+    for draw, fitted in _prior_draws(problem, count):
+        draw = replace(draw, family=np.array([case.prior(rng, problem.columns.level is not None)], float))
         observed = case.simulate(problem, draw, fitted, rng)
         advice = case.advice(problem, draw, observed) if is_approximate else None
         y = np.atleast_2d(case.family.in_core_units(observed, np.zeros(len(observed)))[0])
@@ -78,7 +89,10 @@ def log_evidence_without_moves(space, replications):
 
 def largest_change(space, moves, replications, more_statistics=lambda draws: {}, sweeps=1, log_evidence=None):
     """In standard errors, with the statistic's name."""
-    start, (draws, before, after) = Draws.join([each.draw for each in replications]), _after(space, moves, replications, sweeps)
+    start, (draws, before, after) = (
+        Draws.join([each.draw for each in replications]),
+        _after(space, moves, replications, sweeps),
+    )
     first, last = (toy.statistics(each) | more_statistics(each) for each in (start, draws))
     changes = {name: last[name] - first[name] for name in first}
     changes |= {"misfit": (after - before)[:, 0], "fitted": (after - before)[:, 1]}

@@ -69,7 +69,10 @@ def groups(problem, draw, channel):
         if k == 3:
             correlation[2, 1] = partials[2] * np.sqrt(np.prod(1 - partials[:2] ** 2)) + partials[0] * partials[1]
         covariance = (correlation + correlation.T - np.eye(k)) * np.outer(sds, sds)
-        yield terms @ covariance @ terms.T * (codes[:, None] == codes), (terms * effects.reshape(-1, k)[codes]).sum(axis=1)
+        yield (
+            terms @ covariance @ terms.T * (codes[:, None] == codes),
+            (terms * effects.reshape(-1, k)[codes]).sum(axis=1),
+        )
 
 
 def fitted(problem, draw):
@@ -88,7 +91,9 @@ def log_evidence(problem, draw, sds, integrated=2):
     total = 0
     for c, (y, smooth) in enumerate(zip(np.atleast_2d(response.y), draw.background.reshape(len(sds), -1), strict=True)):
         covariance = terms.T * prior_variances(problem, draw, c) @ terms + np.diag(sds[c] ** 2 / response.weight)
-        covariance += sum(own for own, _ in groups(problem, draw, c)) + functions[:integrated].T @ functions[:integrated]
+        covariance += (
+            sum(own for own, _ in groups(problem, draw, c)) + functions[:integrated].T @ functions[:integrated]
+        )
         rest = y - response.offset[c] - smooth[integrated:] @ functions[integrated:]
         total -= 0.5 * (np.linalg.slogdet(2 * np.pi * covariance)[1] + rest @ np.linalg.solve(covariance, rest))
     return total

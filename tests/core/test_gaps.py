@@ -14,7 +14,7 @@ from pacmim._core.draws import Draws
 from pacmim._core.gaps import Gaps
 from pacmim._core.model.problem import Ways
 
-ROWS, WAYS = np.array([1, 4, 5, 9, 12]), 3
+ROWS, WAYS = np.array([0, 1, 4, 5, 7, 8, 9, 11, 12]), 3
 
 
 def filled(problem, ways):
@@ -31,7 +31,10 @@ def setting(name):
     ways = Ways(ROWS, problem.columns.take(rng.choice(14, WAYS * len(ROWS))), np.log(chances.T), np.zeros(len(ROWS)))
     problem = replace(problem, ways=ways)
     for _ in range(1500):
-        draw, own = toy.prior_draw(problem, case.prior(rng, True), rng), np.array([rng.choice(WAYS, p=p) for p in chances])
+        draw, own = (
+            toy.prior_draw(problem, case.prior(rng, True), rng),
+            np.array([rng.choice(WAYS, p=p) for p in chances]),
+        )
         fitted = slow.fitted(filled(problem, own), draw)
         y = case.simulate(problem, draw, fitted, rng)
         advice = case.advice(problem, draw, y) if case.family.core().is_approximate else None
@@ -44,13 +47,17 @@ def setting(name):
 def test_ways_and_model_keep_their_joint_distribution(name, planted):
     (problem, replications), before, after, draws = setting(name), [], [], []
     space, moves = toy.workspace(problem, CASES[name].family.core()), [make() for make in MOVES.values()]
+
+    def describe(each, draw, fitted, ways):
+        [density] = CASES[name].family.log_density(each.observed, *CASES[name].seen(problem, draw, fitted))
+        return [np.arcsinh(density[ROWS]).sum(), *(ways == 0)]
+
     for each, ways in replications:
         gaps = Gaps(space, problem.ways, ways)
         gaps.target_power = planted
-        exactness.load(space, each)
-        before.append([np.arcsinh(space.family.total_log_likelihood()), *(ways == 0)])
+        before.append(describe(each, each.draw, exactness.load(space, each), ways))
         draws.append(sweep.run(space, moves, 1, 4, gaps))
-        after.append([np.arcsinh(space.family.total_log_likelihood()), *(gaps.way_array == 0)])
+        after.append(describe(each, draws[-1], exactness.fitted_values(space), gaps.way_array))
     np.testing.assert_allclose(exactness.fitted_values(space), slow.fitted(filled(problem, gaps.way_array), draws[-1]))
     first, last = toy.statistics(Draws.join([each.draw for each, _ in replications])), toy.statistics(Draws.join(draws))
     changes = {name: last[name] - first[name] for name in first}

@@ -49,7 +49,9 @@ def test_wavelet_tables_are_orthonormal_with_vanishing_moments(order):
     np.testing.assert_allclose(table.phi[::STEPS_PER_UNIT].sum(), 1)
 
 
-@pytest.mark.parametrize(("n", "groups", "channels"), [(14, False, 1), (301, False, 1), (301, "slopes", 1), (301, "slopes", 2)])
+@pytest.mark.parametrize(
+    ("n", "groups", "channels"), [(14, False, 1), (301, False, 1), (301, "slopes", 1), (301, "slopes", 2)]
+)
 @pytest.mark.parametrize("background", [False, True])
 def test_incremental_evidence_and_predictions(n, groups, channels, background):
     problem = toy.problem(n, groups, background, channels=channels)

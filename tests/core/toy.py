@@ -33,7 +33,7 @@ def law_on(chances, size):
 def problem(n=14, groups=False, background=False, seed=0, channels=1, strength=1):
     """Three single columns, two of them correlated and one with a second form, and a block of two.
 
-    The groups are one with a slope, one nested in it, and one that crosses both; or, if `groups` is "slopes", one with two.
+    The groupings are one with a slope, one nested in it, and one that crosses both. "slopes" gives one with two.
     """
     rng = np.random.default_rng(seed)
     values = rng.standard_normal((6, n))
@@ -60,7 +60,9 @@ def problem(n=14, groups=False, background=False, seed=0, channels=1, strength=1
     )
     columns = Columns(values, np.array([0, 1, 5, 3, 4]), np.vstack([np.ones(n), rng.standard_normal(n)]), values[:0])
     if background:
-        columns = replace(columns, background=0.6 * strength * np.cos(values[:5] + values[1:]), level=np.tanh(values[[0, 3]]))
+        columns = replace(
+            columns, background=0.6 * strength * np.cos(values[:5] + values[1:]), level=np.tanh(values[[0, 3]])
+        )
     y, weight, offset = rng.standard_normal(n), rng.uniform(0.5, 2, n), rng.normal(0, 0.3, (channels, n))
     outer, terms = np.arange(n) % 3 * (np.arange(n) % 5 > 0), strength * np.column_stack([np.ones(n), *values[[3, 0]]])
     nested = np.unique(2 * outer + np.arange(n) % 2, return_inverse=True)[1]
@@ -143,7 +145,10 @@ def as_draw(problem, indices, parts, parameters):
     scalars = [len(indices), len(entries), len(parts), terms, 1, 0, 0, 0, -np.inf, np.inf]
     tables = ([scalars], 10), ([parameters], len(parameters)), (index_rows, 5), (entries, 2), (part_rows, 8)
     arrays = [np.array(rows, float).reshape(len(rows), width) for rows, width in tables]
-    channels, groups = len(problem.response.offset), [x for each in problem.response.groupings for x in first_state(*each)]
+    channels, groups = (
+        len(problem.response.offset),
+        [x for each in problem.response.groupings for x in first_state(*each)],
+    )
     background = np.zeros((1, channels * len(problem.columns.background)))
     return Draws(*arrays, np.zeros((int(terms), channels)), background, np.tile(groups, (1, channels)))
 

@@ -1,6 +1,6 @@
 """A proportion of successes, with the trials as weights and the logit link. It has no parameters."""
 
-from libc.math cimport exp, fabs, log1p
+from libc.math cimport exp, fabs, log
 
 from .polya_gamma cimport polya_gamma
 from .smooth cimport Smooth
@@ -16,7 +16,7 @@ cdef class Binomial(Smooth):
         cdef double logit = predictor[0], odds = exp(-fabs(logit)), rare = odds / (1 + odds)
         slope[0] = self.rows.weight[i] * (self.rows.y[i] - (rare if logit < 0 else 1 - rare))
         bend[0] = self.rows.weight[i] * rare * (1 - rare)
-        return self.rows.weight[i] * (self.rows.y[i] * logit - max(logit, 0) - log1p(odds))
+        return self.rows.weight[i] * (self.rows.y[i] * logit - max(logit, 0) - log(1 + odds))
 
     cdef void weigh(self) noexcept nogil:
         cdef Py_ssize_t i

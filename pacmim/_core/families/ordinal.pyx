@@ -3,7 +3,7 @@
 The parameters are the cuts. One of them, the anchor, stays at 0, and the gaps between them have exponential priors.
 """
 
-from libc.math cimport INFINITY, exp, expm1, fabs, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, expm1, fabs, log, sqrt
 
 from ..numerics.vectors cimport fill
 from ..sizes cimport MAX_NOISE
@@ -58,8 +58,9 @@ cdef class Ordinal(Smooth):
     cdef void update(self) noexcept nogil:
         cdef double stretch = self.jitter(2.5 / sqrt(self.rows.count))
         cdef int k
-        for k in range(2):
-            self.move_cuts()
+        self.move_cuts()
+        if self.width == 1 or self.rng.uniform() < 0.5:
+            return
         self.begin()
         for k in range(self.width):
             self.trial[k] *= exp(stretch)
@@ -108,4 +109,4 @@ cdef class Ordinal(Smooth):
 cdef inline double log_logistic(double x, double* complement) noexcept nogil:
     cdef double odds = exp(-fabs(x))
     complement[0] = (odds if x > 0 else 1) / (1 + odds)
-    return min(x, 0) - log1p(odds)
+    return min(x, 0) - log(1 + odds)

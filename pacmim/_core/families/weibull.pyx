@@ -1,4 +1,4 @@
-"""Times with the cumulative hazard exp(predictor) time^shape. A censored time is negative. The parameter is the shape."""
+"""Times with cumulative hazard exp(predictor) time^shape. A censored time is negative. The parameter is the shape."""
 
 from libc.math cimport exp, fabs, log, sqrt
 

@@ -92,7 +92,9 @@ cdef class Background(Owner):
             solve_rows(self.factor, self.size, self.shadows, count, self.size)
         return self.size * (self.rows.n + self.size) * (0.3 + 0.05 * count)
 
-    cdef void complete(self, const double* shadows, int terms, const double* others, Rng rng, double* out) noexcept nogil:
+    cdef void complete(
+        self, const double* shadows, int terms, const double* others, Rng rng, double* out
+    ) noexcept nogil:
         """A draw of the coefficients given those of the terms with these shadows, or their mean if `rng` is None."""
         cdef int size = self.size, a
         if not size:

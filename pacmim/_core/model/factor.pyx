@@ -130,7 +130,7 @@ cdef class Factor(Owner):
     cdef void gather(
         self, const double* target, const double* fitted, const double* precision, double variance, Factor child
     ) noexcept nogil:
-        """From a `fitted` without these effects, nor those of a nested and filtered `child`, which it integrates out."""
+        """From a `fitted` without these effects. Those of a nested, filtered `child` are out too, and integrated."""
         cdef double block[(MAX_GROUP_TERMS + 1) * BLOCK]
         cdef double weighted
         cdef int k = self.k, rows, a, b, i

@@ -100,7 +100,7 @@ cdef class Rows(Owner):
                 (<Factor> self.factor[number]).add_effects(1, self.known)
 
     cdef void complete(self, Rng rng) noexcept nogil:
-        """Draws the integrated effects and adds them to `fitted`. Without `rng`, finds their and their spread's mode."""
+        """Draws the integrated effects and adds them to `fitted`. Without `rng`, finds their mode and spread."""
         if not self.groupings:
             return
         cdef void* factor = self.factor[self.integrated]

@@ -14,7 +14,7 @@ from ..workspace cimport Workspace
 
 
 def draws_around_mode(Workspace space, int count, double stiffness=0):
-    """After `Editor.draw`, whose coefficients it overwrites. `stiffness` is added to the prior precision of the weights.
+    """After `Editor.draw`, whose coefficients it overwrites. `stiffness` adds to the weights' prior precision.
 
     Indices too large to linearise keep their weights. The groups' effects vary as if the link were known.
     """

@@ -28,7 +28,9 @@ class Candidate:
         self._shape_law = strong.smooth_links(pruned.grower).shape_law
         pruned.grower.reweigh()
         self._anchor = Anchor.of(pruned.draft.draw(), job.problem.columns)
-        self.learner = Learner([_sample(pruned, self._anchor, some, c) for c in range(len(pruned.space.rows))], pruned.draft.check_for_stop)
+        self.learner = Learner(
+            [_sample(pruned, self._anchor, some, c) for c in range(len(pruned.space.rows))], pruned.draft.check_for_stop
+        )
         self.learner.climb(is_robust=job.family.is_continuous)
         self._growth = self.learner.settings[NOISE_GROWTH]
         level = self._anchor.level(self._anchor.values(job.problem.columns))
@@ -71,7 +73,9 @@ class Candidate:
         need = expit(learner.log_bayes_factors() + NEED_LOG_ODDS)
         learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(draft).any(axis=0))
         kernel = learner.kernel(learner.settings).on(learner.is_in[draft.block_of])
-        precision = np.mean([rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0)
+        precision = np.mean(
+            [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0
+        )
         precision *= self.precision / np.exp(learner.settings[NOISE])
         background = Background.of(kernel, self._anchor, need[draft.block_of], columns, self._some, precision)
         return replace(background, spent=min(learner.freedom, len(self._some) / 8))
@@ -90,7 +94,9 @@ def _sample(search: Search, anchor: Anchor, some: np.ndarray, channel: int) -> S
     covariance = terms.T @ terms
     groups = read_groups(search.job.frame.groupings, draft.draw().groups, channels, False)
     for (codes, design), found in zip(response.groupings, groups, strict=True):
-        covariance += design[some] @ found.covariance[0, ..., channel] @ design[some].T * (codes[some, None] == codes[some])
+        covariance += (
+            design[some] @ found.covariance[0, ..., channel] @ design[some].T * (codes[some, None] == codes[some])
+        )
     tangents, owners = [np.empty((0, len(some)))], [np.empty(0, dtype=int)]
     for slope, (own, weights, straight) in zip(slopes, draft.indices(), strict=True):
         read = columns.straight_form[own] if straight else own

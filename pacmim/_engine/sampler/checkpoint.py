@@ -22,7 +22,11 @@ class Checkpoint:
 
         stream = seed.generate_state(4) if schedule.is_seeded else None
         call = job.problem, job.family, schedule.chains, schedule.draws, schedule.warmup, stream
-        self._path, self._release, self._call = path, f"pacmim {VERSION} checkpoint".encode(), joblib.hash(call).encode()
+        self._path, self._release, self._call = (
+            path,
+            f"pacmim {VERSION} checkpoint".encode(),
+            joblib.hash(call).encode(),
+        )
 
     def read(self) -> Run | None:
         if not self._path.exists():

@@ -23,7 +23,9 @@ def start(job: Job, searches: list[Found], seeds: list[np.random.SeedSequence], 
         scale = np.median([found.model.family for found in searches], axis=0)
         searches = [found._replace(model=replace(found.model, family=scale)) for found in searches]
     states = [
-        State(found.model, None if job.problem.ways is None else job.problem.ways.first, dict(np.random.PCG64(seed).state))
+        State(
+            found.model, None if job.problem.ways is None else job.problem.ways.first, dict(np.random.PCG64(seed).state)
+        )
         for found, seed in zip(searches, seeds, strict=True)
     ]
     models = Draws.join([found.model for found in searches])
@@ -49,7 +51,8 @@ def end_stage(job: Job, run: Run, sweeps: int | None, budget: float) -> None:
         is_spent = run.work > _WORK_SHARE * budget
         has_settled = run.rough_ess("log_evidence") >= 2 * len(run.states)  # halves differ less than draws do
         run.is_warm, run.goal = (
-            run.warmed >= _MOST or (is_tuned and (run.warmed >= _FEWEST if is_spent else run.warmed >= _LEAST and has_settled)),
+            run.warmed >= _MOST
+            or (is_tuned and (run.warmed >= _FEWEST if is_spent else run.warmed >= _LEAST and has_settled)),
             2 * run.length,
         )
     else:

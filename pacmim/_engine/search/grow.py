@@ -67,7 +67,7 @@ class Grower:
         return 1 - left / whole
 
     def _look(self) -> tuple[list[np.ndarray], np.ndarray]:
-        """In the scout's rows: some channels' residuals, weighted, bounded and standardised, and the indices' values."""
+        """In the scout's rows: some channels' residuals, weighted, bounded and standardised, and the indices."""
         channels, where, residuals = self.draft.space.rows, self.scout.rows, []
         self.draft.fit()
         for _ in channels[:_MOST_LOOKS]:
@@ -79,7 +79,9 @@ class Grower:
     def _add_index(self, efforts: Collection[int], is_forced: bool) -> bool:
         draft, (residuals, Z) = self.draft, self._look()
         before, is_open = draft.snapshot(), draft.open_columns(draft.dim)
-        candidates = [each for r in residuals for effort in efforts for each in self.scout.candidates(effort, r, Z, is_open)]
+        candidates = [
+            each for r in residuals for effort in efforts for each in self.scout.candidates(effort, r, Z, is_open)
+        ]
         scores = np.array([self._weigh(candidate) for candidate in candidates])
         best: Snapshot | None = None
         for position in np.argsort(-scores, kind="stable")[:_FINALISTS]:

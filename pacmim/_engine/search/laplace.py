@@ -34,4 +34,6 @@ def laplace_draws(job: Job, space: Workspace, mode: Draws, count: int) -> Draws:
         return float((precision * distance**2).sum() / _TRIALS)
 
     allowed = _SLACK * (misfit(_STIFFNESSES[-1]) + len(mode.entries))
-    return draws_around_mode(space, count, next((each for each in _STIFFNESSES if misfit(each) <= allowed), _STIFFNESSES[-1]))
+    return draws_around_mode(
+        space, count, next((each for each in _STIFFNESSES if misfit(each) <= allowed), _STIFFNESSES[-1])
+    )

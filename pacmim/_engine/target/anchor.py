@@ -49,4 +49,6 @@ class Anchor:
 
 
 def _values(parts: Draws, columns: Columns) -> np.ndarray:
-    return predict.predictor(Tape.of(parts), columns, np.arange(len(parts))).reshape(len(parts) * parts.coefficients.shape[1], columns.fixed.shape[1])
+    return predict.predictor(Tape.of(parts), columns, np.arange(len(parts))).reshape(
+        len(parts) * parts.coefficients.shape[1], columns.fixed.shape[1]
+    )

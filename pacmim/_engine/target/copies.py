@@ -1,17 +1,22 @@
-"""Rows with frequency weights, written out. The standardising, the pilot and the prior then see just what they would
-see of the repeated rows. Where that is too dear, the weights stay powers of the likelihood."""
+"""Rows with frequency weights, written out, so that noise can be learned from them as from the repeated rows.
+
+Where there is no noise to learn, or the rows would be too many, the weights stay powers of the likelihood.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..._contract.inputs import Completions, Grouping, Observations
+from ..._contract.family import FAMILIES
+from ..._contract.inputs import Completions, Grouping, Observations, Specification
 
 _CHEAP_ROWS, _CHEAP_GROWTH = 5000, 3
 
 
-def written_out(data: Observations) -> Observations:
-    if data.freq_weights is None or data.freq_weights.sum() > max(_CHEAP_ROWS, _CHEAP_GROWTH * len(data.y)):
+def written_out(data: Observations, specification: Specification) -> Observations:
+    if data.freq_weights is None or not FAMILIES[specification.family].is_continuous:
+        return data
+    if data.freq_weights.sum() > max(_CHEAP_ROWS, _CHEAP_GROWTH * len(data.y)):
         return data
     source, completions = np.repeat(np.arange(len(data.y)), data.freq_weights.round().astype(int)), data.completions
     if completions is not None:

@@ -40,9 +40,14 @@ class Frame:
         """Without the background."""
         n, copies = len(data.y), data.copies
         y, offset = self.family.in_core_units(data.y, np.zeros(n) if data.offset is None else data.offset)
-        weight, earlier = self.family.weights(data.weights, n) * (1 if copies is None else copies), np.atleast_2d(y)[:-1]
+        weight, earlier = (
+            self.family.weights(data.weights, n) * (1 if copies is None else copies),
+            np.atleast_2d(y)[:-1],
+        )
         pairs = zip(data.groupings, self.groupings, strict=True)
-        response = Response(y, weight, offset, copies, tuple((codes, terms @ own.mixing) for (codes, terms), own in pairs))
+        response = Response(
+            y, weight, offset, copies, tuple((codes, terms @ own.mixing) for (codes, terms), own in pairs)
+        )
         return Problem(self.columns(data.X, data.linear, earlier), laws, response, self._ways(data, earlier))
 
     def _ways(self, data: Observations, earlier: np.ndarray) -> Ways | None:

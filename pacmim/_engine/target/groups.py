@@ -32,5 +32,7 @@ def read_groups(scalings: list[GroupScaling], table: np.ndarray, channels: int, 
         settings, effects, table = np.split(table, np.cumsum([k * (k + 1) // 2, k * own.levels]), axis=2)
         covariance = covariances(settings.reshape(-1, settings.shape[2]), k).reshape(-1, channels, k, k)
         effects = effects.reshape(-1, channels, own.levels, k) @ mixing.T
-        found.append(GroupDraws(np.moveaxis(effects, 1, -1), np.moveaxis(mixing @ covariance @ mixing.T, 1, -1), own.is_drawn))
+        found.append(
+            GroupDraws(np.moveaxis(effects, 1, -1), np.moveaxis(mixing @ covariance @ mixing.T, 1, -1), own.is_drawn)
+        )
     return found

@@ -157,7 +157,9 @@ class IndexPosterior(Posterior):
 
     def _noise_features(self, X: np.ndarray) -> np.ndarray:
         columns, anchor = self._without_linear(X), self.frame.background and self.frame.background.anchor
-        return np.vstack([columns.straightened, anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))])
+        return np.vstack(
+            [columns.straightened, anchor.level(anchor.values(columns)) if anchor else np.zeros((2, len(X)))]
+        )
 
     def _spread(self, unseen: Sequence[np.ndarray | None], draws: np.ndarray) -> np.ndarray | None:
         if self._mixing is None:

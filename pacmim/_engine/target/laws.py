@@ -49,7 +49,7 @@ def default_laws(specification: Specification, scaling: Scaling) -> Laws:
 
 def stored_laws(payload: dict[str, Any]) -> Laws:
     """The prior that a fit was drawn under. A shape that was added since has no part in it."""
-    return Laws(**payload | {"shape_law": for_all_shapes(payload["shape_law"])})
+    return replace(Laws(**payload), shape_law=for_all_shapes(payload["shape_law"]))
 
 
 def for_all_shapes(table: np.ndarray) -> np.ndarray:
