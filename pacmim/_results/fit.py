@@ -19,6 +19,7 @@ from .scale import Axis, Scale
 MAX_DRAWS = 4_000_000  # in all chains together
 MEAN, LINEAR, FITTED = Scale(), Scale("linear"), Scale(re_form="conditional")
 _BLOCK_CELLS = 500_000
+_BACKGROUND_COST = 1000
 _WAYS = 16  # of filling a row's gaps, over which its likelihood is averaged
 
 
@@ -69,6 +70,11 @@ class Fit:
         """How much of the population each training row stands for. A precision is no such weight."""
         trials = self.data.weights if self.family.weights_are_trials else None
         return product(trials, self.data.freq_weights, self.data.sample_weights)
+
+    @property
+    def row_cost(self) -> int:
+        """Of preparing a row, in draws that could be evaluated there in the same time. A background's is a kernel."""
+        return 10 + self.data.X.shape[1] // 2 + _BACKGROUND_COST * (self.posterior.in_background is not None)
 
     def axis(self, scale: Scale = MEAN) -> Axis | None:
         return scale.axis(self.data, self.family)

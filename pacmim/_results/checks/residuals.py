@@ -38,13 +38,14 @@ def martingale_residuals(fit: Fit) -> np.ndarray:
 def quantile_residuals(fit: Fit) -> np.ndarray:
     """Dunn and Smyth (1996): the normal score of each response's rank among simulated ones, ties broken at random.
 
-    A censored time has a random rank above its own. A row keeps its own group's effects.
+    A censored time has a random rank above its own. A row keeps its own group's effects, if the fit has their draws.
     """
     require_noise_law(fit)
     rng, y = np.random.default_rng(0), fit.data.y[:, 0] if fit.family.is_censored else fit.data.y
     draws, shares = np.resize(fit.draws(SIMULATIONS), SIMULATIONS), np.empty(y.shape)
-    for where, rows, predictor, _ in fit.blocks(fit.data.rows(), draws, "conditional"):
-        simulated = fit.posterior.simulate(predictor, rows.X, rows.weights, draws, rng)
+    re_form = "conditional" if all(groups.is_drawn for groups in fit.posterior.groups) else "marginal"
+    for where, rows, predictor, unseen in fit.blocks(fit.data.rows(), draws, re_form):
+        simulated = fit.posterior.simulate(predictor, rows.X, rows.weights, draws, rng, False, unseen)
         below, ties = (simulated < y[where]).sum(axis=0), (simulated == y[where]).sum(axis=0)
         if fit.family.is_censored:
             ties = np.where(fit.data.y[where, 1], ties, SIMULATIONS - below)

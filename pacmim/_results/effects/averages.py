@@ -30,6 +30,7 @@ _ENOUGH_ROWS = 100  # before draws are given up for rows
 # What one question may evaluate: at least so much, or so much for each training row, since a fit's cost grows so too.
 _VALUES, _VALUES_PER_ROW = 2_000_000, 200
 _VISITS, _VISITS_PER_ROW = 100_000, 20
+_DEAR = 500  # the cost of a row from which a question visits a third as many, and each just once
 _WIDE = 4_000_000  # entries of the design matrix that one setting may encode
 _CLOSE = 0.5  # a sample's error that varies by more of the posterior's spread is measured by more draws
 _FOLDS = (20, 400)
@@ -57,14 +58,13 @@ def average(
     )
     if not is_moved.any() and fit.is_sampled:
         return Answer(values, None)
-    many, own = _many_rows(question, settings), 0.0
-    if is_moved.any():
-        values[is_moved] = _quantities(question, settings, combine, many, draws[is_moved], budget)
-        if question.is_survey:
-            own = is_moved.mean() ** 2 * _sampling_variance(question, settings, combine, draws[is_moved])
-    point = None
+    many, own, point = _many_rows(question, settings), 0.0, None
     if not fit.is_sampled:
         point = combine(_means(fit.point, question, settings, many, fit.point.draws(1)))[0]
+    if is_moved.any():
+        values[is_moved] = _quantities(question, settings, combine, many, draws[is_moved], budget, point)
+        if question.is_survey:
+            own = is_moved.mean() ** 2 * _sampling_variance(question, settings, combine, draws[is_moved])
     return Answer(with_design(fit, values, draws, own), point)
 
 
@@ -72,7 +72,7 @@ def _many_rows(question: Question, settings: Sequence[Setting]) -> Sample:
     """All the rows if that is affordable, and otherwise a sample that is balanced in the middle setting's values."""
     fit, cells = question.fit, question.sample.size
     pool = question.sample.thinned(max(_WIDE // max(fit.data.X.shape[1], 1) // cells, _ROWS[1]))
-    visits = max(_VISITS, _VISITS_PER_ROW * len(pool.rows))
+    visits = max(_VISITS, _VISITS_PER_ROW * len(pool.rows)) // (3 if fit.row_cost > _DEAR else 1)
     if len(settings) * len(pool.rows) <= visits:
         return pool
     draws, middle, along = fit.draws(8), [settings[len(settings) // 2]], np.empty(len(pool.rows))
@@ -82,16 +82,27 @@ def _many_rows(question: Question, settings: Sequence[Setting]) -> Sample:
 
 
 def _quantities(
-    question: Question, settings: Sequence[Setting], combine: Combine, many: Sample, draws: np.ndarray, budget: int
+    question: Question,
+    settings: Sequence[Setting],
+    combine: Combine,
+    many: Sample,
+    draws: np.ndarray,
+    budget: int,
+    point: np.ndarray | None,
 ) -> np.ndarray:
-    def over(sample: Sample, chosen: np.ndarray) -> np.ndarray:
-        return combine(_means(question.fit, question, settings, sample, chosen))
+    fit, cost = question.fit, question.fit.row_cost
+
+    def over(sample: Sample, chosen: np.ndarray, fit: Fit = fit) -> np.ndarray:
+        return combine(_means(fit, question, settings, sample, chosen))
 
     sample = many.thinned(int(np.clip(budget // (len(draws) * len(settings) * many.size), *_ROWS)))
-    if len(draws) * len(many.rows) <= 1.5 * (len(draws) * len(sample.rows) + _FEW_DRAWS[0] * len(many.rows)):
+    if cost > _DEAR and point is not None and len(many.rows) > 3 * len(sample.rows):
+        return over(sample, draws) + point - over(sample, fit.point.draws(1), fit.point)
+    few = evenly(len(draws), _FEW_DRAWS[cost > _DEAR])
+    in_two_passes = (cost + len(draws)) * len(sample.rows) + (cost + len(few)) * len(many.rows)
+    if (cost + len(draws)) * len(many.rows) <= 1.5 * in_two_passes:
         return over(many, draws)
-    coarse, few = over(sample, draws), evenly(len(draws), _FEW_DRAWS[0])
-    fine = over(many, draws[few])
+    coarse, fine = over(sample, draws), over(many, draws[few])
     affordable = min(_FEW_DRAWS[1], 2 * budget // (len(settings) * len(many.rows)))
     if affordable >= 2 * len(few) and np.mean((fine - coarse[few]).std(axis=0) > _CLOSE * fine.std(axis=0)) > 0.25:
         few = evenly(len(draws), affordable)

@@ -13,9 +13,10 @@ from ..effects.changes import Comparison, effect_table, usual_ends
 from ..effects.question import ask
 from ..estimates import estimate
 from ..fit import LINEAR, Fit
+from ..structure.bands import spectrum
 from ..structure.inclusion import LEAST_INCLUSION, variable_inclusion
 from ..structure.parameters import coefficient_draws, coefficient_names
-from .clusters import cluster_rows
+from .clusters import band_table, cluster_rows
 from .wording import counted, distinct, level
 
 _LEVELS = 4
@@ -27,12 +28,13 @@ _SCREENED = 12  # a factor with more levels has its largest changes picked on a 
 def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     """The indices' variables, most probable first, and notes on what is left out."""
     inclusion, notes = variable_inclusion(fit), list[str]()
-    inclusion = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))]
+    banded = [name for name in spectrum(fit) if name not in fit.data.kept]
+    inclusion = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))].drop(banded)
     ends = usual_ends(fit, list(inclusion.index[inclusion >= LEAST_INCLUSION][:EFFECTS]))
     screened = {name: _largest_levels(fit, name, values) for name, values in ends.items() if len(values) > _SCREENED}
     table = effect_table(replace(ask(fit), say=notes.append), ends | screened, alpha, Comparison())
     parts, more_outcomes = _by_outcome(fit, table, alpha)
-    order, clusters = _leading_rows(fit, list(parts.values())), cluster_rows(fit)
+    order, clusters = _leading_rows(fit, list(parts.values())), cluster_rows(fit, banded)
     shown = next(iter(parts.values())).loc[order]
     names, values = distinct(fit.data.variables), distinct([*shown["from"], *shown["to"]], 18)
     columns = {
@@ -59,7 +61,12 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     if clusters:
         advice = "Moving one of several correlated columns leaves the data: move them together with "
         notes.append(Message(advice, Term("contrast()", "effect_contrast()")))
-    return [_scale_line(fit, alpha) if len(shown) else [], pd.DataFrame(rows, columns=list(columns)), notes]
+    return [
+        _scale_line(fit, alpha) if len(shown) else [],
+        pd.DataFrame(rows, columns=list(columns)),
+        notes,
+        *band_table(fit, banded, alpha),
+    ]
 
 
 def _scale_line(fit: Fit, alpha: float) -> list[str]:

@@ -17,7 +17,8 @@ def distinct(names: Iterable[object], width: int = _NAME_WIDTH) -> dict[object, 
     """Each name `short`. Those that would then read alike keep the part in which they differ, or all of it."""
     shown, alike = {name: short(name, width) for name in names}, defaultdict(list)
     for name, text in shown.items():
-        alike[text].append(name)
+        if isinstance(name, str):
+            alike[text].append(name)
     for group in (group for group in alike.values() if len(group) > 1):
         texts = [str(name) for name in group]
         shared = next((k for k, each in enumerate(zip(*texts, strict=False)) if len(set(each)) > 1), 0)

@@ -33,6 +33,12 @@ def index_values(posterior: Posterior, X: np.ndarray, weights: csr_array, straig
     return values
 
 
+def _best_orders(match: np.ndarray) -> np.ndarray:
+    from scipy.optimize import linear_sum_assignment  # late: the import takes as long as a small fit
+
+    return np.array([linear_sum_assignment(scores, maximize=True)[1] for scores in match])
+
+
 class Indices:
     """The aligned draws, and what is reported from them.
 
@@ -62,8 +68,6 @@ class Indices:
         return csr_array(diags_array(self.signs[:, k]) @ self.fit.posterior.weights[self._rows[:, k]])
 
     def _align(self) -> None:
-        from scipy.optimize import linear_sum_assignment
-
         posterior, point = self.fit.posterior, self.fit.point.posterior
         X = self.fit.data.X[self.fit.some_rows(5000)]
         own_rows = self._rows.ravel()
@@ -82,7 +86,7 @@ class Indices:
                 )
             by_draw = correlation.reshape(-1, self.dim, self.dim).transpose(0, 2, 1)
             match = np.abs(by_draw) - 2 * self._different_roles
-            self.order = np.array([linear_sum_assignment(scores, maximize=True)[1] for scores in match])
+            self.order = self.order if self.dim == 1 else _best_orders(match)
             matched = np.take_along_axis(by_draw, self.order[:, :, None], axis=2)[:, :, 0]
             self.signs, self.agreement = np.where(matched < 0, -1.0, 1.0), np.minimum(np.abs(matched), 1)
             if self.fit.is_sampled:

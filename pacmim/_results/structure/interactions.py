@@ -37,10 +37,15 @@ def interaction_table(fit: Fit, variables: Any, alpha: float) -> pd.DataFrame:
     uses = {name: draws_using(fit, [name]) for name in wanted}
     work = 4 * sum(np.mean(uses[first] & uses[second]) for first, second in pairs) or 1
     each = max(_VALUES, _VALUES_PER_ROW * len(fit.data.y)) / work
-    rows = fit.typical_rows(int(np.clip(each / 100, *_ROWS)))
+    rows = fit.typical_rows(int(np.clip(each / (100 + fit.row_cost / 4), *_ROWS)))
     found = estimate(fit, partial(_shares, pairs=pairs, rows=rows, most=int(np.clip(each / len(rows), *_DRAWS))), alpha)
     table = pd.DataFrame(pairs, columns=["first", "second"])
-    table = table.assign(importance=found["estimate"], lower=np.maximum(found["lower"], 0), upper=found["upper"])
+    importance = found["estimate"]
+    table = table.assign(
+        importance=importance,
+        lower=np.clip(found["lower"], 0, importance),
+        upper=np.maximum(found["upper"], importance),
+    )
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -65,8 +70,13 @@ def _shares(fit: Fit, pairs: list[tuple[str, str]], rows: np.ndarray, most: int)
         values = fit.values(without_gaps(at), draws[moved], LINEAR).reshape(moved.sum(), 4, len(rows), -1)
         local = np.einsum("scnk,c->nsk", values, [1, -1, -1, 1])
         effect = _accumulated(local, one, other, np.logical_and.reduce(is_defined(at).reshape(4, -1)))
-        shares[moved, k] = (effect.var(axis=0) / variance[moved]).mean(axis=1)
-    return np.where(shares > _ROUNDING, shares, 0)
+        effect -= effect.mean(axis=0)
+        # A draw's own variance would count its roughness as interaction, so it is taken to first order about the fit's.
+        fitted = effect.sum(axis=1, keepdims=True) / len(draws)
+        explained = np.zeros(variance.shape)
+        explained[moved] = 2 * (effect * fitted).mean(axis=0)
+        shares[:, k] = ((explained - (fitted**2).mean(axis=0)) / variance.mean(axis=0)).mean(axis=1)
+    return np.where(np.abs(shares) < _ROUNDING, 0, shares)
 
 
 def _bins(values: np.ndarray, count: int, is_factor: bool) -> Bins:

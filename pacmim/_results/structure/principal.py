@@ -27,8 +27,8 @@ def principal_directions(fit: Fit, count: int, alpha: float) -> pd.DataFrame:
     inclusion = variable_inclusion(fit)[names].sort_values(ascending=False, kind="stable")
     moving = [name for name in inclusion.index[:MOST_VARIABLES] if draws_using(fit, [name]).any()]
     moving += [name for name in inclusion.index[:count] if name not in moving]
-    count, gradients = min(count, len(names)), _gradients(fit, moving)
-    fitted = (gradients if fit.is_sampled else _gradients(fit.point, moving)).mean(axis=0)
+    count, gradients = min(count, len(names)), gradients_of(fit, moving)
+    fitted = (gradients if fit.is_sampled else gradients_of(fit.point, moving)).mean(axis=0)
     mean, cross = fitted @ fitted.T, gradients @ fitted.T
     strengths, axes = (each[..., : -count - 1 : -1] for each in np.linalg.eigh(mean))
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
@@ -61,7 +61,7 @@ def scores(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _gradients(fit: Fit, names: list[str]) -> np.ndarray:
+def gradients_of(fit: Fit, names: list[str]) -> np.ndarray:
     """Draws by variables by rows, per standard deviation. A predictor's further columns count as further rows."""
     draws, rows = fit.draws(_DRAWS), fit.typical_rows(max(min(_ROWS, _PROBES // len(names) // fit.width(LINEAR)), 50))
 
