@@ -25,12 +25,14 @@ Combine = Callable[[np.ndarray], np.ndarray]
 
 MOST_AVERAGES = 100_000
 _DRAWS, _FEW_DRAWS = (200, 1000), (20, 200)  # the least and the most
+_INDEPENDENT_DRAWS = 500  # of a search's Laplace approximation
 _ROWS = (20, 400)  # of each cell, that every draw sees
 _ENOUGH_ROWS = 100  # before draws are given up for rows
 # What one question may evaluate: at least so much, or so much for each training row, since a fit's cost grows so too.
 _VALUES, _VALUES_PER_ROW = 2_000_000, 200
 _VISITS, _VISITS_PER_ROW = 100_000, 20
 _DEAR = 500  # the cost of a row from which a question visits a third as many, and each just once
+_SPREAD_ROWS = 8000  # under all settings together
 _WIDE = 4_000_000  # entries of the design matrix that one setting may encode
 _CLOSE = 0.5  # a sample's error that varies by more of the posterior's spread is measured by more draws
 _FOLDS = (20, 400)
@@ -49,9 +51,10 @@ def average(
     count = len(settings) * cells * fit.width(question.scale)
     if count > MOST_AVERAGES:
         raise ValueError(f"this needs {count:,} averages, past the limit of {MOST_AVERAGES:,}: shorten at, by or times")
-    budget = max(_VALUES, _VALUES_PER_ROW * len(fit.data.y))
+    budget = max(_VALUES, _VALUES_PER_ROW * len(fit.data.y) // _thrift(fit))
     per_draw = len(settings) * min(len(question.sample.rows), cells * _ENOUGH_ROWS)
-    draws = fit.draws(int(np.clip(budget // max(per_draw, count, 1), *_DRAWS)))
+    most = _DRAWS[1] if fit.is_sampled else _INDEPENDENT_DRAWS
+    draws = fit.draws(int(np.clip(budget // max(per_draw, count, 1), _DRAWS[0], most)))
     is_moved = np.ones(len(draws), bool) if moved is None else moved[draws]
     values = np.zeros(
         (len(draws), *combine(np.full((1, len(settings), cells, fit.width(question.scale)), 0.5)).shape[1:])
@@ -66,6 +69,11 @@ def average(
         if question.is_survey:
             own = is_moved.mean() ** 2 * _sampling_variance(question, settings, combine, draws[is_moved])
     return Answer(with_design(fit, values, draws, own), point)
+
+
+def _thrift(fit: Fit) -> int:
+    """A search costs far less than sampling, and so must its questions."""
+    return 1 if fit.is_sampled else 3
 
 
 def _many_rows(question: Question, settings: Sequence[Setting]) -> Sample:
@@ -96,8 +104,12 @@ def _quantities(
         return combine(_means(fit, question, settings, sample, chosen))
 
     sample = many.thinned(int(np.clip(budget // (len(draws) * len(settings) * many.size), *_ROWS)))
-    if cost > _DEAR and point is not None and len(many.rows) > 3 * len(sample.rows):
-        return over(sample, draws) + point - over(sample, fit.point.draws(1), fit.point)
+    if point is not None and not (fit.data.groupings and question.scale.re_form == "conditional"):
+        # The best model has seen the many rows, so the draws need only enough for their spread.
+        some = sample if cost > _DEAR else many.thinned(max(_SPREAD_ROWS // (len(settings) * many.size), _ROWS[0]))
+        if 3 * len(some.rows) < len(many.rows):
+            around = _quantities(question, settings, combine, some, draws, budget, None)
+            return around + point - over(some, fit.point.draws(1), fit.point)
     few = evenly(len(draws), _FEW_DRAWS[cost > _DEAR])
     in_two_passes = (cost + len(draws)) * len(sample.rows) + (cost + len(few)) * len(many.rows)
     if (cost + len(draws)) * len(many.rows) <= 1.5 * in_two_passes:

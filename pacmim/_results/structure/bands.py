@@ -23,7 +23,7 @@ def spectrum(fit: Fit) -> list[str]:
     plain = [term for term in encoder.terms if term.rule == "copy"]
     if len(plain) < _LEAST_RUN:
         return []
-    values = fit.data.X[np.ix_(fit.some_rows(500), [term.start for term in plain])]
+    values = fit.data.X[np.ix_(fit.some_rows(500), np.array([term.start for term in plain]))]
     scores = (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
     breaks = np.flatnonzero((scores[:, 1:] * scores[:, :-1]).mean(axis=0) < _NEIGHBOURLY) + 1
     run = max(map(range, [0, *breaks], [*breaks, len(plain)]), key=len)

@@ -36,7 +36,7 @@ def interaction_table(fit: Fit, variables: Any, alpha: float) -> pd.DataFrame:
     pairs = list(combinations([name for name in movable(fit) if name in wanted], 2))
     uses = {name: draws_using(fit, [name]) for name in wanted}
     work = 4 * sum(np.mean(uses[first] & uses[second]) for first, second in pairs) or 1
-    each = max(_VALUES, _VALUES_PER_ROW * len(fit.data.y)) / work
+    each = max(_VALUES, _VALUES_PER_ROW * len(fit.data.y) * fit.is_sampled) / work
     rows = fit.typical_rows(int(np.clip(each / (100 + fit.row_cost / 4), *_ROWS)))
     found = estimate(fit, partial(_shares, pairs=pairs, rows=rows, most=int(np.clip(each / len(rows), *_DRAWS))), alpha)
     table = pd.DataFrame(pairs, columns=["first", "second"])
