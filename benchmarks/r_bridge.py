@@ -1,4 +1,4 @@
-"""What R adds to a fit of `pursuit`: the time of `pacmim(y ~ ., data)` outside `MultiIndex.fit`, over the time inside.
+"""What R adds to a fit of `pursuit`: the CPU time of `pacmim(y ~ ., data)`, over that of the same call in Python.
 
 Needs R with reticulate, and rpy2. Run: python benchmarks/r_bridge.py
 """
@@ -15,46 +15,45 @@ from rpy2 import robjects
 import pacmim.datasets
 import pacmim.r
 
-# Both clocks run in one call, so that a busy machine slows them alike.
-STOPWATCH = """
-import time, pacmim
-def timed(self, _fit=pacmim.MultiIndex.fit, **options):
-    start = time.perf_counter()
-    results = _fit(self, **options)
-    with open({path!r}, "w") as file:
-        print(time.perf_counter() - start, file=file)
-    return results
-pacmim.MultiIndex.fit = timed
+# The two calls alternate in one process, with the same seeds, so that a busy machine slows them alike.
+IN_PYTHON = """
+import pandas, pacmim
+table = pandas.read_csv({table!r})
+def fit(method, seed):
+    pacmim.MultiIndex.from_formula("y ~ .", table).fit(method, rng=int(seed), n_jobs=1, progress=False)
 """
 TIMING = """
 library(pacmim)
 data <- read.csv("{table}")
-once <- function(seed, method) {{
-  total <- system.time(suppressWarnings(pacmim(y ~ ., data, method = method, seed = seed, cores = 1, progress = FALSE)))
-  inside <- scan("{path}", quiet = TRUE)
-  c(inside, total[["elapsed"]] - inside, 100 * (total[["elapsed"]] / inside - 1))
-}}
+seconds <- function(code) sum(system.time(code, gcFirst = FALSE)[1:2])
+once <- function(seed, method) c(
+  seconds(in_python(method, seed)),
+  seconds(suppressWarnings(pacmim(y ~ ., data, method = method, seed = seed, cores = 1, progress = FALSE)))
+)
 for (method in c("mcmc", "map")) {{
   once(0, method) # start-up
-  found <- apply(sapply(1:5, once, method), 1, median)
-  cat(sprintf("{transport:<10} %-4s  fit %6.2f s  added %5.3f s  %4.1f%%\\n", method, found[1], found[2], found[3]))
+  found <- rowMeans(sapply(seq_len(if (method == "map") 60 else 5), once, method))
+  form <- "{transport:<10} %-4s  Python %6.3f s  R %6.3f s  added %4.1f%%\\n"
+  cat(sprintf(form, method, found[1], found[2], 100 * (found[2] / found[1] - 1)))
 }}
 """
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        table, path, script = (Path(folder, name).as_posix() for name in ("pursuit.csv", "seconds", "timing.R"))
+        table, script = (Path(folder, name).as_posix() for name in ("pursuit.csv", "timing.R"))
         sample = pacmim.datasets.draw("pursuit", 0)
         pd.DataFrame(sample.X).add_prefix("x").assign(y=sample.y).to_csv(table, index=False)
-        stopwatch = STOPWATCH.format(path=path)
+        in_python, scope = IN_PYTHON.format(table=table), {}
 
         pacmim.r.attach()
-        exec(stopwatch, {})
-        robjects.r(TIMING.format(table=table, path=path, transport="rpy2"))
+        exec(in_python, scope)
+        callback = robjects.rinterface.rternalize(lambda method, seed: scope["fit"](method[0], seed[0]) or 0)
+        robjects.globalenv["in_python"] = callback
+        robjects.r(TIMING.format(table=table, transport="rpy2"))
 
-        timing = TIMING.format(table=table, path=path, transport="reticulate")
-        Path(script).write_text(f"reticulate::py_run_string({stopwatch!r})\n{timing}")
+        timing = TIMING.format(table=table, transport="reticulate")
+        Path(script).write_text(f"in_python <- reticulate::py_run_string({in_python!r})$fit\n{timing}")
         libraries = os.pathsep.join(robjects.r(".libPaths()"))
         environment = os.environ | {"RETICULATE_PYTHON": sys.executable, "R_LIBS": libraries}
         sys.stdout.flush()

@@ -11,7 +11,7 @@ from . import __version__
 from ._base.messages import import_extra
 from ._base.storage import Stored
 from ._bridge import handle
-from ._bridge.operations import for_python
+from ._bridge.formulas import for_python
 from ._bridge.wire import State, pack, unpack
 
 __all__ = ["attach", "from_r", "to_r"]

@@ -30,7 +30,7 @@ years = sea.loc[[1975, 1982, 1997]]
 print(res.get_prediction(years).summary_frame().assign(observed=years.DEC).round(2).to_string())
 
 # %% [markdown]
-# The link shows how the response follows an index. Plots need matplotlib: `pip install "pacmim[plot]"`.
+# The link shows how the response follows an index. Plots need matplotlib: `pip install matplotlib`.
 
 # %%
 if find_spec("matplotlib"):

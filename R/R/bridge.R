@@ -14,9 +14,13 @@ call_python <- function(operation, ...) {
 
 # One attribute or method of the Python results. `then` names a method of its value, with that method's arguments.
 ask <- function(fit, member, ..., then = list()) {
-  steps <- c(stats::setNames(list(list(...)), member), then)
-  call_python("member", state = fit$state, steps = lapply(steps, as_mapping))
+  call_python("member", state = fit$state, steps = steps_of(member, list(...), then))
 }
+
+steps_of <- function(member, arguments, then) lapply(c(stats::setNames(list(arguments), member), then), as_mapping)
+
+# What Python knows of the family and the data. A fit of the first release did not keep it.
+traits_of <- function(fit) fit$traits %||% call_python("describe", state = fit$state)$traits
 
 # As ask(), for the members that only one kind of fit has.
 ask_posterior <- function(fit, ...) ask(require_fit(fit, "pacmim"), ...)

@@ -24,7 +24,7 @@ certify <- function(fit, held_out = NULL, clip, delta = 0.05, offset = NULL, see
   if (missing(clip)) refuse("clip is needed: the most that one squared error counts")
   if (!is.null(held_out)) {
     rows <- new_rows(require_fit(fit, "pacmim_fit"), held_out, offset)
-    rows$held_out <- if (is.null(fit$recipe)) rows$new else with_response(fit, rows$new, as_table(held_out, "held_out"))
+    rows$held_out <- if (is.null(fit$recipe)) rows$new else with_response(fit, rows$new, held_out)
     return(as_bound(ask_at(fit, "certify", rows[names(rows) != "new"], clip = clip, delta = delta)))
   }
   require_fit(fit, "pacmim")
@@ -40,10 +40,12 @@ certify <- function(fit, held_out = NULL, clip, delta = 0.05, offset = NULL, see
 }
 
 with_response <- function(fit, matrix, held_out) {
+  held_out <- in_fitted_units(fit, held_out, "held_out")
   require_columns(fit$recipe, fit$recipe$response, held_out)
   require_row_by_row(fit$recipe, fit$response)
   y <- as_input_errors(eval(fit$recipe$response, held_out, environment(fit$terms)))
-  python_object("pair", list(first = I(if (NCOL(y) == 2) y[, 1] / rowSums(y) else drop_dim(y)), second = matrix))
+  if (NCOL(y) == 2 && traits_of(fit)$weights_are_trials) y <- y[, 1] / rowSums(y)
+  python_object("pair", list(first = I(if (NCOL(y) == 1) drop_dim(y) else unclass(y)), second = matrix))
 }
 
 #' @rdname certify

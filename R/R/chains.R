@@ -27,6 +27,7 @@ convergence <- function(fit) ask_posterior(fit, "convergence")
 #' @export
 extend <- function(fit, draws, cores = getOption("mc.cores", -1), progress = "auto") {
   fit$state <- ask_posterior(fit, "extend", draws = draws, n_jobs = cores, progress = progress_of(progress))
+  fit$traits <- call_python("describe", state = fit$state)$traits
   fit
 }
 

@@ -45,6 +45,12 @@ refuse_dots <- function(...) {
   }
 }
 
+# For generics to which other packages pass arguments of their own, which are `expected`.
+warn_of_dots <- function(..., expected = NULL) {
+  labels <- setdiff(...names(), c("", NA, expected))
+  if (length(labels)) caution("the argument ", quoted(labels), " is unknown, and was ignored")
+}
+
 alpha_of <- function(level) {
   if (!is.numeric(level) || length(level) != 1 || !isTRUE(level > 0 && level < 1)) {
     refuse("level must be a number above 0 and below 1, not ", deparse1(level))
@@ -59,7 +65,7 @@ choice <- function(value) {
   if (identical(value, choices)) {
     return(choices[1])
   }
-  if (length(value) != 1 || is.na(position <- pmatch(value, choices))) {
+  if (!is.character(value) || length(value) != 1 || is.na(position <- match(TRUE, startsWith(choices, value)))) {
     refuse(name, " must be one of ", quoted(choices, Inf), ", not ", deparse1(value))
   }
   choices[position]

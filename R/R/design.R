@@ -1,38 +1,36 @@
-# From a model frame to the design matrices that Python takes, and the same for new rows.
+# From a model frame to the design matrices that Python takes.
 
 # `data` is for Python's from_ready(); `recipe` is what R keeps in order to encode new rows.
-build_design <- function(model) {
+build_design <- function(model, family = NULL, keep = NULL) {
   frame <- model$frame
   sides <- lapply(model$sides, learn_side, model)
-  response <- read_response(frame[[1]], names(frame)[1], frame[["(weights)"]])
-  data <- list(
-    y = I(response$y), exog = sides$exog$ready, linear = sides$linear$ready, weights = response$weights,
-    offset = drop_dim(frame[["(offset)"]]), groups = frame[["(groups)"]], response = names(frame)[1],
-    formula = model$description, dropped = length(attr(frame, "na.action")), named = model$named
-  )
-  recipe <- lapply(sides, `[[`, "recipe")
-  recipe$response <- attr(attr(frame, "terms"), "predvars")[[2]]
-  recipe$offsets <- model$offsets
-  recipe$columns <- names(model$columns)
-  recipe$by_table <- table_dependent(frame, model$columns)
-  recipe$tangled <- tangled_variables(do.call(c, lapply(unname(sides), `[[`, "links")))
-  recipe$limits <- do.call(c, lapply(unname(sides), `[[`, "limits"))
+  response <- read_response(frame, family)
+  extras <- utils::modifyList(model$extras, as.list(response$extras))
+  named <- Map(label_of, extras, names(extras))
+  groups <- learn_groups(model, named$groups)
+  offset <- learn_offset(model)
+  data <- c(response$data, groups$data, list(
+    exog = sides$exog$ready, linear = sides$linear$ready, offset = offset$ready, response = names(frame)[1],
+    formula = model$description, dropped = length(attr(frame, "na.action")), dropped_by = as_mapping(model$dropped_by),
+    named = as_mapping(c(named, offset$named)), missing = if (model$imputes) "impute" else "raise",
+    keep = kept_variables(keep, sides)
+  ))
+  parts <- c(unname(sides), list(offset, groups))
+  recipe <- c(lapply(sides, `[[`, "recipe"), list(
+    response = attr(attr(frame, "terms"), "predvars")[[2]], offsets = model$offsets, columns = names(model$columns),
+    extras = c(stats::setNames(extras, named), groups$extras),
+    sources = model$columns[setdiff(names(model$columns), names(frame))],
+    by_table = table_dependent(frame, model$columns),
+    tangled = tangled_variables(do.call(c, lapply(parts, `[[`, "links"))),
+    limits = do.call(c, lapply(parts, `[[`, "limits"))
+  ))
   list(data = data, recipe = recipe)
 }
 
-read_response <- function(y, name, weights) {
-  if (!is.numeric(weights %||% 1)) refuse("weights must be numbers")
-  weights <- drop_dim(weights)
-  if (NCOL(y) == 1) {
-    return(list(y = drop_dim(y), weights = weights))
-  }
-  if (NCOL(y) != 2 || !is.numeric(y) || !is.null(weights) || !isTRUE(all(y >= 0 & rowSums(y) > 0))) {
-    refuse("the response ", quoted(name), " must be one column, or successes and failures with no weights")
-  }
-  list(y = y[, 1] / rowSums(y), weights = rowSums(y))
+kept_variables <- function(keep, sides) {
+  known <- unlist(lapply(sides, function(side) c(side$ready$columns, lapply(side$ready$values, `[[`, "name"))))
+  if (!is.null(keep)) I(as_variables(names_in(keep, "keep"), known))
 }
-
-plain_name <- function(labels) gsub("`", "", labels, fixed = TRUE)
 
 is_labels <- function(column) is.factor(column) || is.character(column) || is.logical(column)
 
@@ -54,43 +52,77 @@ learn_side <- function(terms, model) {
   matrix <- design_matrix(recipe, frame)
   recipe$contrasts <- attr(matrix, "contrasts")
 
-  labels <- plain_name(attr(terms, "term.labels"))
+  labels <- term_labels(terms)
   links <- lapply(seq_along(labels), link_term, terms, frame, model$columns, matrix)
   values <- as_mapping(lapply(stats::setNames(links, labels), `[[`, "variable"))
-  numeric <- Filter(function(variable) !is.factor(variable$values), values)
   list(
     recipe = recipe,
     links = links,
-    limits = stats::setNames(lapply(numeric, function(each) range(each$values)), vapply(numeric, `[[`, "", "name")),
+    limits = limits_of(values),
     ready = list(
-      matrix = matrix, columns = I(make.unique(colnames(matrix))), terms = I(labels[attr(matrix, "assign")]),
-      factors = I(labels[vapply(links, `[[`, NA, "is_factor")]), values = values
+      matrix = matrix, columns = I(make.unique(as.character(colnames(matrix)))),
+      terms = I(labels[attr(matrix, "assign")]), factors = I(labels[vapply(links, `[[`, NA, "is_factor")]), values = values
     )
   )
 }
 
-check_labels <- function(columns) {
-  for (name in names(columns)) {
-    labels <- stats::na.omit(as.character(unique(columns[[name]])))
-    if (!all(validEnc(labels))) refuse("column ", quoted(name), " is in another encoding; read with fileEncoding =")
-    if (!all(nzchar(tidy <- gsub("\\s+", " ", trimws(labels)))) || anyDuplicated(tidy)) {
-      refuse(
-        "column ", quoted(name), " has blank cells, or levels that differ only in spaces; ",
-        "read the file with na.strings = c(\"NA\", \"\") and strip.white = TRUE"
-      )
-    }
+# The range of each number of which some term is a function.
+limits_of <- function(values) {
+  numeric <- Filter(function(variable) !is.factor(variable$values), values)
+  stats::setNames(lapply(numeric, function(each) range(each$values, na.rm = TRUE)), vapply(numeric, `[[`, "", "name"))
+}
+
+# A side whose columns sum to the offset, so that moving `time` moves offset(log(time)).
+learn_offset <- function(model) {
+  if (!length(model$offsets)) {
+    return(NULL)
   }
+  frame <- model$frame
+  offsets <- labelled(model$offsets)
+  columns <- lapply(offsets, function(offset) {
+    if (is.language(offset)) try(eval(offset, model$columns, environment(model$formula)), TRUE)
+  })
+  total <- as.double(frame[["(offset)"]])
+  named <- list(offset = label_of(sum_of(model$offsets)))
+  is_by_row <- all(vapply(columns, is.numeric, NA) & lengths(columns) == nrow(frame)) && !anyDuplicated(names(offsets))
+  if (!is_by_row || !isTRUE(all.equal(as.double(Reduce(`+`, columns)), total))) {
+    return(list(ready = I(total), named = named, links = lapply(offsets, unmoved, model$columns)))
+  }
+  links <- lapply(offsets, link_expression, model$columns)
+  values <- as_mapping(lapply(links, `[[`, "variable"))
+  labels <- I(names(offsets))
+  matrix <- matrix(as.double(unlist(columns)), nrow(frame))
+  list(
+    ready = list(matrix = matrix, columns = labels, terms = labels, factors = list(), values = values),
+    named = named, links = unname(links), limits = limits_of(values)
+  )
+}
+
+check_labels <- function(columns) {
+  Map(check_spelling, columns, names(columns))
   if (length(columns)) call_python("check_labels", columns = `row.names<-`(columns, NULL))
+}
+
+check_spelling <- function(column, name) {
+  labels <- stats::na.omit(as.character(unique(column)))
+  if (!all(validEnc(labels))) refuse("column ", quoted(name), " is in another encoding; read with fileEncoding =")
+  if (!all(nzchar(tidy <- gsub("\\s+", " ", trimws(labels)))) || anyDuplicated(tidy)) {
+    refuse(
+      "column ", quoted(name), " has blank cells, or levels that differ only in spaces; ",
+      "read the file with na.strings = c(\"NA\", \"\") and strip.white = TRUE"
+    )
+  }
 }
 
 design_matrix <- function(side, frame) {
   constant <- names(which(lengths(side$levels) == 1)) # model.matrix() has no contrasts for one level
   for (name in constant) attr(frame[[name]], "contrasts") <- matrix(1, dimnames = list(NULL, ""))
   contrasts <- side$contrasts[setdiff(names(side$contrasts), constant)]
-  full <- stats::model.matrix(side$terms, structure(frame, terms = side$terms), if (length(contrasts)) contrasts)
+  frame <- structure(frame, terms = side$terms)
+  full <- as_input_errors(stats::model.matrix(side$terms, frame, if (length(contrasts)) contrasts))
   structure(
     full[, -1, drop = FALSE],
-    dimnames = list(NULL, plain_name(colnames(full)[-1])),
+    dimnames = list(NULL, plain_name(colnames(full)[-1], all.vars(side$terms))),
     assign = attr(full, "assign")[-1], contrasts = attr(full, "contrasts")
   )
 }
@@ -99,22 +131,35 @@ design_matrix <- function(side, frame) {
 link_term <- function(k, terms, frame, columns, matrix) {
   members <- which(attr(terms, "factors")[, k] > 0)
   expressions <- attr(terms, "variables")[members + 1]
-  uses <- intersect(unlist(lapply(expressions, all.vars)), names(columns))
-  link <- list(uses = uses, is_factor = any(vapply(frame[members], is.factor, NA)), follows = TRUE)
-  source <- if (length(uses) == 1) columns[[uses]]
+  is_factor <- any(vapply(.subset(frame, members), is.factor, NA))
+  if (!is_factor && length(members) == 1 && is.name(expressions[[1]])) {
+    return(list(uses = as.character(expressions[[1]]), follows = TRUE, is_factor = FALSE))
+  }
+  link <- unmoved(as.call(c(quote(list), as.list(expressions))), columns)
   if (length(members) > 1) {
     parts <- strsplit(colnames(matrix)[attr(matrix, "assign") == k], ":", fixed = TRUE)
-    link$follows <- all(unlist(parts) %in% colnames(matrix))
-    link$uses <- if (!link$follows) uses
-  } else if (link$is_factor) {
-    link$variable <- list(name = plain_name(names(frame)[members]), values = frame[[members]])
+    if (all(unlist(parts) %in% colnames(matrix))) link <- list(follows = TRUE)
+  } else if (is_factor) {
+    link$variable <- list(name = label_of(expressions[[1]]), values = frame[[members]])
     link$follows <- is.name(expressions[[1]])
-  } else if (!is.name(expressions[[1]])) {
-    link$follows <- is.numeric(source) && is.null(dim(source)) && all(is.finite(source))
-    if (link$follows) link$variable <- list(name = uses, values = as.double(source))
+  } else {
+    link <- link_expression(expressions[[1]], columns)
   }
+  c(link, is_factor = is_factor)
+}
+
+unmoved <- function(expression, columns) list(uses = intersect(all.vars(expression), names(columns)), follows = FALSE)
+
+link_expression <- function(expression, columns) {
+  link <- unmoved(expression, columns)
+  source <- if (length(link$uses) == 1) columns[[link$uses]]
+  is_number <- (is.numeric(source) || is_time(source)) && is.null(dim(source)) && !any(is.infinite(source))
+  link$follows <- is.name(expression) || is_number
+  if (is.call(expression) && is_number) link$variable <- list(name = link$uses, values = as.double(source))
   link
 }
+
+is_time <- function(column) inherits(column, c("Date", "POSIXt", "difftime"))
 
 # The variables that are in several terms, of which one cannot move with them.
 tangled_variables <- function(links) {
@@ -133,73 +178,4 @@ table_dependent <- function(frame, columns) {
   }
   rows <- round(seq(1, nrow(frame), length.out = 5))
   names(frame)[Filter(function(j) any(vapply(rows, depends, NA, j = j)), which(vapply(expressions, is.call, NA)))]
-}
-
-# The arguments `new`, `linear` and `offset` of Python's methods. A fit made in Python reads the table itself.
-new_rows <- function(fit, newdata, offset = NULL, exog_only = FALSE) {
-  if (is.null(newdata)) {
-    if (!is.null(offset)) refuse("offset describes new rows, so it needs newdata")
-    return(list())
-  }
-  recipe <- fit$recipe
-  if (is.null(recipe)) {
-    table <- if (!is.null(colnames(newdata)) || is.list(newdata)) as.data.frame(newdata, optional = TRUE)
-    return(list(new = if (is.null(table)) newdata else Filter(is_flat, table), offset = offset))
-  }
-  newdata <- as_table(newdata, "newdata")
-  rows <- list(new = encode_side(recipe$exog, recipe, newdata))
-  if (!exog_only) {
-    rows$linear <- if (!is.null(recipe$linear)) encode_side(recipe$linear, recipe, newdata)
-    rows$offset <- offset %||% new_offset(recipe, newdata)
-  }
-  rows
-}
-
-# Without this, R would take a column that newdata lacks from the workspace.
-require_columns <- function(recipe, expression, newdata, remedy = NULL) {
-  absent <- setdiff(intersect(all.vars(expression), recipe$columns), names(newdata))
-  if (length(absent)) refuse("newdata has no column ", quoted(absent), remedy)
-}
-
-new_offset <- function(recipe, newdata) {
-  for (expression in recipe$offsets) {
-    if (!any(all.vars(expression) %in% recipe$columns)) refuse("the model has an offset; pass `offset`")
-    require_columns(recipe, expression, newdata, "; add it, or pass `offset`")
-  }
-  as_input_errors(drop_dim(total_offset(recipe$offsets, newdata, environment(recipe$exog$terms))))
-}
-
-encode_side <- function(side, recipe, newdata) {
-  require_columns(recipe, side$terms, newdata)
-  frame <- as_input_errors(stats::model.frame(side$terms, newdata, na.action = stats::na.pass))
-  require_row_by_row(recipe, names(frame))
-  for (name in names(frame)) frame[[name]] <- conform_column(frame[[name]], name, side$levels[[name]])
-  as_input_errors(design_matrix(side, frame))
-}
-
-require_row_by_row <- function(recipe, names) {
-  if (length(found <- intersect(recipe$by_table, names))) {
-    refuse(
-      "a row's value of ", quoted(found), " depends on the other rows, so it cannot be computed for new ones; ",
-      "use scale(), or make it a column of the data"
-    )
-  }
-}
-
-conform_column <- function(column, name, levels) {
-  if (is.null(levels)) {
-    if (!is_labels(column)) {
-      return(column)
-    }
-    if (!all(is.na(column))) refuse("column ", quoted(name), " must hold numbers, as it did in the fit")
-    return(rep(NA_real_, length(column)))
-  }
-  labels <- as.character(column)
-  if (length(unknown <- setdiff(labels, c(levels, NA)))) {
-    refuse(
-      "column ", quoted(name), " has the level ", quoted(unknown), ", which the fit did not meet; it knows ",
-      quoted(levels, 10)
-    )
-  }
-  structure(match(labels, levels), levels = levels, class = "factor")
 }

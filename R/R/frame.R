@@ -1,32 +1,40 @@
 # From a formula and a table to a model frame, by R's own rules.
 
-# `extras` holds the unevaluated `subset`, `weights`, `offset` and `groups`.
-read_model <- function(formula, data, linear, extras, na_action) {
+weight_kinds <- c("weights", "freq_weights", "sample_weights")
+
+# `extras` holds the unevaluated `subset`, `offset`, `groups` and weights.
+read_model <- function(formula, data, linear, extras, na_action, family = NULL) {
   if (length(formula) != 3) refuse("the formula needs a response, as in y ~ x1 + x2")
   data <- as_table(data, "data")
-  scope <- environment(formula)
-  if (any(c("+", "*", "/", "|") %in% all.names(extras$groups, max.names = 2))) {
-    refuse("groups must be one column of labels, as in groups = site; interaction() combines several")
-  }
-  extras <- lapply(Filter(Negate(is.null), extras), resolve_extra, data, scope)
-  linear <- read_linear(linear, scope)
   description <- deparse1(formula)
-  formula <- expand_dot(formula, data, taken_columns(formula, linear, extras))
+  formula <- with_surv(formula)
+  scope <- environment(formula)
+  bars <- bars_in_argument(extras$groups, data, scope)
+  if (length(bars)) extras$groups <- NULL
+  extras <- Filter(Negate(is.null), lapply(extras, resolve_extra, data, scope))
+  linear <- read_linear(linear, scope)
+  bars <- c(bars_in(formula), bars_in(linear), bars)
+  if (length(bars) && !is.null(extras$groups)) refuse("give groups in the formula or as `groups`, but not in both")
+  formula <- expand_dot(formula, data, taken_columns(formula, linear, extras, bars))
   sides <- lapply(Filter(Negate(is.null), list(exog = formula, linear = linear)), stats::terms)
   offsets <- c(unlist(lapply(unname(sides), offset_expressions)), unname(extras$offset["expression"]))
   sides <- lapply(sides, predictor_terms, formula[[2]])
 
-  size <- NROW(suppressWarnings(eval(formula[[2]], data, scope)))
+  response <- read_surv(formula[[2]], data, scope)
   given <- lapply(extras[setdiff(names(extras), "offset")], `[[`, "value")
   given$offset <- total_offset(offsets, data, scope)
-  variables <- unlist(lapply(unname(sides), variables_of))
+  variables <- c(unlist(lapply(unname(sides), variables_of)), unlist(lapply(bars, leaves)))
+  usable <- row_filter(na_action, family, lapply(extras, label_of_extra), unlist(lapply(bars, leaves)))
   frame <- model_frame(as_formula(formula[[2]], variables, scope), c(given, list(
-    data = data, row = seq_len(size), na.action = naming_columns(na_action), drop.unused.levels = TRUE
+    data = data, row = seq_len(NROW(response)), drop.unused.levels = TRUE, na.action = usable$apply
   )))
+  if (usable$imputes) frame <- with_gaps_counted_singly(frame)
+  used <- c(formula[[2]], variables, offsets, unname(lapply(extras[names(extras) != "subset"], `[[`, "expression")))
   list(
-    formula = formula, description = description, frame = frame, sides = sides, offsets = offsets,
-    columns = row_variables(c(formula[[2]], variables, offsets), data, scope, size, frame[["(row)"]]),
-    named = extra_labels(extras, offsets)
+    formula = formula, description = description, frame = frame, sides = sides, offsets = offsets, bars = bars,
+    columns = row_variables(used, data, scope, NROW(response), frame[["(row)"]]), imputes = usable$imputes,
+    extras = lapply(extras[intersect(names(extras), c(weight_kinds, "groups"))], `[[`, "expression"),
+    dropped_by = usable$costs()
   )
 }
 
@@ -81,12 +89,12 @@ offset_expressions <- function(terms) lapply(variables_of(terms)[attr(terms, "of
 total_offset <- function(offsets, data, scope) Reduce(`+`, lapply(offsets, eval, data, scope))
 
 # Weights such as 1 / x leave x among the predictors.
-taken_columns <- function(formula, linear, extras) {
-  weights <- extras$weights$expression
-  is_column <- is.name(weights) || (is.call(weights) && identical(weights[[1]], as.name("$")))
+taken_columns <- function(formula, linear, extras, bars) {
+  is_column <- function(weights) is.name(weights) || (is.call(weights) && identical(weights[[1]], as.name("$")))
+  weights <- Filter(is_column, lapply(unname(extras[intersect(names(extras), weight_kinds)]), `[[`, "expression"))
   offsets <- offset_expressions(stats::terms(formula, allowDotAsName = TRUE))
-  parts <- list(formula[[2]], linear, extras$offset$expression, extras$groups$expression, if (is_column) weights)
-  unlist(lapply(c(parts, offsets), all.vars))
+  parts <- list(formula[[2]], without_bars(linear), extras$offset$expression, extras$groups$expression)
+  unlist(lapply(c(parts, weights, offsets, lapply(bars, `[[`, 3)), all.vars))
 }
 
 expand_dot <- function(formula, data, taken) {
@@ -116,42 +124,49 @@ refuse_row_labels <- function(data, columns) {
 
 # The terms alone: no response, offset or subtracted variable. The link has its own intercept, so factors get contrasts.
 predictor_terms <- function(terms, response) {
-  labels <- lapply(attr(terms, "term.labels"), str2lang)
-  if (!length(labels)) refuse("the model has no predictors")
+  labels <- Filter(Negate(is_bar), lapply(attr(terms, "term.labels"), str2lang))
   for (label in labels) {
-    if (identical(label, response)) refuse("the response ", quoted(deparse1(label)), " is also among the predictors")
-    if (is.call(label) && identical(label[[1]], as.name("|"))) {
-      refuse("for random intercepts, write groups = ", deparse1(label[[3]]), " in place of (", deparse1(label), ")")
+    is_one_of <- is.call(response) && identical(response[[1]], quote(cbind)) && list(label) %in% as.list(response)[-1]
+    if (identical(label, response) || is_one_of) {
+      refuse("the response ", quoted(deparse1(label)), " is also among the predictors")
     }
   }
   stats::terms(as_formula(NULL, labels, environment(terms)))
-}
-
-naming_columns <- function(na_action) {
-  function(frame) {
-    gaps <- vapply(frame, function(column) sum(!stats::complete.cases(column)), 0)
-    kept <- withCallingHandlers(match.fun(na_action %||% identity)(frame), error = function(error) {
-      if (any(gaps > 0)) refuse("column ", quoted(names(gaps)[gaps > 0]), " has missing values")
-    })
-    if (!nrow(kept)) {
-      cause <- if (any(gaps > 0)) paste("; column", quoted(names(which.max(gaps))), "is missing in", max(gaps))
-      refuse("there are no complete rows", cause)
-    }
-    kept
-  }
 }
 
 # The variables that have a value for each row, unlike the k of poly(x, k), in the rows that were kept.
 row_variables <- function(expressions, data, scope, size, kept) {
   names <- unique(unlist(lapply(expressions, all.vars)))
   values <- lapply(stats::setNames(nm = names), function(name) data[[name]] %||% get0(name, scope))
-  lapply(Filter(function(value) NROW(value) == size, values), take_rows, kept)
+  values <- Filter(function(value) NROW(value) == size && !is.function(value), values)
+  if (identical(kept, seq_len(size))) values else lapply(values, take_rows, kept)
 }
 
 take_rows <- function(value, rows) if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
 
-extra_labels <- function(extras, offsets) {
-  expressions <- list(weights = extras$weights$expression, groups = extras$groups$expression)
-  if (length(offsets)) expressions$offset <- sum_of(offsets)
-  as_mapping(lapply(Filter(is.language, expressions), deparse1))
+# An expression as the name of a column. Values that stand in a call in place of one have only the name `otherwise`.
+label_of <- function(expression, otherwise = "offset") {
+  if (is.name(expression)) {
+    return(as.character(expression))
+  }
+  if (is.language(expression)) plain_name(deparse1(expression), all.vars(expression)) else otherwise
 }
+
+label_of_extra <- function(extra) label_of(extra$expression, "an argument")
+
+labelled <- function(expressions) stats::setNames(as.list(expressions), vapply(expressions, label_of, ""))
+
+# Labels without the backticks and escapes that R puts around awkward `names`.
+plain_name <- function(labels, names) {
+  if (!any(has <- grepl("`", labels, fixed = TRUE))) {
+    return(labels)
+  }
+  quoted_names <- vapply(lapply(names, as.name), deparse1, "", backtick = TRUE)
+  found <- gregexpr("`([^`\\\\]|\\\\.)*`", labels[has])
+  regmatches(labels[has], found) <- lapply(regmatches(labels[has], found), function(parts) {
+    ifelse(parts %in% quoted_names, names[match(parts, quoted_names)], parts)
+  })
+  labels
+}
+
+term_labels <- function(terms) plain_name(attr(terms, "term.labels"), all.vars(terms))

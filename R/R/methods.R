@@ -15,7 +15,8 @@
 #' @param parm Names or positions of coefficients; all of them by default.
 #' @param ... Not used.
 #' @return `summary()` gives an object that prints on one screen. `sigma()` gives the noise's standard deviation.
-#'   `fitted()` and `residuals()` are on the response's scale, and include the groups' intercepts.
+#'   `fitted()` and `residuals()` are on the response's scale, and include the groups' effects. For classes and for
+#'   several responses they are matrices, with a column for each.
 #' @examples
 #' fit <- pacmim(Volume ~ Girth + Height, trees, method = "map", seed = 1)
 #' summary(fit)
@@ -60,6 +61,7 @@ print.pacmim_fit <- function(x, ...) {
 #' @rdname summary.pacmim_fit
 #' @export
 coef.pacmim_fit <- function(object, type = c("all", "loadings", "directions"), ...) {
+  warn_of_dots(..., expected = "complete")
   type <- choice(type)
   if (type == "all") ask(object, "params") else as_matrix(ask(object, type))
 }
@@ -68,7 +70,10 @@ as_matrix <- function(table) matrix(as.double(unlist(table)), nrow(table), ncol(
 
 #' @rdname summary.pacmim_fit
 #' @export
-vcov.pacmim_fit <- function(object, ...) as_matrix(ask(object, "cov_params"))
+vcov.pacmim_fit <- function(object, ...) {
+  warn_of_dots(..., expected = "complete")
+  as_matrix(ask(object, "cov_params"))
+}
 
 #' @rdname summary.pacmim_fit
 #' @export
@@ -88,7 +93,10 @@ confint.pacmim_fit <- function(object, parm, level = 0.95, ...) {
 
 #' @rdname summary.pacmim_fit
 #' @export
-fitted.pacmim_fit <- function(object, ...) by_row(ask(object, "fittedvalues"), object)
+fitted.pacmim_fit <- function(object, ...) {
+  warn_of_dots(...)
+  by_row(ask(object, "fittedvalues"), object)
+}
 
 #' @rdname summary.pacmim_fit
 #' @export
@@ -100,7 +108,7 @@ residuals.pacmim_fit <- function(object, type = c("response", "quantile"), ...) 
 #' @rdname summary.pacmim_fit
 #' @importFrom stats nobs
 #' @export
-nobs.pacmim_fit <- function(object, ...) length(object$y)
+nobs.pacmim_fit <- function(object, ...) traits_of(object)$nobs
 
 #' @rdname summary.pacmim_fit
 #' @importFrom stats sigma
@@ -114,7 +122,7 @@ formula.pacmim_fit <- function(x, ...) x$formula %||% refuse("this fit was made 
 by_row <- function(values, fit, newdata = NULL) {
   if (is.data.frame(values)) values <- as_matrix(values)
   if (!is.null(labels <- row.names(newdata %||% fit$model))) {
-    if (is.matrix(values)) rownames(values) <- labels else names(values) <- labels
+    if (is.array(values)) rownames(values) <- labels else names(values) <- labels
   }
   if (is.null(newdata)) stats::napredict(fit$na.action, values) else values
 }

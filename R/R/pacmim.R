@@ -6,8 +6,11 @@
 #' @section Formulas:
 #' R's rules apply, as in [lm()]: `poly()`, `I()`, `offset()`, contrasts and `na.exclude` all work. The predictors need
 #' no scaling and no interactions, and the link always has an intercept. A factor enters or leaves an index whole.
-#' `.` leaves out the columns that `linear`, `groups` and the offset use, and a column given as `weights`. For many
+#' `.` leaves out the columns that `linear`, the groups and the offset use, and a column given as weights. For many
 #' thousands of predictors, put a matrix in the formula: `y ~ X`.
+#'
+#' lme4's terms give group effects: `(1 | g)`, `(1 + x | g)`, `(1 | a/b)` and `(1 | a) + (1 | b)`. The response may be
+#' `Surv(time, event)`, with right censoring, or `cbind(y1, y2)` for several responses that share their indices.
 #'
 #' @section Conditions:
 #' Errors have the class `pacmim_error`, and one of `pacmim_input_error`, `pacmim_setup_error` and
@@ -18,7 +21,8 @@
 #' @param data A data frame. Variables that it lacks are taken from the formula's environment.
 #' @param subset The rows to use, evaluated in `data`.
 #' @param weights Precisions, so that a row's variance is `sigma^2 / weight`; for a binomial proportion, its trials.
-#' @param na.action What to do with incomplete rows, as in [lm()].
+#' @param na.action What to do with incomplete rows, as in [lm()]. `na.pass` keeps every row that has a response,
+#'   and imputes the other gaps, in the fit and in new rows.
 #' @param seed A whole number. `NULL` draws one from R's generator, so that [set.seed()] reproduces the result.
 #' @param chains The number of chains. Each starts from its own search.
 #' @param cores The number of threads; -1 is every core. It does not change the result.
@@ -26,10 +30,12 @@
 #' @param linear Covariates that are always kept and enter linearly, such as confounders: a one-sided formula, or
 #'   names of columns.
 #' @param offset A known part of the predictor, evaluated in `data`.
-#' @param groups Cluster labels, for random intercepts, evaluated in `data`.
-#' @param family `"auto"` (a continuous response, with the noise's tails and changing variance learned), `"gaussian"`,
-#'   `"student"`, `"binomial"`, `"negbinomial"` or [quantile_family()]. R's `gaussian` and `binomial` will do too. A
-#'   binomial response is 0 or 1, logical, a factor of two levels, a proportion, or `cbind(successes, failures)`.
+#' @param groups Cluster labels, for random intercepts, evaluated in `data`; or lme4's terms, as a one-sided formula.
+#' @param family `"auto"` (a continuous response, with the noise's tails and changing variance learned; `"cox"` for
+#'   `Surv()`), `"gaussian"`, `"student"`, `"binomial"`, `"poisson"`, `"negbinomial"`, `"gamma"`, `"ordinal"`,
+#'   `"multinomial"`, `"cox"`, `"weibull"` or [quantile_family()]. R's `gaussian`, `binomial`, `poisson` and
+#'   `Gamma("log")` will do too. A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
+#'   `cbind(successes, failures)`; an ordinal one is an ordered factor.
 #' @param dim The number of indices. `NULL` lets the data choose, 0 included.
 #' @param max_dim The most indices that the posterior may choose.
 #' @param indices A list with, for each index, the terms open to it (names or a one-sided formula), or `NULL` for all.
@@ -44,34 +50,44 @@
 #' @param checkpoint A file that is written as the chains run. The same call, which needs a `seed`, resumes from it.
 #' @param background Whether the fit may put a smooth background beside its strong indices, in place of many weak
 #'   ones. It never does with `dim`, `indices` or `interactions = 1`.
+#' @param keep Variables whose main effects are never shrunk, such as a treatment: a one-sided formula, or names.
+#' @param freq_weights How many times each row counts, evaluated in `data`.
+#' @param sample_weights Sampling weights, on any scale, evaluated in `data`.
 #' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
 #' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
 #'   [certify()], [pacmim_setup()].
 #' @examples
 #' fit <- pacmim(log(Ozone) ~ Solar.R + Wind + Temp, airquality, linear = ~Month, method = "map", seed = 1)
 #' summary(fit)
+#'
+#' # A treatment that is kept, repeated measures, and counts
+#' effects(pacmim(len ~ supp + dose, ToothGrowth, keep = ~supp, method = "map"))
+#' VarCorr(pacmim(weight ~ Time + (1 + Time | Chick), ChickWeight, family = "gaussian", method = "map"))
+#' effects(pacmim(breaks ~ wool + tension, warpbreaks, family = poisson, method = "map"), comparison = "ratio")
 #' @export
 pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    na.action = getOption("na.action"), # nolint: object_name_linter.
                    seed = NULL, chains = 4, cores = getOption("mc.cores", -1), ...,
                    linear = NULL, offset = NULL, groups = NULL, family = "auto", dim = NULL, max_dim = NULL,
                    indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
-                   draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE) {
+                   draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE,
+                   keep = NULL, freq_weights = NULL, sample_weights = NULL) {
   refuse_dots(...)
-  extras <- as.list(substitute(list(subset = subset, weights = weights, offset = offset, groups = groups)))[-1]
+  extras <- as.list(substitute(list(
+    subset = subset, weights = weights, offset = offset, groups = groups, freq_weights = freq_weights,
+    sample_weights = sample_weights
+  )))[-1]
   formula <- formula_of(formula, parent.frame())
-  model <- as_input_errors(read_model(formula, data, linear, extras, na.action))
-  design <- as_input_errors(build_design(model))
   family <- family_of(family)
-  if (NCOL(model$frame[[1]]) == 2 && !identical(family, "binomial")) {
-    refuse("a response of two columns needs family = \"binomial\"")
-  }
+  model <- as_input_errors(read_model(formula, data, linear, extras, na.action, family))
+  design <- as_input_errors(build_design(model, family, keep))
+  tell_of_gaps(model)
   if (!is.null(checkpoint)) {
     checkpoint <- path_of(checkpoint, "checkpoint")
     if (is.null(seed)) refuse("checkpoint needs a seed, so that the same call can resume from it")
   }
-  state <- call_python("fit",
-    data = design$data,
+  made <- call_python("described",
+    fitter = "fit", data = design$data,
     model = list(
       family = family, dim = dim, max_dim = max_dim, indices = index_sets(indices),
       basis = basis, interactions = interactions, prior = prior, background = background
@@ -81,7 +97,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
       rng = seed_of(seed), progress = progress_of(progress), checkpoint = checkpoint
     )
   )
-  new_fit(state, match.call(), model, design$recipe)
+  new_fit(made$state, match.call(), model, design$recipe, made$about)
 }
 
 #' Directions from Hermite moments
@@ -112,7 +128,8 @@ hermite_index <- function(formula, data = NULL, subset = NULL,
   refuse_dots(...)
   formula <- formula_of(formula, parent.frame())
   model <- as_input_errors(read_model(formula, data, NULL, list(subset = substitute(subset)), na.action))
-  if (length(model$offsets)) refuse("hermite_index() takes no offset")
+  if (length(c(model$offsets, model$bars))) refuse("hermite_index() takes no offset and no groups")
+  model$imputes <- FALSE
   if (NCOL(model$frame[[1]]) > 1) refuse("the response must be one column")
   design <- as_input_errors(build_design(model))
   options <- list(algorithm = algorithm, degree = degree, dim = dim, gradient = gradient, rng = seed_of(seed))
@@ -127,7 +144,7 @@ hermite_spectrum <- function(fit) {
 }
 
 # A fit that was made in Python has a state and nothing else.
-new_fit <- function(state, call = NULL, model = NULL, recipe = NULL) {
+new_fit <- function(state, call = NULL, model = NULL, recipe = NULL, about = call_python("describe", state = state)) {
   class <- switch(state$kind,
     MultiIndexResults = c("pacmim", "pacmim_fit"),
     HermiteIndexResults = c("hermite_index", "pacmim_fit"),
@@ -137,7 +154,7 @@ new_fit <- function(state, call = NULL, model = NULL, recipe = NULL) {
     state = state, call = call, formula = model$formula, model = model$frame, recipe = recipe,
     terms = attr(model$frame, "terms"), na.action = attr(model$frame, "na.action"), weights = model$frame[["(weights)"]]
   )
-  structure(c(fit, call_python("describe", state = state)), class = c(class, "pacmim_stored"))
+  structure(c(fit, about), class = c(class, "pacmim_stored"))
 }
 
 formula_of <- function(formula, caller) {
@@ -147,23 +164,9 @@ formula_of <- function(formula, caller) {
   as_input_errors(stats::as.formula(formula, caller))
 }
 
-family_of <- function(family) {
-  if (is.function(family)) family <- as_input_errors(family())
-  if (!inherits(family, "family")) {
-    return(family)
-  }
-  if (!paste(family$family, family$link) %in% c("gaussian identity", "binomial logit")) {
-    refuse(
-      "family ", family$family, " with the ", family$link, " link is not available. ",
-      "Of R's families, gaussian and binomial are; for counts, use \"negbinomial\""
-    )
-  }
-  family$family
-}
-
 index_sets <- function(indices) {
   if (!is.null(indices) && !is.list(indices)) refuse("indices must be a list, such as list(c(\"x1\", \"x2\"), NULL)")
   if (!is.null(indices)) lapply(unname(indices), term_names)
 }
 
-term_names <- function(set) if (inherits(set, "formula")) I(plain_name(labels(stats::terms(set)))) else set
+term_names <- function(set) if (inherits(set, "formula")) I(term_labels(stats::terms(set))) else set

@@ -6,32 +6,45 @@
 #' * `"link"`: the link along one index, with partial residuals, or its surface over two.
 #' * `"loadings"`: the weights with their intervals and inclusion probabilities.
 #' * `"dim"`: the posterior of the number of indices.
-#' * `"residuals"`: quantile residuals against the fitted values, and against normal quantiles.
+#' * `"residuals"`: quantile residuals against the fitted values, and against normal quantiles. Classes have
+#'   their calibration, and survival its curves against Kaplan and Meier's.
 #' * `"trace"`: each chain's log risk, model size and number of indices.
 #' * `"directions"`: the fit along the first two [principal_directions()].
+#' * `"prediction"`: [average_prediction()] at `at`. One number, or `times`, gives a curve for each level or key; two
+#'   numbers give contours, blank where there are no data.
 #' @param variables Names of variables; by default the six most probable.
 #' @param index The number of one index, or of two.
 #' @param level The probability of the intervals.
 #' @param columns How many columns `"loadings"` shows.
-#' @param ... Graphical parameters for each panel, such as `main` or `ylim`.
+#' @param ... Graphical parameters for each panel, such as `main` or `ylim`; for `"prediction"`, also the other
+#'   arguments of [average_prediction()].
+#' @param at As in [average_prediction()].
+#' @param by For `"effects"` and `"prediction"`, names of variables whose combinations get a curve each.
 #' @return The numbers that were drawn, invisibly.
 #' @examples
 #' fit <- pacmim(Volume ~ Girth + Height, trees, method = "map", seed = 1)
 #' plot(fit)
 #' plot(fit, "link")
+#' plot(fit, "prediction", at = c("Girth", "Height"))
 #' @export
-plot.pacmim <- function(x, type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions"),
-                        variables = NULL, index = 1, level = 0.95, columns = 15, ...) {
+plot.pacmim <- function(x,
+                        type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions",
+                                 "prediction"),
+                        variables = NULL, index = 1, level = 0.95, columns = 15, ..., at = NULL, by = NULL) {
   style <- list(...)
-  invisible(switch(choice(type),
-    effects = plot_effects(x, variables %||% leading_variables(x), level, style),
+  type <- if (missing(type) && !is.null(at)) "prediction" else choice(type)
+  if (!is.null(at) && type != "prediction") refuse("at is for type = \"prediction\"")
+  if (!is.null(by) && !type %in% c("effects", "prediction")) refuse("by is for the plots of effects and predictions")
+  invisible(warning_once(switch(type,
+    prediction = plot_prediction(x, at, by, level, style),
+    effects = plot_effects(x, variables %||% leading_variables(x), by, level, style),
     link = if (length(index) == 2) plot_surface(x, index, style) else plot_curve(x, index, level, style),
     loadings = plot_loadings(x, level, columns, style),
     dim = plot_dim(x, style),
     residuals = plot_residuals(x, style),
     trace = plot_trace(x, style),
     directions = plot_directions(x, style)
-  ))
+  )))
 }
 
 #' @rdname plot.pacmim
@@ -47,65 +60,65 @@ plot.hermite_index <- function(x, index = 1, ...) {
   invisible(table)
 }
 
-ink <- "#1F77B4"
-
-# Empty axes that span x and y. The user's `style` overrides the rest.
-panel <- function(x, y, style, ...) {
-  axes <- list(x = range(x, finite = TRUE), y = range(y, finite = TRUE), type = "n", las = 1, ...)
-  do.call(graphics::plot.default, utils::modifyList(axes, style))
-}
-
-# Splits the device, and gives what restores it. One panel takes its place in the user's own layout.
-split_device <- function(count) {
-  if (count == 1) {
-    return(list())
-  }
-  across <- if (count == 4) 2 else min(count, 3)
-  before <- graphics::par(c("mfrow", "cex", "mar"))
-  graphics::par(mfrow = c(ceiling(count / across), across), mar = c(4.1, 4.1, 2, 1))
-  before
-}
-
-dots <- function(x, y) graphics::points(x, y, pch = 20, cex = 0.6, col = "#73737380")
-
-band <- function(table, line, observed) {
-  graphics::polygon(c(table$value, rev(table$value)), c(table$lower, rev(table$upper)), col = "#1F77B44D", border = NA)
-  graphics::lines(table$value, table[[line]], col = ink, lwd = 2)
-  graphics::rug(observed, col = "#33333366", quiet = TRUE)
-}
-
 leading_variables <- function(fit) {
   table <- ask(fit, "effects")
   table <- table[order(-round(table$inclusion, 1), -abs(table$change)), ]
   utils::head(unique(table$variable[table$inclusion >= min(0.1, max(table$inclusion))]), 6)
 }
 
-plot_effects <- function(fit, variables, level, style) {
-  tables <- lapply(stats::setNames(nm = variables), accumulated_effects, fit = fit, level = level)
+plot_effects <- function(fit, variables, by, level, style) {
+  variables <- setdiff(variables, by)
+  tables <- lapply(stats::setNames(nm = variables), accumulated_effects, fit = fit, level = level, by = by)
   before <- split_device(length(tables))
   on.exit(graphics::par(before))
   heights <- unlist(lapply(tables, `[`, c("lower", "upper")))
-  label <- paste("effect on", fit$response)
   for (name in variables) {
     table <- tables[[name]]
-    if (name %in% fit$factors) {
-      at <- seq_len(nrow(table))
-      panel(c(0.5, nrow(table) + 0.5), heights, style, xlab = name, ylab = label, xaxt = "n")
-      graphics::axis(1, at, table$value)
-      graphics::segments(at, table$lower, at, table$upper, col = ink)
-      graphics::points(at, table$effect, pch = 19, col = ink)
-    } else {
-      panel(table$value, heights, style, xlab = name, ylab = label)
-      band(table, "effect", call_python("observed", state = fit$state, variable = name))
-    }
+    is_number <- !known_variables(fit, name) %in% fit$factors
+    along <- if (is_number) table$value else as.character(table$value)
+    keys <- table[seq_len(match("value", names(table)) - 1)]
+    curves(along, table[c("effect", "lower", "upper")], keys, style, name, paste("effect on", fit$response), heights)
+    if (is_number) ticks(call_python("observed", state = fit$state, variable = name))
     graphics::abline(h = 0, col = "grey70")
   }
   tables
 }
 
-link_label <- function(fit) {
-  paste0(switch(fit$family, binomial = "log odds of ", negbinomial = "log mean of "), fit$response)
+plot_prediction <- function(fit, at, by, level, style) {
+  keywords <- style[names(style) %in% names(formals(average_prediction))]
+  table <- do.call(average_prediction, c(list(fit, at, level, by = by), keywords))
+  style <- style[!names(style) %in% names(keywords)]
+  keys <- table[seq_len(match("estimate", names(table)) - 1)]
+  label <- axis_label(fit, scale_of(keywords$type %||% "response", keywords$which, NULL, NA)$which)
+  axes <- prediction_axes(keys, by)
+  others <- keys[setdiff(names(keys), axes)]
+  if (length(axes) == 2) {
+    maps <- split(table, key_labels(others, nrow(table)))
+    before <- split_device(length(maps))
+    on.exit(graphics::par(before))
+    titles <- if (length(maps) > 1) names(maps) else label
+    Map(function(map, title) contours(map[axes], ifelse(map$supported, map$estimate, NA), style, title), maps, titles)
+  } else {
+    along <- if (length(axes)) keys[[axes]] else as.character(key_labels(keys, nrow(keys)))
+    curves(along, table[c("estimate", "lower", "upper")], if (length(axes)) others, style, toString(axes), label)
+  }
+  table
 }
+
+# The columns that make the axes: the time, or the numbers with several values, or else the last factor.
+prediction_axes <- function(keys, by) {
+  sizes <- vapply(keys, function(key) length(unique(key)), 0)
+  if (isTRUE(sizes["time"] > 1)) {
+    return("time")
+  }
+  groups <- c(if (length(by)) names_in(by, "by"), "outcome")
+  numbers <- sizes[vapply(keys, is.numeric, NA) & sizes > 1 & !names(keys) %in% groups]
+  if (sum(numbers > 4) > 2) refuse("at may vary at most two numbers in a plot")
+  last <- utils::tail(c(names(sizes)[sizes > 1], names(sort(numbers))), 1)
+  if (any(numbers > 4)) names(numbers)[numbers > 4] else last
+}
+
+axis_label <- function(fit, which = "linear") call_python("axis_label", state = fit$state, which = which)
 
 index_name <- function(index) if (is.numeric(index)) paste0("index", index) else index
 
@@ -114,21 +127,24 @@ plot_curve <- function(fit, index, level, style) {
   rows <- ask(fit, "partial_residuals", index = index)
   # Working residuals of binary data, and gross outliers, would flatten the curve.
   heights <- c(table$lower, table$upper, stats::quantile(rows$residual, c(0.01, 0.99)))
-  panel(table$value, heights, style, xlab = index_name(index), ylab = link_label(fit))
+  keys <- table[seq_len(match("value", names(table)) - 1)]
+  curves(table$value, table[c("link", "lower", "upper")], keys, style, index_name(index), axis_label(fit), heights)
   dots(rows$value, rows$residual)
-  band(table, "link", rows$value)
+  ticks(rows$value)
   table
 }
 
 plot_surface <- function(fit, index, style) {
   table <- link_surface(fit, index[1], index[2], points = 50)
-  axes <- lapply(table[1:2], unique)
-  heights <- matrix(table$link, 50, byrow = TRUE)
-  panel(axes[[1]], axes[[2]], style, xlab = names(axes)[1], ylab = names(axes)[2], main = link_label(fit))
-  graphics::image(axes[[1]], axes[[2]], heights, col = grDevices::hcl.colors(24, "Blue-Yellow"), add = TRUE)
-  graphics::contour(axes[[1]], axes[[2]], heights, add = TRUE)
-  rows <- stats::predict(fit, type = "index")
-  dots(rows[, names(axes)[1]], rows[, names(axes)[2]])
+  axes <- table[match("link", names(table)) - 2:1]
+  rows <- stats::predict(fit, type = "index")[, names(axes)]
+  maps <- split(seq_len(nrow(table)), table$outcome %||% axis_label(fit))
+  before <- split_device(length(maps))
+  on.exit(graphics::par(before))
+  for (name in names(maps)) {
+    contours(axes[maps[[name]], ], table$link[maps[[name]]], style, name)
+    dots(rows[, 1], rows[, 2])
+  }
   table
 }
 
@@ -169,11 +185,14 @@ plot_directions <- function(fit, style) {
   labels <- setdiff(names(table), "fitted")
   before <- split_device(length(labels))
   on.exit(graphics::par(before))
-  panel(table[[1]], c(fit$y, table$fitted), style, xlab = labels[1], ylab = fit$response)
-  dots(table[[1]], fit$y)
+  traits <- traits_of(fit)
+  name <- utils::tail(c(fit$response, traits$outcomes), 1)
+  y <- if (traits$is_categorical) fit$y == max(fit$y) else if (!traits$is_censored) as.matrix(fit$y)[, NCOL(fit$y)]
+  panel(table[[1]], c(y, table$fitted), style, xlab = labels[1], ylab = name)
+  if (length(y)) dots(table[[1]], y)
   graphics::points(table[[1]], table$fitted, pch = 20, cex = 0.5, col = ink)
   if (length(labels) == 2) {
-    panel(table[[1]], table[[2]], style, xlab = labels[1], ylab = labels[2], main = paste("fitted", fit$response))
+    panel(table[[1]], table[[2]], style, xlab = labels[1], ylab = labels[2], main = paste("fitted", name))
     shade <- cut(table$fitted, 24, labels = FALSE)
     graphics::points(table[[1]], table[[2]], pch = 20, col = grDevices::hcl.colors(24)[shade])
   }
@@ -189,19 +208,54 @@ plot_dim <- function(fit, style) {
 }
 
 plot_residuals <- function(fit, style) {
-  type <- if (fit$family == "quantile") "response" else "quantile" # that family has no law of the noise
+  traits <- traits_of(fit)
+  if (traits$is_categorical) {
+    return(plot_calibration(fit, style))
+  }
+  type <- if (traits$has_noise_law) "quantile" else "response"
   label <- paste(type, "residual")
-  table <- data.frame(fitted = stats::fitted(fit), residual = stats::residuals(fit, type))
-  before <- split_device(2)
+  fitted <- as.matrix(stats::fitted(fit))
+  residuals <- as.matrix(stats::residuals(fit, type))
+  before <- split_device(ncol(fitted) + 1 + traits$is_probability)
   on.exit(graphics::par(before))
-  panel(table$fitted, table$residual, style, xlab = "fitted value", ylab = label)
-  dots(table$fitted, table$residual)
-  graphics::abline(h = 0, col = ink)
-  normal <- stats::qqnorm(table$residual, plot.it = FALSE)
+  if (traits$is_censored) plot_survival(fit, style)
+  for (j in seq_len(ncol(fitted))[!traits$is_censored]) {
+    panel(fitted[, j], residuals[, j], style, xlab = paste("fitted", colnames(fitted)[j] %||% "value"), ylab = label)
+    dots(fitted[, j], residuals[, j])
+    graphics::abline(h = 0, col = ink)
+  }
+  normal <- stats::qqnorm(residuals, plot.it = FALSE)
   panel(normal$x, normal$y, style, xlab = "normal quantile", ylab = label)
   dots(normal$x, normal$y)
-  stats::qqline(table$residual, col = ink)
+  stats::qqline(residuals, col = ink)
+  if (traits$is_probability) plot_calibration(fit, style)
+  data.frame(fitted = drop(fitted), residual = drop(residuals))
+}
+
+plot_calibration <- function(fit, style) {
+  table <- call_python("calibration", state = fit$state)
+  classes <- split(table, factor(table$outcome, unique(table$outcome)))
+  before <- split_device(length(classes))
+  on.exit(graphics::par(before))
+  for (bins in classes) {
+    ends <- range(bins[c("fitted", "lower", "upper")])
+    panel(ends, ends, style, xlab = "fitted probability", ylab = "observed share", main = bins$outcome[1])
+    graphics::abline(0, 1, col = "grey70")
+    graphics::segments(bins$fitted, bins$lower, bins$fitted, bins$upper, col = ink)
+    graphics::points(bins$fitted, bins$observed, pch = 19, col = ink)
+  }
   table
+}
+
+plot_survival <- function(fit, style) {
+  table <- call_python("survival_by_risk", state = fit$state)
+  panel(table$time, 0:1, style, xlab = "time", ylab = "survival, by third of the risk")
+  for (curve in split(table, table[c("third", "curve")])) {
+    type <- if (curve$curve[1] == "observed") "s" else "l"
+    colour <- grDevices::hcl.colors(3, "Dark 3")[curve$third[1]]
+    graphics::lines(curve$time, curve$survival, type, col = colour, lwd = 1 + (type == "l"))
+  }
+  graphics::legend("topright", c("Kaplan-Meier", "fitted"), lwd = 1:2, bty = "n")
 }
 
 plot_trace <- function(fit, style) {

@@ -23,7 +23,7 @@
 #' }
 #' @export
 pacmim_setup <- function(source = NULL, python = NULL) {
-  python <- find_python(if (is.null(python)) session_python(managed = FALSE) else path_of(python, "python"))
+  python <- find_python(if (is.null(python)) discover_python()$python %||% "python3" else path_of(python, "python"))
   require_usable(python)
   if (!is.null(source) || !has_pacmim(python)) {
     source <- source %||% own_source() %||% refuse_setup(python, " does not have pacmim")
@@ -31,7 +31,7 @@ pacmim_setup <- function(source = NULL, python = NULL) {
   }
   dir.create(dirname(setup_file()), recursive = TRUE, showWarnings = FALSE)
   writeLines(python, setup_file())
-  in_use <- session_python(managed = FALSE)
+  in_use <- discover_python()$python
   message("pacmim will use ", python, if (!identical(find_python(in_use), python)) {
     c(" in a new session, unless that too tells reticulate to use ", in_use)
   })
@@ -49,7 +49,8 @@ own_source <- function() {
   if (isTRUE(grepl("git", remote$RemoteType)) && !is.null(remote$RemoteUrl)) {
     return(paste0("git+", remote$RemoteUrl, "@", remote$RemoteSha))
   }
-  Find(function(root) dir.exists(file.path(root, "pacmim", "_bridge")), c(installed_from, dirname(c(remote$RemoteUrl, ""))))
+  roots <- c(installed_from, dirname(as.character(remote$RemoteUrl)))
+  Find(function(root) dir.exists(file.path(root, "pacmim", "_bridge")), roots)
 }
 
 inside_python <- function() commandArgs()[1] == "rpy2"
@@ -58,7 +59,8 @@ python_started <- function() isNamespaceLoaded("reticulate") && reticulate::py_a
 
 refuse_setup <- function(...) {
   remedy <- if (is.null(own_source())) "(source) with the folder, wheel or git URL of pacmim's source" else "()"
-  refuse(..., ". Run pacmim_setup", remedy, ", or pacmim_setup(python = ) with a Python that has pacmim.", kind = "setup")
+  remedy <- paste0(". Run pacmim_setup", remedy, ", or pacmim_setup(python = ) with a Python that has pacmim.")
+  refuse(..., remedy, kind = "setup")
 }
 
 # Links are not followed, since a virtual environment's Python is one.
@@ -133,11 +135,11 @@ with_variables <- function(values, code) {
   code
 }
 
-# The Python that reticulate has started, or would start. It makes a `managed` environment only if that gets pacmim.
-session_python <- function(managed = TRUE) {
-  managed <- require_reticulate() >= "1.41" && managed && require_in_managed()
+# The configuration of the Python that reticulate has started, or would start, short of making an environment.
+discover_python <- function(managed = FALSE) {
+  require_reticulate()
   if (python_started()) {
-    return(reticulate::py_exe())
+    return(reticulate::py_config())
   }
   if (!nzchar(Sys.getenv("RETICULATE_PYTHON"))) Sys.unsetenv("RETICULATE_PYTHON")
   remembered <- if (file.exists(setup_file())) readLines(setup_file())
@@ -145,20 +147,22 @@ session_python <- function(managed = TRUE) {
     RETICULATE_PYTHON_FALLBACK = Find(has_pacmim, c(remembered, unname(Sys.which("python3")))),
     RETICULATE_USE_MANAGED_VENV = if (!managed) "no", RETICULATE_MINICONDA_ENABLED = "FALSE"
   )
-  found <- tryCatch(with_variables(settings, reticulate::py_discover_config("pacmim")), error = function(error) {
+  tryCatch(with_variables(settings, reticulate::py_discover_config("pacmim")), error = function(error) {
     refuse_setup("reticulate found no Python for pacmim (", trimws(conditionMessage(error)), ")")
   })
-  found$python %||% refuse_setup("There is no Python on this machine")
 }
 
-# Whether pacmim is among the requirements of reticulate's own environment, to which this adds it if it can.
-require_in_managed <- function() {
-  py_require <- getExportedValue("reticulate", "py_require")
-  if (any(grepl("pacmim", py_require()$packages))) {
-    return(TRUE)
+# Where no Python was chosen, reticulate makes an environment of its own. It is let do so if pacmim can be put in it.
+session_python <- function() {
+  found <- discover_python()
+  is_open <- isTRUE(found$ephemeral) || (!python_started() && identical(found$forced %||% "PATH", "PATH"))
+  if (is_open && require_reticulate() >= "1.41" && !has_pacmim(found$python)) {
+    py_require <- getExportedValue("reticulate", "py_require")
+    is_required <- function() any(startsWith(as.character(py_require()$packages), "pacmim"))
+    if (!is_required() && !is.null(own_source())) py_require(paste("pacmim @", own_source()), python_version = ">=3.11")
+    if (is_required()) found <- discover_python(managed = TRUE)
   }
-  if (!is.null(source <- own_source())) py_require(paste("pacmim @", source), python_version = ">=3.11")
-  !is.null(source)
+  found$python %||% refuse_setup("There is no Python on this machine")
 }
 
 reticulate_transport <- function() {

@@ -4,11 +4,14 @@
 #' @param fit A fit from [pacmim()].
 #' @param sets A named list of sets of columns or terms. By default the sets are clusters of correlated columns.
 #' @param threshold The least absolute correlation within a cluster.
+#' @param variables Names of the variables to pair.
 #' @param by Whether to shuffle each `"term"` or each `"column"`.
 #' @param level The probability of the intervals.
 #' @param subsamples,fraction How many subsamples to search, and the share of the rows (or groups) in each.
 #' @return
 #' * `inclusion_probs()`: the probability that each column is in the model.
+#' * `inclusion_table()`: that probability, its prior, and the Bayes factor between them.
+#' * `interaction_table()`: for each pair of variables, the share of the predictor's variance in their interaction.
 #' * `joint_inclusion()`: the probability that any, and that all, of a set are in, with Monte Carlo standard errors.
 #' * `variance_probs()`: the probability that the noise's variance changes with each column.
 #' * `variable_importance()`: the share of the predictor's variance that is lost when a term is shuffled among rows.
@@ -16,10 +19,22 @@
 #' @examples
 #' fit <- pacmim(mpg ~ wt + hp + disp + qsec, mtcars, method = "map", seed = 1)
 #' inclusion_probs(fit)
+#' inclusion_table(fit)
+#' interaction_table(fit)
 #' joint_inclusion(fit, list(engine = c("hp", "disp")))
 #' variable_importance(fit)
 #' @export
 inclusion_probs <- function(fit) ask_posterior(fit, "inclusion_probs")
+
+#' @rdname inclusion_probs
+#' @export
+inclusion_table <- function(fit) ask_posterior(fit, "inclusion_table")
+
+#' @rdname inclusion_probs
+#' @export
+interaction_table <- function(fit, variables = NULL, level = 0.95) {
+  ask_about(fit, "interaction_table", list(variables = known_variables(fit, variables), alpha = alpha_of(level)))
+}
 
 #' @rdname inclusion_probs
 #' @export
@@ -60,7 +75,8 @@ stability <- function(fit, subsamples = 50, fraction = 0.5, seed = NULL, cores =
 #' * `credible_radius()`: the angle, in degrees, within which the span of the indices lies of the estimate's.
 #' * `link_curve()`, `link_surface()`: the link along one index or over two; `NA` where the pair has no data.
 #' * `partial_residuals()`: each training row's value of an index, and its residual added to the curve there.
-#' * `random_effects()`: each group's intercept, or `NULL` without groups.
+#' * `random_effects()`: each group's intercept, or `NULL` without groups; see also [ranef.pacmim()].
+#' * `resid_corr()`: the correlations of the noise of several responses, or `NULL` for one.
 #' @examples
 #' fit <- pacmim(Volume ~ Girth + Height, trees, method = "map", seed = 1)
 #' dim_probs(fit)
@@ -102,3 +118,10 @@ partial_residuals <- function(fit, index = 1) {
 #' @rdname dim_probs
 #' @export
 random_effects <- function(fit) ask_posterior(fit, "random_effects")
+
+#' @rdname dim_probs
+#' @export
+resid_corr <- function(fit) {
+  table <- ask_posterior(fit, "resid_corr")
+  if (!is.null(table)) as_matrix(table)
+}

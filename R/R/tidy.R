@@ -15,40 +15,62 @@ generics::augment
 #' @param x A fit from [pacmim()] or [hermite_index()].
 #' @param conf.int Whether to add intervals.
 #' @param conf.level The probability of the intervals.
+#' @param exponentiate Whether to give the linear coefficients and their intervals as ratios of odds, rates or hazards.
+#'   Standard errors, as in broom, and the indices' weights stay as they are.
 #' @param data The table that was fitted, to which the columns are added; by default the model frame.
 #' @param newdata Rows to predict, in place of `data`.
-#' @param interval,se_fit As `interval` and `se.fit` in [predict.pacmim()].
-#' @param ... Not used.
+#' @param interval,se_fit,type.predict As `interval`, `se.fit` and `type` in [predict.pacmim()].
+#' @param ... For `augment()`, `which`, `times` and `re.form` of [predict.pacmim()].
 #' @return Data frames. `tidy()` has a row for each coefficient, `glance()` one row for the fit, and `augment()` the
-#'   rows with `.fitted`, the indices and, for training rows, `.resid`.
+#'   rows with `.fitted`, the indices and, for training rows, `.resid`. Training rows have their own groups' effects.
+#'   With classes, several responses or `times`, each has its own column, as in `.fitted_setosa`.
 #' @examples
 #' fit <- pacmim(Volume ~ Girth + Height, trees, method = "map", seed = 1)
 #' tidy(fit, conf.int = TRUE)
 #' glance(fit)
 #' head(augment(fit))
 #' @export
-tidy.pacmim_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) { # nolint: object_name_linter.
+tidy.pacmim_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ..., # nolint: object_name_linter.
+                            exponentiate = FALSE) {
+  warn_of_dots(..., expected = c("effects", "parametric"))
   warning_once({
     estimate <- stats::coef(x)
-    table <- data.frame(term = names(estimate), estimate = unname(estimate), std.error = unname(ask(x, "bse")))
+    table <- data.frame(
+      term = as.character(names(estimate)), estimate = unname(estimate), std.error = unname(ask(x, "bse"))
+    )
     if (conf.int) table[c("conf.low", "conf.high")] <- ask(x, "conf_int", alpha = alpha_of(conf.level))
+    if (exponentiate) exponentiated(table, length(stats::coef(x, "loadings"))) else table
   })
+}
+
+exponentiated <- function(table, weights) {
+  if (weights) {
+    message(
+      "exponentiate applies to the linear terms, and not to the weights of an index. ",
+      "For a variable in an index, see effects(fit, comparison = )."
+    )
+  }
+  columns <- intersect(names(table), c("estimate", "conf.low", "conf.high"))
+  table[columns] <- lapply(table[columns], function(values) ifelse(seq_along(values) > weights, exp(values), values))
   table
 }
 
 #' @rdname tidy.pacmim_fit
 #' @export
 glance.pacmim <- function(x, ...) {
+  warn_of_dots(...)
   dim <- ask(x, "dim")
+  sigma <- stats::sigma(x)
   data.frame(
     family = x$family, method = ask(x, "method"), dim = dim, dim.prob = dim_probs(x)[[as.character(dim)]],
-    sigma = stats::sigma(x), converged = ask(x, "converged"), nobs = stats::nobs(x)
+    sigma = if (length(sigma) == 1) sigma else NA_real_, converged = ask(x, "converged"), nobs = stats::nobs(x)
   )
 }
 
 #' @rdname tidy.pacmim_fit
 #' @export
 glance.hermite_index <- function(x, ...) {
+  warn_of_dots(...)
   data.frame(
     algorithm = ask(x, "algorithm"), degree = ask(x, "degree"), dim = ask(x, "dim"),
     order.of.degeneracy = ask(x, "order_of_degeneracy") %||% NA_integer_, sigma = stats::sigma(x), nobs = stats::nobs(x)
@@ -58,25 +80,39 @@ glance.hermite_index <- function(x, ...) {
 #' @rdname tidy.pacmim_fit
 #' @export
 augment.pacmim_fit <- function(x, data = NULL, newdata = NULL, interval = c("none", "confidence", "prediction"),
-                               se_fit = FALSE, conf.level = 0.95, ...) { # nolint: object_name_linter.
+                               se_fit = FALSE, conf.level = 0.95, ..., # nolint: object_name_linter.
+                               type.predict = "response") { # nolint: object_name_linter.
   interval <- choice(interval)
   x$na.action <- NULL
-  added <- if (is.null(newdata)) {
-    data.frame(.fitted = unname(stats::fitted(x)), .resid = unname(stats::residuals(x)))
-  } else {
-    data.frame(.fitted = unname(stats::predict(x, newdata)))
+  arguments <- list(object = x, newdata = newdata, type = type.predict, ...)
+  if (is.null(newdata) && inherits(x, "pacmim") && !"re.form" %in% ...names()) arguments$re.form <- "conditional"
+  found <- predicted_columns(arguments, interval, se_fit, conf.level)
+  if (is.null(newdata) && type.predict == "response" && !...length()) {
+    found <- append(found, list(.resid = stats::residuals(x)), 1)
   }
-  if (interval != "none" || se_fit) {
-    found <- stats::predict(require_fit(x, "pacmim"), newdata, interval = interval, level = conf.level, se.fit = TRUE)
-    if (interval != "none") added[c(".lower", ".upper")] <- as.data.frame(found$fit)[c("lwr", "upr")]
-    if (se_fit) added$.se.fit <- unname(found$se.fit)
-  }
+  added <- do.call(cbind, unname(Map(as_columns, found, names(found))))
   indices <- as.data.frame(stats::predict(x, newdata, type = "index"))
   added[sprintf(".%s", names(indices))] <- indices
   table <- as.data.frame(newdata %||% data %||% x$model[names(x$model) != "(row)"] %||% added[0])
   if (is.null(newdata) && !is.null(data)) added <- added[training_positions(x, table), , drop = FALSE]
   table[names(added)] <- added
   table
+}
+
+predicted_columns <- function(arguments, interval, se_fit, level) {
+  if (interval == "none" && !se_fit) {
+    return(list(.fitted = do.call(stats::predict, arguments)))
+  }
+  require_fit(arguments$object, "pacmim")
+  found <- do.call(stats::predict, c(arguments, interval = interval, level = level, se.fit = TRUE))
+  ends <- if (interval == "none") list(found$fit) else c(asplit(found$fit, 2))
+  names(ends) <- c(".fitted", ".lower", ".upper")[seq_along(ends)]
+  c(ends, if (se_fit) list(.se.fit = found$se.fit))
+}
+
+as_columns <- function(values, name) {
+  labels <- if (length(dim(values)) == 2) paste0(name, "_", colnames(values)) else name
+  stats::setNames(as.data.frame(matrix(values, ncol = length(labels))), labels)
 }
 
 # For each row of `data`, its position among the rows that were fitted, or NA. Row names say which, or else the order
@@ -87,7 +123,7 @@ training_positions <- function(fit, data) {
     !anyNA(rows) && (is.null(y) || isTRUE(all.equal(as.vector(take_rows(y, rows)), as.vector(fit$model[[1]]))))
   }
   by_name <- if (!is.null(fit$model)) list(match(row.names(fit$model), row.names(data)))
-  rows <- Find(agrees, c(by_name, if (nrow(data) == length(fit$y)) list(seq_along(fit$y))))
+  rows <- Find(agrees, c(by_name, if (nrow(data) == NROW(fit$y)) list(seq_len(nrow(data)))))
   if (is.null(rows)) refuse("data must be the table that was fitted; pass other rows as newdata")
   match(seq_len(nrow(data)), rows)
 }

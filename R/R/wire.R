@@ -24,7 +24,8 @@ json_text <- function(key, text) {
   if (is.null(text)) {
     return(paste0('"', key, '":null'))
   }
-  escaped <- gsub('(["\\\\])', "\\\\\\1", enc2utf8(as.vector(text)), useBytes = TRUE)
+  escaped <- gsub("\\", "\\\\", enc2utf8(as.vector(text)), fixed = TRUE, useBytes = TRUE)
+  escaped <- gsub('"', '\\"', escaped, fixed = TRUE, useBytes = TRUE)
   Encoding(escaped) <- "UTF-8"
   json_array(key, replace(paste0('"', escaped, '"', recycle0 = TRUE), is.na(text), "null"))
 }
@@ -81,8 +82,8 @@ vector_node <- function(value, add_buffer, scalar = FALSE) {
 
 # A list that travels as named even if it is empty, without its NULL entries.
 as_mapping <- function(values) {
-  values <- Filter(Negate(is.null), c(unclass(values)))
-  stats::setNames(as.list(values), as.character(names(values)))
+  values <- as.list(c(unclass(values)))
+  `names<-`(values, as.character(names(values)))[!vapply(values, is.null, NA)]
 }
 
 # A description of one of the objects in CONSTRUCTORS of pacmim/_bridge/operations.py.

@@ -9,6 +9,7 @@
 \alias{link_surface}
 \alias{partial_residuals}
 \alias{random_effects}
+\alias{resid_corr}
 \title{The indices, the link and the groups}
 \usage{
 dim_probs(fit)
@@ -26,6 +27,8 @@ link_surface(fit, first = 1, second = 2, level = 0.95, points = 30)
 partial_residuals(fit, index = 1)
 
 random_effects(fit)
+
+resid_corr(fit)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=pacmim]{pacmim()}}.}
@@ -44,7 +47,8 @@ random_effects(fit)
 \item \code{credible_radius()}: the angle, in degrees, within which the span of the indices lies of the estimate's.
 \item \code{link_curve()}, \code{link_surface()}: the link along one index or over two; \code{NA} where the pair has no data.
 \item \code{partial_residuals()}: each training row's value of an index, and its residual added to the curve there.
-\item \code{random_effects()}: each group's intercept, or \code{NULL} without groups.
+\item \code{random_effects()}: each group's intercept, or \code{NULL} without groups; see also \code{\link[=ranef.pacmim]{ranef.pacmim()}}.
+\item \code{resid_corr()}: the correlations of the noise of several responses, or \code{NULL} for one.
 }
 }
 \description{

@@ -9,15 +9,64 @@
 \alias{principal_directions}
 \title{Effects and contrasts}
 \usage{
-\method{effects}{pacmim}(object, variables = NULL, level = 0.95, ..., mcse = FALSE)
+\method{effects}{pacmim}(
+  object,
+  variables = NULL,
+  level = 0.95,
+  ...,
+  mcse = FALSE,
+  newdata = NULL,
+  by = NULL,
+  wts = NULL,
+  type = "response",
+  which = NULL,
+  times = NULL,
+  re.form = "auto",
+  comparison = "difference",
+  hypothesis = NULL
+)
 
-marginal_effects(fit, variables = NULL, level = 0.95, mcse = FALSE)
+marginal_effects(
+  fit,
+  variables = NULL,
+  level = 0.95,
+  mcse = FALSE,
+  newdata = NULL,
+  by = NULL,
+  wts = NULL,
+  type = "response",
+  which = NULL,
+  times = NULL,
+  re.form = "auto"
+)
 
-effect_contrast(fit, a, b, level = 0.95, mcse = FALSE)
+effect_contrast(
+  fit,
+  a,
+  b,
+  level = 0.95,
+  mcse = FALSE,
+  newdata = NULL,
+  by = NULL,
+  wts = NULL,
+  type = "response",
+  which = NULL,
+  times = NULL,
+  re.form = "auto",
+  comparison = "difference",
+  hypothesis = NULL
+)
 
 at_quantile(fit, q, variables = NULL)
 
-accumulated_effects(fit, variable, level = 0.95, points = 21, mcse = FALSE)
+accumulated_effects(
+  fit,
+  variable,
+  level = 0.95,
+  points = 21,
+  mcse = FALSE,
+  by = NULL
+)
 
 principal_directions(fit, count = 2, level = 0.95)
 }
@@ -32,7 +81,31 @@ principal_directions(fit, count = 2, level = 0.95)
 
 \item{mcse}{Whether to add a column with the Monte Carlo error of each estimate.}
 
-\item{a, b}{Named lists that set some variables; the others stay as observed.}
+\item{newdata}{The rows to average over; by default the training rows.}
+
+\item{by}{Names of columns, of the model or of \code{newdata}. Each observed combination has its own average.}
+
+\item{wts}{The rows' weights in the average, or a column's name. By default they are the trials, or the frequency or
+sampling weights, but not precisions.}
+
+\item{type}{What is predicted: \code{"response"}, \code{"link"} for the linear predictor or, after \code{Surv()}, \code{"survival"},
+\code{"risk"} or \code{"rmst"}, the restricted mean survival time.}
+
+\item{which}{The same choice under Python's names, in place of \code{type}: \code{"mean"}, \code{"linear"}, and the last three.}
+
+\item{times}{The times at which survival, risk or the restricted mean is taken.}
+
+\item{re.form}{The groups' effects: \code{"typical"} or \code{NA} sets them to 0, \code{"conditional"} or \code{NULL} takes each row's
+own, and \code{"marginal"} integrates them out. \code{"auto"} is conditional for the training rows, and marginal for
+\code{newdata}.}
+
+\item{comparison}{\code{"difference"}, \code{"ratio"} or \code{"odds_ratio"}, of the two averages in each draw. A ratio's estimate
+is its posterior median, and \code{prob_positive} the probability that it is above 1.}
+
+\item{hypothesis}{\code{"reference"} compares each group of \code{by} with the first, whose row goes.}
+
+\item{a, b}{Named lists that set some variables, each to a value or to a function of its observed column. The others
+stay as observed.}
 
 \item{q}{A probability.}
 
@@ -41,6 +114,7 @@ principal_directions(fit, count = 2, level = 0.95)
 \item{count}{How many directions to give.}
 }
 \value{
+Data frames, which begin with the columns of \code{by}, \code{outcome} and \code{time} where those apply.
 \itemize{
 \item \code{effects()}: the change from each number's lower quartile to its upper one, and from a factor's first level to
 each other.
@@ -53,17 +127,21 @@ each numeric variable, and their shares. They can be reported where single indic
 }
 }
 \description{
-What moving a variable does to the response, averaged over the training rows and over every number of indices.
+What moving a variable does to the response, averaged over rows and over every number of indices.
 }
 \details{
-A variable moves with every term that is a function of it alone, such as \code{log(x)} or \code{poly(x, 2)}, and with the
-interactions of those terms. Such terms are exact at the variable's observed values, interpolated between them, and
-refused beyond them. A term of several variables, such as \code{I(a / b)}, and a factor made in the formula, such as
-\code{factor(cyl)}, count as variables of their own; if \code{a} is in another term too, a warning says so.
+A variable moves with every term that is a function of it alone, such as \code{log(x)}, \code{poly(x, 2)} or
+\code{offset(log(x))}, and with the interactions of those terms. A term of several variables, such as \code{I(a / b)}, and a
+factor made in the formula, such as \code{cut(a, 3)}, count as variables of their own; if \code{a} is in another term too, a
+warning says so.
 }
 \examples{
-fit <- pacmim(Volume ~ Girth + Height, trees, method = "map", seed = 1)
+fit <- pacmim(len ~ supp + log(dose), ToothGrowth, keep = ~supp, method = "map", seed = 1)
 effects(fit)
-marginal_effects(fit)
-effect_contrast(fit, at_quantile(fit, 0.75), at_quantile(fit, 0.5))
+marginal_effects(fit, "dose", by = "supp")
+effect_contrast(fit, list(supp = "OJ"), list(supp = "VC"), by = "dose", comparison = "ratio")
+effect_contrast(fit, list(dose = \(dose) 1.1 * dose), list())
+}
+\seealso{
+\code{\link[=average_prediction]{average_prediction()}}
 }

@@ -27,7 +27,8 @@ hermite_spectrum(fit)
 
 \item{subset}{The rows to use, evaluated in \code{data}.}
 
-\item{na.action}{What to do with incomplete rows, as in \code{\link[=lm]{lm()}}.}
+\item{na.action}{What to do with incomplete rows, as in \code{\link[=lm]{lm()}}. \code{na.pass} keeps every row that has a response,
+and imputes the other gaps, in the fit and in new rows.}
 
 \item{seed}{A whole number. \code{NULL} draws one from R's generator, so that \code{\link[=set.seed]{set.seed()}} reproduces the result.}
 

@@ -2,6 +2,8 @@
 % Please edit documentation in R/structure.R
 \name{inclusion_probs}
 \alias{inclusion_probs}
+\alias{inclusion_table}
+\alias{interaction_table}
 \alias{joint_inclusion}
 \alias{variance_probs}
 \alias{variable_importance}
@@ -9,6 +11,10 @@
 \title{Which predictors matter}
 \usage{
 inclusion_probs(fit)
+
+inclusion_table(fit)
+
+interaction_table(fit, variables = NULL, level = 0.95)
 
 joint_inclusion(fit, sets = NULL, threshold = 0.9)
 
@@ -27,13 +33,15 @@ stability(
 \arguments{
 \item{fit}{A fit from \code{\link[=pacmim]{pacmim()}}.}
 
+\item{variables}{Names of the variables to pair.}
+
+\item{level}{The probability of the intervals.}
+
 \item{sets}{A named list of sets of columns or terms. By default the sets are clusters of correlated columns.}
 
 \item{threshold}{The least absolute correlation within a cluster.}
 
 \item{by}{Whether to shuffle each \code{"term"} or each \code{"column"}.}
-
-\item{level}{The probability of the intervals.}
 
 \item{subsamples, fraction}{How many subsamples to search, and the share of the rows (or groups) in each.}
 
@@ -44,6 +52,8 @@ stability(
 \value{
 \itemize{
 \item \code{inclusion_probs()}: the probability that each column is in the model.
+\item \code{inclusion_table()}: that probability, its prior, and the Bayes factor between them.
+\item \code{interaction_table()}: for each pair of variables, the share of the predictor's variance in their interaction.
 \item \code{joint_inclusion()}: the probability that any, and that all, of a set are in, with Monte Carlo standard errors.
 \item \code{variance_probs()}: the probability that the noise's variance changes with each column.
 \item \code{variable_importance()}: the share of the predictor's variance that is lost when a term is shuffled among rows.
@@ -56,6 +66,8 @@ Which predictors matter
 \examples{
 fit <- pacmim(mpg ~ wt + hp + disp + qsec, mtcars, method = "map", seed = 1)
 inclusion_probs(fit)
+inclusion_table(fit)
+interaction_table(fit)
 joint_inclusion(fit, list(engine = c("hp", "disp")))
 variable_importance(fit)
 }

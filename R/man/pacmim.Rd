@@ -30,7 +30,10 @@ pacmim(
   lam = NULL,
   progress = "auto",
   checkpoint = NULL,
-  background = TRUE
+  background = TRUE,
+  keep = NULL,
+  freq_weights = NULL,
+  sample_weights = NULL
 )
 }
 \arguments{
@@ -42,7 +45,8 @@ pacmim(
 
 \item{weights}{Precisions, so that a row's variance is \code{sigma^2 / weight}; for a binomial proportion, its trials.}
 
-\item{na.action}{What to do with incomplete rows, as in \code{\link[=lm]{lm()}}.}
+\item{na.action}{What to do with incomplete rows, as in \code{\link[=lm]{lm()}}. \code{na.pass} keeps every row that has a response,
+and imputes the other gaps, in the fit and in new rows.}
 
 \item{seed}{A whole number. \code{NULL} draws one from R's generator, so that \code{\link[=set.seed]{set.seed()}} reproduces the result.}
 
@@ -57,11 +61,13 @@ names of columns.}
 
 \item{offset}{A known part of the predictor, evaluated in \code{data}.}
 
-\item{groups}{Cluster labels, for random intercepts, evaluated in \code{data}.}
+\item{groups}{Cluster labels, for random intercepts, evaluated in \code{data}; or lme4's terms, as a one-sided formula.}
 
-\item{family}{\code{"auto"} (a continuous response, with the noise's tails and changing variance learned), \code{"gaussian"},
-\code{"student"}, \code{"binomial"}, \code{"negbinomial"} or \code{\link[=quantile_family]{quantile_family()}}. R's \code{gaussian} and \code{binomial} will do too. A
-binomial response is 0 or 1, logical, a factor of two levels, a proportion, or \code{cbind(successes, failures)}.}
+\item{family}{\code{"auto"} (a continuous response, with the noise's tails and changing variance learned; \code{"cox"} for
+\code{Surv()}), \code{"gaussian"}, \code{"student"}, \code{"binomial"}, \code{"poisson"}, \code{"negbinomial"}, \code{"gamma"}, \code{"ordinal"},
+\code{"multinomial"}, \code{"cox"}, \code{"weibull"} or \code{\link[=quantile_family]{quantile_family()}}. R's \code{gaussian}, \code{binomial}, \code{poisson} and
+\code{Gamma("log")} will do too. A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
+\code{cbind(successes, failures)}; an ordinal one is an ordered factor.}
 
 \item{dim}{The number of indices. \code{NULL} lets the data choose, 0 included.}
 
@@ -89,6 +95,12 @@ binomial response is 0 or 1, logical, a factor of two levels, a proportion, or \
 
 \item{background}{Whether the fit may put a smooth background beside its strong indices, in place of many weak
 ones. It never does with \code{dim}, \code{indices} or \code{interactions = 1}.}
+
+\item{keep}{Variables whose main effects are never shrunk, such as a treatment: a one-sided formula, or names.}
+
+\item{freq_weights}{How many times each row counts, evaluated in \code{data}.}
+
+\item{sample_weights}{Sampling weights, on any scale, evaluated in \code{data}.}
 }
 \value{
 A list of class \code{pacmim}. It holds plain data, so \code{\link[=saveRDS]{saveRDS()}} stores it.
@@ -101,8 +113,11 @@ unknown. Start with \link[=summary.pacmim_fit]{summary()}.
 
 R's rules apply, as in \code{\link[=lm]{lm()}}: \code{poly()}, \code{I()}, \code{offset()}, contrasts and \code{na.exclude} all work. The predictors need
 no scaling and no interactions, and the link always has an intercept. A factor enters or leaves an index whole.
-\code{.} leaves out the columns that \code{linear}, \code{groups} and the offset use, and a column given as \code{weights}. For many
+\code{.} leaves out the columns that \code{linear}, the groups and the offset use, and a column given as weights. For many
 thousands of predictors, put a matrix in the formula: \code{y ~ X}.
+
+lme4's terms give group effects: \code{(1 | g)}, \code{(1 + x | g)}, \code{(1 | a/b)} and \code{(1 | a) + (1 | b)}. The response may be
+\code{Surv(time, event)}, with right censoring, or \code{cbind(y1, y2)} for several responses that share their indices.
 }
 
 \section{Conditions}{
@@ -115,6 +130,11 @@ Errors have the class \code{pacmim_error}, and one of \code{pacmim_input_error},
 \examples{
 fit <- pacmim(log(Ozone) ~ Solar.R + Wind + Temp, airquality, linear = ~Month, method = "map", seed = 1)
 summary(fit)
+
+# A treatment that is kept, repeated measures, and counts
+effects(pacmim(len ~ supp + dose, ToothGrowth, keep = ~supp, method = "map"))
+VarCorr(pacmim(weight ~ Time + (1 + Time | Chick), ChickWeight, family = "gaussian", method = "map"))
+effects(pacmim(breaks ~ wool + tension, warpbreaks, family = poisson, method = "map"), comparison = "ratio")
 }
 \seealso{
 \code{\link[=predict.pacmim]{predict.pacmim()}}, \code{\link[=effects.pacmim]{effects.pacmim()}}, \code{\link[=plot.pacmim]{plot.pacmim()}}, \code{\link[=inclusion_probs]{inclusion_probs()}}, \code{\link[=diagnostics]{diagnostics()}},

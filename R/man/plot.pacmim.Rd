@@ -7,12 +7,15 @@
 \usage{
 \method{plot}{pacmim}(
   x,
-  type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions"),
+  type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions",
+    "prediction"),
   variables = NULL,
   index = 1,
   level = 0.95,
   columns = 15,
-  ...
+  ...,
+  at = NULL,
+  by = NULL
 )
 
 \method{plot}{hermite_index}(x, index = 1, ...)
@@ -25,9 +28,12 @@
 \item \code{"link"}: the link along one index, with partial residuals, or its surface over two.
 \item \code{"loadings"}: the weights with their intervals and inclusion probabilities.
 \item \code{"dim"}: the posterior of the number of indices.
-\item \code{"residuals"}: quantile residuals against the fitted values, and against normal quantiles.
+\item \code{"residuals"}: quantile residuals against the fitted values, and against normal quantiles. Classes have
+their calibration, and survival its curves against Kaplan and Meier's.
 \item \code{"trace"}: each chain's log risk, model size and number of indices.
 \item \code{"directions"}: the fit along the first two \code{\link[=principal_directions]{principal_directions()}}.
+\item \code{"prediction"}: \code{\link[=average_prediction]{average_prediction()}} at \code{at}. One number, or \code{times}, gives a curve for each level or key; two
+numbers give contours, blank where there are no data.
 }}
 
 \item{variables}{Names of variables; by default the six most probable.}
@@ -38,7 +44,12 @@
 
 \item{columns}{How many columns \code{"loadings"} shows.}
 
-\item{...}{Graphical parameters for each panel, such as \code{main} or \code{ylim}.}
+\item{...}{Graphical parameters for each panel, such as \code{main} or \code{ylim}; for \code{"prediction"}, also the other
+arguments of \code{\link[=average_prediction]{average_prediction()}}.}
+
+\item{at}{As in \code{\link[=average_prediction]{average_prediction()}}.}
+
+\item{by}{For \code{"effects"} and \code{"prediction"}, names of variables whose combinations get a curve each.}
 }
 \value{
 The numbers that were drawn, invisibly.
@@ -50,4 +61,5 @@ Plot a fit
 fit <- pacmim(Volume ~ Girth + Height, trees, method = "map", seed = 1)
 plot(fit)
 plot(fit, "link")
+plot(fit, "prediction", at = c("Girth", "Height"))
 }

@@ -10,14 +10,17 @@
 \method{predict}{pacmim}(
   object,
   newdata = NULL,
-  type = c("response", "index"),
+  type = c("response", "index", "link", "survival", "risk", "rmst"),
   interval = c("none", "confidence", "prediction"),
   level = 0.95,
   se.fit = FALSE,
   offset = NULL,
   weights = NULL,
   ...,
-  mcse = FALSE
+  mcse = FALSE,
+  which = NULL,
+  times = NULL,
+  re.form = NA
 )
 
 \method{predict}{hermite_index}(object, newdata = NULL, type = c("response", "index"), ...)
@@ -32,14 +35,26 @@
   ...
 )
 
-predict_draws(fit, newdata = NULL, draws = 100, seed = NULL, offset = NULL)
+predict_draws(
+  fit,
+  newdata = NULL,
+  draws = 100,
+  seed = NULL,
+  offset = NULL,
+  type = "response",
+  which = NULL,
+  times = NULL,
+  re.form = NA
+)
 }
 \arguments{
 \item{object, fit}{A fit.}
 
 \item{newdata}{A data frame, whose columns are matched by name; by default the training rows.}
 
-\item{type}{\code{"response"} for the mean response (or its quantile), \code{"index"} for the standardised indices.}
+\item{type}{\code{"response"} for the mean response (or its quantile, or each class's probability), \code{"link"} for the
+linear predictor, \code{"index"} for the standardised indices or, after \code{Surv()}, \code{"survival"}, \code{"risk"} or \code{"rmst"}.
+There \code{"link"} is the log relative hazard, and \code{"response"} the mean survival time up to the last event.}
 
 \item{interval}{\code{"confidence"} for the mean, \code{"prediction"} for a new observation.}
 
@@ -49,11 +64,19 @@ predict_draws(fit, newdata = NULL, draws = 100, seed = NULL, offset = NULL)
 
 \item{offset}{The new rows' offset, in place of the one that the fit's call computes from \code{newdata}.}
 
-\item{weights}{The new rows' precisions or trials, evaluated in \code{newdata}; they matter only to new observations.}
+\item{weights}{The new rows' precisions or trials, evaluated in \code{newdata}; they matter only to new observations. By
+default they are computed as in the fit, if \code{newdata} has the columns.}
 
 \item{...}{Not used.}
 
 \item{mcse}{Whether to give the Monte Carlo error of the mean as well.}
+
+\item{which}{The same choice under Python's names, in place of \code{type}: \code{"mean"}, \code{"linear"}, and the last three.}
+
+\item{times}{The times at which survival, risk or the restricted mean is taken.}
+
+\item{re.form}{The groups' effects: \code{"typical"} or \code{NA} sets them to 0, \code{"conditional"} or \code{NULL} takes each row's
+own, and \code{"marginal"} integrates them out.}
 
 \item{nsim, draws}{How many draws to take.}
 
@@ -61,12 +84,13 @@ predict_draws(fit, newdata = NULL, draws = 100, seed = NULL, offset = NULL)
 }
 \value{
 \code{predict()} gives what \code{\link[=predict.lm]{predict.lm()}} does: a vector, a matrix with the columns \code{fit}, \code{lwr} and \code{upr}, or a
-list of that, \code{se.fit} and \code{mcse}. \code{simulate()} gives a data frame of responses from the posterior predictive
-distribution, with a column for each draw. \code{predict_draws()} gives the mean response as draws by rows.
+list of that, \code{se.fit} and \code{mcse}. \code{predict_draws()} gives the mean response as draws by rows. With classes,
+several responses or \code{times}, each gains a last dimension for them. \code{simulate()} gives a data frame of responses
+from the posterior predictive distribution, with a column for each draw.
 }
 \description{
-Predictions average over every number of indices, and are for a typical group. A row of \code{newdata} that lacks a
-value gets \code{NA}.
+Predictions average over every number of indices. A row of \code{newdata} that lacks a value gets \code{NA}, unless the fit
+had \code{na.action = na.pass}.
 }
 \examples{
 fit <- pacmim(dist ~ speed, cars, method = "map", seed = 1)

@@ -45,7 +45,8 @@ standard normal if the model of the noise fits. For \code{format()}, the markup;
 }
 \value{
 \code{summary()} gives an object that prints on one screen. \code{sigma()} gives the noise's standard deviation.
-\code{fitted()} and \code{residuals()} are on the response's scale, and include the groups' intercepts.
+\code{fitted()} and \code{residuals()} are on the response's scale, and include the groups' effects. For classes and for
+several responses they are matrices, with a column for each.
 }
 \description{
 R's usual methods, for fits from \code{\link[=pacmim]{pacmim()}} and \code{\link[=hermite_index]{hermite_index()}}. \code{\link[=update]{update()}}, \code{\link[=formula]{formula()}}, \code{\link[=model.frame]{model.frame()}} and

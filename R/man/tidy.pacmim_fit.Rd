@@ -7,7 +7,7 @@
 \alias{augment.pacmim_fit}
 \title{A fit as tidy tables}
 \usage{
-\method{tidy}{pacmim_fit}(x, conf.int = FALSE, conf.level = 0.95, ...)
+\method{tidy}{pacmim_fit}(x, conf.int = FALSE, conf.level = 0.95, ..., exponentiate = FALSE)
 
 \method{glance}{pacmim}(x, ...)
 
@@ -20,7 +20,8 @@
   interval = c("none", "confidence", "prediction"),
   se_fit = FALSE,
   conf.level = 0.95,
-  ...
+  ...,
+  type.predict = "response"
 )
 }
 \arguments{
@@ -30,17 +31,21 @@
 
 \item{conf.level}{The probability of the intervals.}
 
-\item{...}{Not used.}
+\item{...}{For \code{augment()}, \code{which}, \code{times} and \code{re.form} of \code{\link[=predict.pacmim]{predict.pacmim()}}.}
+
+\item{exponentiate}{Whether to give the linear coefficients and their intervals as ratios of odds, rates or hazards.
+Standard errors, as in broom, and the indices' weights stay as they are.}
 
 \item{data}{The table that was fitted, to which the columns are added; by default the model frame.}
 
 \item{newdata}{Rows to predict, in place of \code{data}.}
 
-\item{interval, se_fit}{As \code{interval} and \code{se.fit} in \code{\link[=predict.pacmim]{predict.pacmim()}}.}
+\item{interval, se_fit, type.predict}{As \code{interval}, \code{se.fit} and \code{type} in \code{\link[=predict.pacmim]{predict.pacmim()}}.}
 }
 \value{
 Data frames. \code{tidy()} has a row for each coefficient, \code{glance()} one row for the fit, and \code{augment()} the
-rows with \code{.fitted}, the indices and, for training rows, \code{.resid}.
+rows with \code{.fitted}, the indices and, for training rows, \code{.resid}. Training rows have their own groups' effects.
+With classes, several responses or \code{times}, each has its own column, as in \code{.fitted_setosa}.
 }
 \description{
 A fit as tidy tables

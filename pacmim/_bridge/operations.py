@@ -1,4 +1,7 @@
-"""What R can ask for. Each operation takes and returns values that `wire` carries."""
+"""What R can ask for. Each operation takes and returns values that `wire` carries.
+
+Installed copies of every release of the R package call these, so an operation keeps its name and its arguments.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,46 +11,48 @@ import pandas as pd
 
 import pacmim
 
-from .._base.storage import Stored, loads
+from .._base.messages import listing
+from .._base.storage import Stored
 from .._base.summary import Summary
-from .._data import Dataset, ReadyMatrix, from_ready
-from .._data.checks import check_variable
-from .._data.variables import read_variable
+from .._contract.family import FAMILIES, Family
+from .._results.checks import residuals
+from .._results.scale import Scale
 from .._results.structure import principal
+from .._results.structure.parameters import coefficient_draws, coefficient_names
+from .formulas import by_variables, check_labels, data_of, for_python, read_dataset, shift, variables_table
 from .wire import State
 from .wording import in_r_terms
 
-
-def check_labels(columns: pd.DataFrame) -> None:
-    """Refuse, before R expands them into dummies, identifiers and text that is not a factor's."""
-    for name, column in columns.items():
-        variable, values = read_variable(str(name), column)
-        if not variable.levels and variable.kind == "number":
-            raise ValueError(f"column {name!r} holds numbers as text; convert it with as.numeric() or factor()")
-        check_variable(variable, values, unchosen=False)
-
-
-def _dataset(exog: dict[str, Any], linear: dict[str, Any] | None, named: dict[str, str], **others: Any) -> Dataset:
-    def ready(side: dict[str, Any]) -> ReadyMatrix:
-        values = {term: pd.Series(given["values"], name=given["name"]) for term, given in side["values"].items()}
-        return ReadyMatrix(side["matrix"], side["columns"], side["terms"], side["factors"], values)
-
-    data = from_ready(exog=ready(exog), linear=ready(linear) if linear else None, **others)
-    data.named = named
-    return data
+_TRAITS = (
+    "link",
+    "is_discrete",
+    "is_probability",
+    "is_categorical",
+    "is_censored",
+    "has_noise_law",
+    "weights_are_trials",
+)
 
 
 def fit(data: dict[str, Any], model: dict[str, Any], options: dict[str, Any]) -> Stored:
-    return pacmim.MultiIndex._from_dataset(_dataset(**data), **model).fit(**options)
+    return pacmim.MultiIndex._from_dataset(read_dataset(**data), **model).fit(**options)
 
 
 def fit_hermite(data: dict[str, Any], options: dict[str, Any]) -> Stored:
-    return pacmim.HermiteIndex._from_dataset(_dataset(**data)).fit(**options)
+    return pacmim.HermiteIndex._from_dataset(read_dataset(**data)).fit(**options)
 
 
-def member(state: State, steps: dict[str, dict[str, Any]]) -> Any:
-    """Take each attribute in turn, and call those that are methods."""
-    value = state.open()
+def described(fitter: str, **arguments: Any) -> dict[str, Any]:
+    """A fit with its description, which saves a quick one a second trip."""
+    results = OPERATIONS[fitter](**arguments)
+    return {"state": results, "about": _describe(results)}
+
+
+def member(state: State, steps: dict[str, dict[str, Any]], terms: Any = None, new: Any = None) -> Any:
+    """Take each attribute in turn, and call those that are methods. `terms` and `new` are from R's formula."""
+    value = state.open() if terms is None else by_variables(state.open(), terms)
+    if new is not None:
+        next(iter(steps.values()))["new"] = variables_table(data_of(value), **new)
     for name, arguments in steps.items():
         value = getattr(value, name)
         value = value(**arguments) if callable(value) else value
@@ -62,51 +67,88 @@ def summary(state: State, alpha: float) -> dict[str, str]:
     return {"text": reworded.as_text(), "html": reworded.as_html(), "latex": reworded.as_latex()}
 
 
-def _data_of(results: Any) -> Dataset:
-    return results._fit.data if isinstance(results, pacmim.MultiIndexResults) else results._data
-
-
-def describe(state: State) -> dict[str, Any]:
+def _describe(results: Any) -> dict[str, Any]:
     """What R keeps beside the state."""
-    results = state.open()
-    data = _data_of(results)
+    data = data_of(results)
     return {
         "response": data.response.name,
         "description": data.formula or f"{data.response.name} on {len(data.columns)} columns",
         "y": data.y,
         "factors": [name for name, variable in data.variables.items() if variable.kind == "factor"],
         "family": getattr(results, "family", "gaussian"),
+        "traits": _traits(results),
     }
 
 
+def _traits(results: Any) -> dict[str, Any]:
+    data = data_of(results)
+    posterior = results._fit.posterior if isinstance(results, pacmim.MultiIndexResults) else None
+    return {name: getattr(posterior.family if posterior else Family, name) for name in _TRAITS} | {
+        "nobs": getattr(results, "nobs", len(data.y)),
+        "outcomes": list(map(str, data.outcomes)),
+        "classes": list(map(str, data.response.levels)),
+        "variables": list(data.variables),
+        "grouped_by": [name for groups in data.groupings for name in groups.factors or [groups.name]],
+        "draws": results._fit.size if posterior else 0,
+        "chains": posterior.chains if posterior else 0,
+    }
+
+
+def counts_trials(family: Any) -> bool:
+    """Whether two columns are successes and failures, and not two responses."""
+    return isinstance(family, str) and FAMILIES.get(family, Family).weights_are_trials
+
+
+def _family(name: str, link: str) -> str:
+    """The family that one of R's own stands for."""
+    kind = FAMILIES.get(name.lower())
+    if kind and kind.link == link:
+        return kind.name
+    remedy = f'write {name}("{kind.link}")' if kind else f"the families are {listing(FAMILIES, len(FAMILIES))}"
+    raise ValueError(f"family {name} with the {link} link is not available; {remedy}")
+
+
 def observed(state: State, variable: str) -> np.ndarray:
-    return _data_of(state.open()).observed(variable)
+    return data_of(state.open()).observed(variable)
+
+
+def training_table(state: State, names: list[str]) -> pd.DataFrame:
+    rows = data_of(state.open()).population()
+    return pd.DataFrame({name: rows.column(name, "a setting") for name in names})
+
+
+def design(state: State) -> pd.DataFrame:
+    data = data_of(state.open())
+    table = pd.DataFrame(np.hstack([data.X, data.linear.matrix]), columns=data.columns + data.linear.encoder.columns)
+    return table.loc[:, ~table.columns.duplicated()]
 
 
 def direction_scores(state: State) -> pd.DataFrame:
+    """With the fitted values: of the last outcome, if there are several."""
     results = state.open()
-    return principal.scores(results._fit).assign(fitted=np.asarray(results.fittedvalues))
+    fitted = np.asarray(results.fittedvalues)
+    return principal.scores(results._fit).assign(fitted=fitted.reshape(len(fitted), -1)[:, -1])
+
+
+def calibration(state: State) -> pd.DataFrame:
+    return residuals.calibration(state.open()._fit)
+
+
+def survival_by_risk(state: State) -> pd.DataFrame:
+    curves = [
+        pd.DataFrame({"third": third, "curve": kind, "time": curve.index, "survival": curve.to_numpy()})
+        for third, pair in enumerate(residuals.survival_by_risk(state.open()._fit), 1)
+        for kind, curve in zip(("observed", "fitted"), pair, strict=True)
+    ]
+    return pd.concat(curves, ignore_index=True)
 
 
 def draws(state: State) -> pd.DataFrame:
     """The trace and the linear coefficients, named as `to_arviz` names them."""
     results = state.open()
     table = results.trace.rename(columns={"size": "model_size", "dim": "n_indices"}).reset_index()
-    names = [f"linear[{name}]" for name in _data_of(results).linear.encoder.columns]
-    return table.join(pd.DataFrame(results._fit.posterior.linear_coef, columns=names)) if names else table
-
-
-def for_python(state: State) -> Any:
-    """The fit, set to read new rows as tables of its variables, unless only R can compute one of its terms."""
-    results = loads(state.data)
-    data = _data_of(results)
-    encoders = [side.encoder for side in (data.exog, data.linear) if side.encoder.matching == "encoded"]
-    if all(
-        term.rule != "table" or each.variables[term.variables[0]].levels for each in encoders for term in each.terms
-    ):
-        for encoder in encoders:
-            encoder.matching = "names"
-    return results
+    names = [f"linear[{name}]" for name in coefficient_names(results._fit)]
+    return table.join(pd.DataFrame(coefficient_draws(results._fit), columns=names))
 
 
 def _link(values: np.ndarray, reach: float) -> Callable[..., np.ndarray]:
@@ -119,8 +161,12 @@ def _link(values: np.ndarray, reach: float) -> Callable[..., np.ndarray]:
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
-    **{function.__name__: function for function in (check_labels, fit, fit_hermite, member, summary)},
-    **{function.__name__: function for function in (describe, observed, direction_scores, draws)},
+    **{function.__name__: function for function in (check_labels, counts_trials, fit, fit_hermite, member, summary)},
+    **{function.__name__: function for function in (described, observed, training_table, design)},
+    **{function.__name__: function for function in (direction_scores, calibration, survival_by_risk, draws)},
+    "describe": lambda state: _describe(state.open()),
+    "family": _family,
+    "axis_label": lambda state, which: Scale(which).label(state.open()._fit.data, state.open()._fit.family),
     "save": lambda state, path: for_python(state).save(path),
     "load": pacmim.load,
     "bound": lambda name, arguments: getattr(pacmim.bounds, name)(**arguments),
@@ -133,5 +179,6 @@ CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "Quantile": pacmim.Quantile,
     "pair": lambda first, second: (first, second),
     "link": _link,
+    "shift": shift,
     "calculator": lambda name: getattr(pacmim.bounds, name),
 }

@@ -45,3 +45,17 @@ in_new_r <- function(code, env = paste0("RETICULATE_PYTHON=", python()), ...) {
   env <- c(env, "RETICULATE_USE_MANAGED_VENV=no") # which would download a Python
   system2(file.path(R.home("bin"), "Rscript"), script, stdout = TRUE, stderr = TRUE, env = env, timeout = 120, ...)
 }
+
+# A wheel in place of pacmim's source, which takes minutes to compile.
+stand_in <- function(code = "") {
+  dir.create(folder <- tempfile())
+  wheel <- file.path(folder, "pacmim-1-py3-none-any.whl")
+  in_python(
+    sprintf("import zipfile; z = zipfile.ZipFile(%s, 'w'); about = 'pacmim-1.dist-info/'", shQuote(wheel)),
+    sprintf("z.writestr('pacmim/__init__.py', ''); z.writestr('pacmim/_bridge.py', %s)", shQuote(code)),
+    "z.writestr(about + 'METADATA', 'Metadata-Version: 2.1\\nName: pacmim\\nVersion: 1\\n')",
+    "z.writestr(about + 'WHEEL', 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n')",
+    "z.writestr(about + 'RECORD', ''); z.close()"
+  )
+  wheel
+}

@@ -6,7 +6,7 @@ test_that("the design matrix is lm's, without its intercept", {
   expected <- model.matrix(lm(formula, table))[, -1]
   expect_identical(c(design$data$exog$columns), colnames(expected))
   expect_equal(c(design$data$exog$matrix), c(expected))
-  expect_equal(c(new_rows(design, table[7, ])$new), unname(expected[7, ]))
+  expect_equal(c(new_rows(c(design, list(model = table)), table[7, ])$new), unname(expected[7, ]))
 })
 
 test_that("new rows are transformed as the training rows were", {
@@ -22,6 +22,7 @@ test_that("new rows are transformed as the training rows were", {
 test_that("a term that depends on the other rows is not computed for new ones", {
   fit <- searched(y ~ I(x1 - mean(x1)) + x2, base)
   expect_refusal(predict(fit, base[1:3, ]), "'I\\(x1 - mean\\(x1\\)\\)' depends on the other rows")
+  expect_refusal(effect_contrast(fit, list(x1 = 1.1), list()), "depends on the other rows")
 })
 
 test_that("the dot leaves out the response and the columns with other parts", {
@@ -72,7 +73,7 @@ test_that("effects move a variable in every term that has it", {
     means <- vapply(ends, function(end) mean(predict(fit, replace(base, name, end))), 0)
     expect_equal(table$change[table$variable == name], diff(unname(means)))
   }
-  expect_refusal(effect_contrast(fit, list(x2 = 3), list(x2 = 0)), "'x2' outside its observed range")
+  expect_warning(effect_contrast(fit, list(x2 = 3), list(x2 = 0)), "outside", class = "pacmim_warning")
 })
 
 test_that("effects warn of a variable that cannot move in all its terms", {

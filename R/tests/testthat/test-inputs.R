@@ -9,7 +9,7 @@ test_that("NA counts as missing in every type of column", {
   expect_match(format(summary(fit)), "n 194 (6 dropped)", fixed = TRUE)
 })
 
-test_that("na.exclude pads, and na.fail and na.pass name the column", {
+test_that("na.exclude pads, and na.fail names the column", {
   table <- transform(base, x1 = replace(x1, 3, NA))
   fit <- searched(y ~ x1 + x2, table, na.action = na.exclude)
   padded <- list(
@@ -18,7 +18,7 @@ test_that("na.exclude pads, and na.fail and na.pass name the column", {
   )
   for (values in padded) expect_identical(unname(is.na(values)), 1:200 == 3)
   expect_refusal(searched(y ~ ., table, na.action = na.fail), "'x1' has missing values")
-  expect_refusal(searched(y ~ ., table, na.action = na.pass), "'x1' has missing values; use na.action")
+  expect_refusal(searched(y ~ ., table, na.action = NULL), "'x1' has missing values.*na.action = na.omit")
   expect_refusal(searched(y ~ x1 + x2, transform(base, x2 = NA_real_)), "no complete rows; column 'x2'")
   expect_refusal(searched(y ~ ., transform(base, x2 = replace(x2, 1, Inf))), "'x2' has infinite")
 })
@@ -39,6 +39,9 @@ test_that("a misspelt argument is named", {
   fit <- searched(y ~ x1 + x2, base)
   expect_refusal(predict(fit, new_data = base), "'new_data'")
   expect_refusal(predict(fit, interval = "credible"), "^interval must be one of")
+  expect_refusal(augment(fit, new_data = base), "'new_data'")
+  expect_warning(tidy(fit, conf.lvl = 0.5), "'conf.lvl'", class = "pacmim_warning")
+  expect_warning(fitted(fit, newdata = base), "'newdata'", class = "pacmim_warning")
   expect_refusal(confint(fit, level = 95), "^level must")
 })
 
@@ -70,9 +73,8 @@ test_that("constant columns warn, and impossible models are refused", {
   expect_warning(fit <- searched(y ~ ., base, subset = g == "lo"), "'g' is constant", class = "pacmim_warning")
   expect_equal(predict(fit, base[base$g == "lo", ]), fitted(fit))
   expect_refusal(searched(y ~ ., transform(base, y = 1)), "'y' is constant")
-  expect_refusal(searched(y ~ 1, base), "no predictors")
+  expect_refusal(searched(y ~ 1, base, dim = 1), "no predictors")
   expect_refusal(searched(~x1, base), "needs a response")
   expect_refusal(searched(y ~ x9, base), "x9")
-  expect_refusal(searched(y ~ x1 + (1 | g), base), "groups = g")
   expect_refusal(searched(base[-1], base$y), "must be a formula")
 })

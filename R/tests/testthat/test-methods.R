@@ -70,7 +70,8 @@ test_that("effects and contrasts agree", {
   expect_equal(contrast$estimate, table$change[table$variable == "x1"])
   slopes <- marginal_effects(fit)
   expect_identical(slopes$term, c("x1", "x2", "x3", "gmid", "ghi", "x4"))
-  expect_equal(effect_contrast(fit, list(g = "hi"), data.frame(g = factor("lo")))$estimate, slopes$estimate[5])
+  expect_warning(idle <- effect_contrast(fit, list(g = "hi"), data.frame(g = factor("lo"))), "left out.*keep = ~ g")
+  expect_equal(idle$estimate, slopes$estimate[5])
   expect_refusal(effect_contrast(fit, list(0.5), list(x1 = 0)), "^a must give each variable one value")
 })
 

@@ -54,7 +54,7 @@ test_that("a binomial response may take any of glm's forms", {
     coef(searched(wins / 5 ~ x1 + x2, table, family = "binomial", weights = rep(5, 200)))
   )
   expect_refusal(searched(outcome ~ x1, table), "use family = \"binomial\"")
-  expect_refusal(searched(cbind(wins, 5 - wins) ~ x1, table), "two columns")
+  expect_refusal(searched(cbind(wins, 5 - wins) ~ x1, table), "wins")
   expect_refusal(searched(hit ~ x1, table, family = binomial("probit")), "probit")
 })
 
@@ -62,7 +62,6 @@ test_that("the other families and priors reach the fit", {
   counts <- transform(base, y = rpois(200, exp(1 + x1)))
   simulated <- simulate(searched(y ~ x1 + x2, counts, family = "negbinomial"))$sim_1
   expect_identical(simulated, abs(round(simulated)))
-  expect_refusal(searched(y ~ x1, counts, family = poisson), "negbinomial")
   expect_identical(glance(searched(y ~ x1 + x2, base, family = "student"))$family, "student")
   below <- mean(residuals(searched(y ~ x1 + x2, base, family = quantile_family(0.8))) < 0)
   expect_lt(abs(below - 0.8), 4 * sqrt(0.8 * 0.2 / 200))

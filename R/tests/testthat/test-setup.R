@@ -11,20 +11,6 @@ fresh <- function() {
 attempt <- quote(tryCatch(print(good_degree(2, 1)$value), pacmim_setup_error = function(e) cat(conditionMessage(e))))
 answer <- paste("[1]", good_degree(2, 1)$value)
 
-# A wheel in place of pacmim's source, which takes minutes to compile.
-stand_in <- function(code = "") {
-  dir.create(folder <- tempfile())
-  wheel <- file.path(folder, "pacmim-1-py3-none-any.whl")
-  in_python(
-    sprintf("import zipfile; z = zipfile.ZipFile(%s, 'w'); about = 'pacmim-1.dist-info/'", shQuote(wheel)),
-    sprintf("z.writestr('pacmim/__init__.py', ''); z.writestr('pacmim/_bridge.py', %s)", shQuote(code)),
-    "z.writestr(about + 'METADATA', 'Metadata-Version: 2.1\\nName: pacmim\\nVersion: 1\\n')",
-    "z.writestr(about + 'WHEEL', 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n')",
-    "z.writestr(about + 'RECORD', ''); z.close()"
-  )
-  wheel
-}
-
 test_that("without the Python side the error says what to run, and running it mends that and later sessions", {
   env <- fresh()
   said <- in_new_r(bquote({

@@ -1,0 +1,107 @@
+# Methods take the names of their generics.
+# nolint start: object_name_linter.
+
+#' Compare and check fits with R's usual tools
+#'
+#' @param object,x A fit from [pacmim()].
+#' @param type For `pp_check()`, the name of one of bayesplot's `ppc_` functions without that prefix. By default it is
+#'   `"dens_overlay"`, or `"bars"` for classes and small counts. A fit of `Surv()` has Kaplan-Meier curves.
+#' @param ndraws How many sets of responses to simulate.
+#' @param outcome Of several responses, the name or number of the one to check.
+#' @param seed A whole number. `NULL` draws one from R's generator.
+#' @param ... Passed to [loo::loo()] or to the `ppc_` function.
+#' @return
+#' * `logLik()`: the log pointwise predictive density, with `p_loo` as its `df`. So [AIC()] is `-2 * elpd` of
+#'   [leave_one_out()].
+#' * `family()`: a `"family"` object, with `family`, `link`, `linkfun` and `linkinv`.
+#' * `model.matrix()`: the columns of the indices, then the linear ones, without an intercept.
+#' * `loo::loo()`: a `psis_loo`, for [loo::loo_compare()].
+#' * `bayesplot::pp_check()`: a ggplot of the responses against simulated ones.
+#' @examples
+#' fit <- pacmim(dist ~ speed, cars, seed = 1)
+#' AIC(fit)
+#' family(fit)
+#' head(model.matrix(fit))
+#' if (requireNamespace("loo")) loo::loo(fit)
+#' if (requireNamespace("bayesplot")) bayesplot::pp_check(fit)
+#' @importFrom stats logLik
+#' @export
+logLik.pacmim <- function(object, ...) {
+  warn_of_dots(...)
+  found <- ask(object, "loo")
+  structure(found$elpd + found$p_loo, df = found$p_loo, nobs = stats::nobs(object), class = "logLik")
+}
+
+#' @rdname logLik.pacmim
+#' @importFrom stats family
+#' @export
+family.pacmim <- function(object, ...) {
+  link <- stats::make.link(traits_of(object)$link)
+  structure(c(list(family = object$family, link = link$name), link[names(link) != "name"]), class = "family")
+}
+
+#' @rdname logLik.pacmim
+#' @importFrom stats model.matrix
+#' @export
+model.matrix.pacmim_fit <- function(object, ...) {
+  warn_of_dots(...)
+  `rownames<-`(as_matrix(call_python("design", state = object$state)), row.names(object$model))
+}
+
+#' @rdname logLik.pacmim
+#' @exportS3Method loo::loo
+loo.pacmim <- function(x, ...) {
+  densities <- log_likelihood(x, 1000)
+  chains <- traits_of(x)$chains
+  scaled <- exp(sweep(densities, 2, apply(densities, 2, max)))
+  efficiency <- loo::relative_eff(scaled, rep(seq_len(chains), each = nrow(densities) / chains), cores = 1)
+  rows <- rep(seq_len(ncol(densities)), x$model[["(freq_weights)"]] %||% 1)
+  loo::loo(densities[, rows, drop = FALSE], r_eff = replace(efficiency, is.na(efficiency), 1)[rows], ...)
+}
+
+#' @rdname logLik.pacmim
+#' @exportS3Method bayesplot::pp_check
+pp_check.pacmim <- function(object, type = NULL, ndraws = 50, outcome = 1, seed = NULL, ...) {
+  traits <- traits_of(object)
+  y <- object$y
+  simulated <- ask(object, "simulate", draws = ndraws, rng = seed_of(seed))
+  if (traits$is_censored) {
+    if (!is.null(type)) refuse("a fit of Surv() has one check, so it takes no type")
+    return(survival_check(y, simulated))
+  }
+  if (is.matrix(y)) {
+    position <- if (is.character(outcome)) match(outcome, traits$outcomes) else outcome
+    if (!isTRUE(position %in% seq_len(ncol(y)))) refuse("outcome must be one of ", quoted(traits$outcomes))
+    y <- y[, position]
+    simulated <- matrix(simulated[, , position], ndraws)
+  }
+  is_few <- traits$is_discrete && all(y %% 1 == 0 & y <= 30)
+  name <- paste0("ppc_", type %||% if (is_few) "bars" else "dens_overlay")
+  if (!isTRUE(name %in% bayesplot::available_ppc())) refuse("type must name one of bayesplot::available_ppc()")
+  plot <- getExportedValue("bayesplot", name)(y, simulated, ...)
+  if (name != "ppc_bars" || !length(traits$classes)) {
+    return(plot)
+  }
+  suppressMessages(plot + ggplot2::scale_x_continuous(breaks = seq_along(traits$classes) - 1, labels = traits$classes))
+}
+
+# nolint end
+
+# The simulated times are not censored, so their curves stop where the observed one does.
+survival_check <- function(y, simulated) {
+  curve <- function(time, event) {
+    found <- survival::survfit(survival::Surv(pmin(time, max(y[, 1])), event & time <= max(y[, 1])) ~ 1)
+    data.frame(time = c(0, found$time), survival = c(1, found$surv))
+  }
+  curves <- lapply(seq_len(nrow(simulated)), function(draw) cbind(curve(simulated[draw, ], TRUE), draw = draw))
+  colours <- bayesplot::color_scheme_get()
+  steps <- function(table, label, ...) {
+    mapping <- do.call(ggplot2::aes, list(quote(time), quote(survival), group = quote(draw), colour = label))
+    ggplot2::geom_step(mapping, table, ...)
+  }
+  ggplot2::ggplot() +
+    steps(do.call(rbind, curves), "simulated", alpha = 0.6) +
+    steps(cbind(curve(y[, 1], y[, 2]), draw = 0), "observed") +
+    ggplot2::scale_colour_manual(NULL, values = c(observed = colours$dark, simulated = colours$light)) +
+    bayesplot::bayesplot_theme_get()
+}

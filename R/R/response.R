@@ -1,0 +1,67 @@
+# The response, its weights and its family.
+
+family_of <- function(family) {
+  if (is.function(family)) family <- as_input_errors(family())
+  if (inherits(family, "family")) call_python("family", name = family$family, link = family$link) else family
+}
+
+# Surv() works without library(survival), as it does in Python.
+with_surv <- function(formula) {
+  if ("Surv" %in% all.names(formula[[2]]) && !exists("Surv", environment(formula))) {
+    environment(formula) <- list2env(list(Surv = survival::Surv), parent = environment(formula))
+  }
+  formula
+}
+
+# The response in every row. Surv() makes a status that it cannot read missing, and those rows would be dropped.
+read_surv <- function(response, data, scope) {
+  said <- NULL
+  y <- withCallingHandlers(eval(response, data, scope), warning = function(warning) {
+    said <<- conditionMessage(warning)
+    invokeRestart("muffleWarning")
+  })
+  if (inherits(y, "Surv") && attr(y, "type") != "right") {
+    kind <- attr(y, "type")
+    kind <- switch(kind, mright = "a factor as its status", counting = "start and stop times", paste(kind, "censoring"))
+    refuse("the response ", quoted(deparse1(response)), " has ", kind, "; only Surv(time, event) is available")
+  }
+  if (inherits(y, "Surv") && !is.null(said)) {
+    refuse("the status in ", quoted(deparse1(response)), " must be 0 and 1, 1 and 2, or logical (", said, ")")
+  }
+  y
+}
+
+# `data` is for Python. `extras` has what gives the trials of successes and failures.
+read_response <- function(frame, family) {
+  y <- frame[[1]]
+  expression <- attr(attr(frame, "terms"), "variables")[[2]]
+  data <- lapply(stats::setNames(nm = weight_kinds), function(kind) {
+    weights <- frame[[sprintf("(%s)", kind)]]
+    if (!is.numeric(weights %||% 1)) refuse(kind, " must be numbers")
+    drop_dim(weights)
+  })
+  if (inherits(y, "Surv")) {
+    return(list(data = c(data, list(y = I(unname(y[, 1])), event = I(unname(y[, 2]))))))
+  }
+  if (NCOL(y) == 1) {
+    if (is_labels(y)) check_spelling(y, names(frame)[1])
+    return(list(data = c(data, list(y = I(drop_dim(y))))))
+  }
+  if (!call_python("counts_trials", family = family)) {
+    return(list(data = c(data, list(y = several_responses(y, expression)))))
+  }
+  if (!are_successes_and_failures(y) || !is.null(data$weights)) {
+    refuse("the response ", quoted(names(frame)[1]), " must be one column, or successes and failures with no weights")
+  }
+  data[c("y", "weights")] <- list(I(y[, 1] / rowSums(y)), I(rowSums(y)))
+  list(data = data, extras = list(weights = call("rowSums", expression)))
+}
+
+are_successes_and_failures <- function(y) NCOL(y) == 2 && is.numeric(y) && isTRUE(all(y >= 0))
+
+several_responses <- function(y, expression) {
+  parts <- if (is.call(expression) && length(expression) == ncol(y) + 1) names(labelled(as.list(expression)[-1]))
+  labels <- colnames(y) %||% character(ncol(y))
+  otherwise <- parts %||% paste0(label_of(expression), seq_len(ncol(y)))
+  stats::setNames(as.data.frame(unname(y)), ifelse(nzchar(labels), labels, otherwise))
+}

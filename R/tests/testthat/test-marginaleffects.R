@@ -1,0 +1,28 @@
+skip_if_not_installed("marginaleffects")
+set.seed(5)
+table <- transform(base, t = rep(0:1, 100), dose = exp(x2), site = rep(1:10, each = 20))
+table$hit <- rbinom(200, 1, plogis(2 * table$x1 + table$t + rnorm(10)[table$site]))
+fit <- sampled(hit ~ x1 + log(dose) + (1 | site), table, linear = ~t, family = binomial, draws = 200)
+
+# marginaleffects reports the median of the draws, and pacmim their mean.
+expect_same_draws <- function(found, expected, columns = c("estimate", "lower", "upper")) {
+  found <- as.matrix(as.data.frame(found)[c("estimate", "conf.low", "conf.high")])
+  testthat::expect_lt(max(abs(found - as.matrix(expected[columns])) / expected$se), 0.25)
+}
+
+test_that("averages agree with pacmim's own", {
+  contrast <- function(...) effect_contrast(fit, list(t = 1), list(t = 0), ...)
+  expect_same_draws(marginaleffects::avg_comparisons(fit, variables = "t"), contrast())
+  expect_same_draws(marginaleffects::avg_comparisons(fit, variables = "t", by = "site"), contrast(by = "site"))
+  expect_same_draws(marginaleffects::avg_comparisons(fit, variables = "t", type = "link"), contrast(type = "link"))
+  expect_same_draws(marginaleffects::avg_slopes(fit, variables = "x1"), marginal_effects(fit, "x1"))
+  expect_same_draws(marginaleffects::avg_predictions(fit, variables = "t"), average_prediction(fit, list(t = 0:1)))
+  expect_setequal(marginaleffects::avg_slopes(fit)$term, c("x1", "dose", "t"))
+})
+
+test_that("a grid and classes work", {
+  grid <- marginaleffects::predictions(fit, marginaleffects::datagrid(x1 = c(-0.5, 0.5)))
+  expect_lt(grid$estimate[1], grid$estimate[2])
+  classes <- sampled(Species ~ Sepal.Length, iris, family = "multinomial", draws = 200)
+  expect_same_draws(marginaleffects::avg_predictions(classes), average_prediction(classes))
+})

@@ -1,0 +1,90 @@
+"""Fits whose formula only R can evaluate: R's design matrices in, and questions in terms of the variables."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pacmim
+
+from .._base.storage import loads
+from .._data import Dataset, ReadyMatrix, from_ready
+from .._data.checks import check_variable
+from .._data.covariates import Covariates
+from .._data.variables import read_variable
+from .wire import State
+
+
+def check_labels(columns: pd.DataFrame) -> None:
+    """Refuse, before R expands them into dummies, identifiers and text that is not a factor's."""
+    for name, column in columns.items():
+        variable, values = read_variable(str(name), column)
+        if not variable.levels and variable.kind == "number":
+            raise ValueError(f"column {name!r} holds numbers as text; convert it with as.numeric() or factor()")
+        check_variable(variable, values, unchosen=False)
+
+
+def read_dataset(exog: dict[str, Any], linear: dict[str, Any] | None, offset: Any, **others: Any) -> Dataset:
+    offset = _ready(offset) if isinstance(offset, dict) else offset
+    return from_ready(exog=_ready(exog), linear=_ready(linear) if linear else None, offset=offset, **others)
+
+
+def _ready(side: dict[str, Any]) -> ReadyMatrix:
+    values = {term: pd.Series(given["values"], name=given["name"]) for term, given in side["values"].items()}
+    return ReadyMatrix(side["matrix"], side["columns"], side["terms"], side["factors"], values)
+
+
+def data_of(results: Any) -> Dataset:
+    return results._fit.data if isinstance(results, pacmim.MultiIndexResults) else results._data
+
+
+def by_variables(results: Any, terms: dict[str, dict[str, np.ndarray]]) -> Any:
+    """A copy that reads new rows as variables. `terms` has R's values of terms such as log(x), at more values of x."""
+    data = results._fit.data
+    sides: dict[str, Any] = {
+        name: _lengthened(side, terms) for name in ("exog", "linear", "offset_term") if (side := getattr(data, name))
+    }
+    return type(results)(replace(results._fit, data=replace(data, **sides)))
+
+
+def _lengthened(side: Covariates, terms: dict[str, dict[str, np.ndarray]]) -> Covariates:
+    longer = list(side.encoder.terms)
+    for k, term in enumerate(longer):
+        if term.name in terms and term.grid is not None and term.table is not None:
+            grid, first = np.unique(np.r_[term.grid, terms[term.name]["grid"]], return_index=True)
+            longer[k] = term._replace(grid=grid, table=np.vstack([term.table, terms[term.name]["table"]])[first])
+    return Covariates(replace(side.encoder, terms=longer, matching="names"), side.values, side.matrix)
+
+
+def variables_table(data: Dataset, columns: pd.DataFrame, **matrices: np.ndarray) -> pd.DataFrame:
+    """R's `columns`, with those of its design matrices that are variables in their own right."""
+    parts = []
+    for name, matrix in matrices.items():
+        encoder = getattr(data, name).encoder
+        own = [term.start for term in encoder.terms if term.rule == "copy"]
+        parts.append(pd.DataFrame(matrix[:, own], columns=[encoder.columns[j] for j in own]))
+    table = pd.concat([*parts, columns], axis=1)
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def shift(before: Any, after: Any) -> Any:
+    """An R function of a column, from its values. Imputed numbers lie between those, and are interpolated."""
+    from scipy.interpolate import make_interp_spline
+
+    if isinstance(before, list):
+        return lambda column: column.astype(str).map(dict(zip(before, after, strict=True)))
+    return make_interp_spline(before, after, k=1) if len(before) > 1 else lambda _: after[0]
+
+
+def for_python(state: State) -> Any:
+    """The fit, set to read new rows as tables of its variables, unless only R can compute one of its terms."""
+    results = loads(state.data)
+    data = data_of(results)
+    encoders = [side.encoder for side in (data.exog, data.linear) if side.encoder.matching == "encoded"]
+    if all(
+        term.rule != "table" or each.variables[term.variables[0]].levels for each in encoders for term in each.terms
+    ):
+        for encoder in encoders:
+            encoder.matching = "names"
+    return results
