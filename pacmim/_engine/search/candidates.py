@@ -8,12 +8,16 @@ import numpy as np
 
 from ..._core.model.problem import Problem
 from . import moments
+from .dense import dense_directions
 from .moments import largest, sparsify, standardise
+from .phase import sparse_direction
 
 _ROWS = 8192
 _CELLS = 4_000_000
 _SHORTLIST = 40
-_MOST_FOR_PAIRS = 1500
+_MOST_FOR_PAIRS, _PHASE_ROWS = 1500, 600
+_SURE = 0.6  # a dense direction's estimated squared overlap with the truth
+_FEWEST_DENSE, _MOST_DENSE, _DENSE_LOOKS = 15, 600, 2  # columns; and times in one search
 
 
 class Candidate(NamedTuple):
@@ -22,6 +26,7 @@ class Candidate(NamedTuple):
     directions: tuple[np.ndarray, ...]  # over all columns
     resolution: float  # that the link is expected to need
     partner: int | None = None  # a present index that it interacts with
+    is_sure: bool = False  # it deserves refining whatever its first score, which charges each weight in full
 
 
 class Scout:
@@ -36,6 +41,7 @@ class Scout:
         self._X = standardise(np.clip(self._values[problem.columns.straight_form], -4, 4))
         self._squares = standardise(self._X**2)
         self._factors = [slice(*ends) for ends in pairwise(problem.laws.block_start) if ends[1] - ends[0] > 1]
+        self._dense_looks = _DENSE_LOOKS
         self._root = np.float32(self._X.shape[1] ** 0.5)
 
     def index_values(self, indices: list[tuple[np.ndarray, np.ndarray, bool]]) -> np.ndarray:
@@ -115,12 +121,22 @@ class Scout:
         if len(X) > len(short):
             yield Candidate((_ridge(X, r),), 1)
 
+    def _dense(self, X: np.ndarray, r: np.ndarray) -> Iterator[Candidate]:
+        """Only where there are too many columns, or too few rows, for `_joint` to see such indices."""
+        p, n = X.shape
+        if self._dense_looks and _FEWEST_DENSE <= p <= min(_MOST_DENSE, n / 1.2) and (p > _SHORTLIST or n < 25 * p):
+            self._dense_looks -= 1
+            for directions, overlap in dense_directions(X, r):
+                yield Candidate(tuple(directions), 4 / len(directions), is_sure=overlap > _SURE)
+
     def _hidden(self, X: np.ndarray, squares: np.ndarray, r: np.ndarray, Z: np.ndarray) -> Iterator[Candidate]:
-        """Pairs among many columns, triples, and oscillations."""
+        """Dense indices, pairs among many columns, triples, and oscillations."""
+        yield from self._dense(X, r)
         if len(X) > _SHORTLIST:
             short = self._shortlist(X, squares, r, _MOST_FOR_PAIRS)
             pairs = short[moments.strongest_pairs(X[short], r, 24)]
             yield Candidate((_unit(len(X), pairs[0, 0]), _unit(len(X), pairs[0, 1])), 1)
+            yield Candidate((sparse_direction(X[:, :_PHASE_ROWS], r[:_PHASE_ROWS]),), 2)
             singles = largest(np.abs(squares @ r), 24)
             starts = np.array([_unit(len(X), column) for column in (*pairs[:, 0], *singles)], np.float32)
             for kept in (3, 6, 10):

@@ -84,11 +84,11 @@ class Grower:
         ]
         scores = np.array([self._weigh(candidate) for candidate in candidates])
         best: Snapshot | None = None
-        for position in np.argsort(-scores, kind="stable")[:_FINALISTS]:
-            if self._weigh(candidates[position]) > -np.inf:
+        for rank, position in enumerate(np.argsort(-scores, kind="stable")):
+            if (rank < _FINALISTS or candidates[position].is_sure) and self._weigh(candidates[position]) > -np.inf:
                 draft.accept()
                 draft.rescale()
-                self._develop(range(len(Z), draft.dim))
+                self._develop(range(len(Z), draft.dim), candidates[position].is_sure)
                 if best is None or draft.score > best.score:
                     best = draft.snapshot()
                 draft.restore(before)
@@ -129,7 +129,10 @@ class Grower:
             draft.set_part(members, (draft.shape(candidate.resolution, 2),) * len(members))
         return draft.weigh_edits()
 
-    def _develop(self, new: range) -> None:
+    def _develop(self, new: range, is_dense: bool) -> None:
+        for _ in range(2 * is_dense):  # while the fit is rough, all small weights would be dropped
+            self.draft.refine(new, 4, -1)
+            links.choose_shapes(self.draft, new, 0)
         self.draft.refine(new, 4, 6)
         if len(new) == 1:
             links.choose_shapes(self.draft, new, 0)
