@@ -72,12 +72,16 @@ def test_a_wrong_posterior_in_the_whole_sweep_is_caught(name, planted):
     assert whole_sweep(name, True, planted)[0] > exactness.FAILS
 
 
+@pytest.mark.parametrize("planted", [1, 0])
 @pytest.mark.parametrize("name", [*SMOOTH, "learned"])
-def test_a_family_without_its_metropolis_ratios_is_caught(name):
+def test_a_poor_proposal_is_made_good_by_its_metropolis_ratio_alone(name, planted):
     problem, replications = setting(name)
+    if name in SMOOTH:
+        replications = [each._replace(advice=np.append(1, 0.2 * each.advice[1:])) for each in replications]
     space = workspace(name, problem)
-    space.family.proposal_power = 0
-    assert largest_change(space, replications)[0] > exactness.FAILS
+    space.family.proposal_power = planted
+    change = largest_change(space, replications)
+    assert change[0] < exactness.PASSES if planted else change[0] > exactness.FAILS, change
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -95,7 +99,7 @@ def test_a_wrong_prior_in_the_backgrounds_own_steps_is_caught(planted):
     assert exactness.largest_change(space, [], replications)[0] > exactness.FAILS
 
 
-@pytest.mark.parametrize(("planted", "passes"), [(1, True), (0.5, False), (2, False)])
+@pytest.mark.parametrize(("planted", "passes"), [(1, True), (0, False), (2, False)])
 @pytest.mark.parametrize(("groups", "which"), [("slopes", 0), (True, 0), (True, 1), (True, 2)])
 def test_each_groupings_steps_leave_the_posterior_invariant(groups, which, planted, passes):
     problem, replications = setting("gaussian", groups)

@@ -22,8 +22,8 @@ cdef enum:
 
 cdef double LEAST_CURVATURE = 1e-5  # for each unit of a row's weight
 cdef double SURPRISE = 9, LONGEST_STEP = 10
-cdef double TIMID_SHARE = 0.15, TIMID = 5  # some sweeps are inflated far more, to leave places where others stick
-AIM, ENOUGH = 0.65, 0.4  # chances of acceptance
+cdef double TIMID_SHARE = 0.1, TIMID = 5  # some sweeps are inflated far more, to leave places where others stick
+AIM, ENOUGH = 0.55, 0.3  # chances of acceptance
 FIRST_INFLATION, LEAST_INFLATION = 1.5, 0.1
 
 

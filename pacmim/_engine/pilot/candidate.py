@@ -22,8 +22,8 @@ _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be 
 class Candidate:
     """Making one learns the kernel. `fit` then builds its functions, and `finish` the model that chains start from."""
 
-    def __init__(self, pruned: Search, some: np.ndarray) -> None:
-        """The kernel is learned on `some` rows."""
+    def __init__(self, pruned: Search, some: np.ndarray, settings: np.ndarray | None = None) -> None:
+        """The kernel is learned on `some` rows, from these settings if there are any."""
         self._pruned, self._some, job = pruned, some, pruned.job
         self._shape_law = strong.smooth_links(pruned.grower).shape_law
         pruned.grower.reweigh()
@@ -31,6 +31,8 @@ class Candidate:
         self.learner = Learner(
             [_sample(pruned, self._anchor, some, c) for c in range(len(pruned.space.rows))], pruned.draft.check_for_stop
         )
+        if settings is not None:
+            self.learner.settings = settings
         self.learner.climb(is_robust=job.family.is_continuous)
         self._growth = self.learner.settings[NOISE_GROWTH]
         level = self._anchor.level(self._anchor.values(job.problem.columns))
@@ -44,6 +46,10 @@ class Candidate:
         search.settle_weights(3)
         search.grower.finish()
         return search
+
+    def again(self) -> "Candidate":
+        """After `fit`: with the kernel learned on the working regression about that fit."""
+        return Candidate(self._search, self._some, self.learner.settings)
 
     def finish(self) -> tuple[Background, Search]:
         """Under the fit's own family, with stand-ins in the indices."""

@@ -16,7 +16,10 @@ _MOST_ROWS = 850  # on which the kernel is learned
 _SUSPECT = (200, _MOST_ROWS), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
 _DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
 _HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
-_ROWS_PER_BLOCK = 2.5  # with fewer, a sparse index may be chance, and no index at all is tried too
+#: With fewer, an index may be chance, and no index at all is tried too. Rows without noise count by their information.
+_ROWS_PER_BLOCK = 2.5
+_INDEX_ALLOWANCE = 0.05  # in log evidence for each row, by which no index must win where that is only approximate
+_ROUNDS, _FAR_BEHIND = 4, 0.1  # of learning the kernel, unless it is so far behind for each row
 #: In log evidence, for each row and weak index. So much is given up for a background when the indices alone are a
 #: tangle: the chains would not converge on those, and a search's best tangle flatters them.
 _TANGLE_ALLOWANCE = 0.013
@@ -49,15 +52,20 @@ def _best_candidate(alone: Search) -> Candidate | None:
     pruned = alone.followed_by(job)
     strong_share = strong.drop_weak_indices(pruned.grower)
     weak, is_tangle = alone.draft.dim - pruned.draft.dim, np.count_nonzero(own @ (own | alike).T) > len(own)
-    if not (has_remainder or alike.any() or (strong_share > _DOMINANT and weak > (not is_tangle))):
+    is_continuous = job.family.is_continuous
+    information = n if is_continuous else sum(rows.precision_array.sum() for rows in alone.space.rows)
+    is_short = pruned.draft.dim and information < _ROWS_PER_BLOCK * own.shape[1]
+    is_dominant = strong_share > _DOMINANT and weak > (not is_tangle)
+    if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous)):
         return None
     starts = [pruned]
-    if pruned.draft.dim and n < _ROWS_PER_BLOCK * own.shape[1]:
+    if is_short:
         starts.append(pruned.followed_by(job))
         strong.drop_weak_indices(starts[1].grower, np.inf)
     best, most = None, -_TANGLE_ALLOWANCE * n * min(weak, 3) if is_tangle else 0.0
-    for candidate in (Candidate(start, some) for start in starts):
-        gain = _gain(candidate, alone) + candidate.learner.log_prior()
+    for start in starts:
+        candidate, gain = _weighed(start, some, alone)
+        gain += candidate.learner.log_prior() - _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
         # Chosen settings overstate the evidence. That is forgiven among correlated columns, whose supports mix slowly.
         gain -= 0 if alike.any() else candidate.learner.freedom
         if gain > most:
@@ -65,14 +73,27 @@ def _best_candidate(alone: Search) -> Candidate | None:
     return best
 
 
+def _weighed(start: Search, some: np.ndarray, alone: Search) -> tuple[Candidate, float]:
+    """A working regression about a fit with no background makes the kernel too small, so it is made again."""
+    candidate = Candidate(start, some)
+    gain = _gain(candidate, alone)
+    for _ in range(0 if alone.job.family.is_continuous or gain < -_FAR_BEHIND * alone.job.rows else _ROUNDS - 1):
+        again = candidate.again()
+        better = _gain(again, alone) - gain
+        candidate, gain = (again, gain + better) if better > 0 else (candidate, gain)
+        if better < 2:
+            break
+    return candidate, gain
+
+
 def _gain(candidate: Candidate, alone: Search) -> float:
     """Of the model with this background over the one without. Continuous responses meet one loss in both."""
     without = alone.followed_by(alone.job, candidate.precision)
+    if not alone.job.family.is_continuous:
+        return candidate.fit().draft.laplace_score() - without.draft.laplace_score()
     if without.draft.score / len(candidate.precision) - candidate.learner.evidence_per_row > _HOPELESS:
         return -np.inf
     pair = candidate.fit(), without
-    if not alone.job.family.is_continuous:
-        return pair[0].draft.laplace_score() - pair[1].draft.laplace_score()
     for first, second in zip(pair[0].space.rows, pair[1].space.rows, strict=True):
         first.precision_array[:] = second.precision_array[:] = np.minimum(first.precision_array, second.precision_array)
     for search in pair:

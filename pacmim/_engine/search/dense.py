@@ -94,7 +94,9 @@ def _propagate(X: np.ndarray, ranks: np.ndarray, link: np.ndarray, Z: np.ndarray
         prior = np.exp(-np.minimum(precision * (grid - pull[..., None] / precision) ** 2 / 2, 30), dtype=np.float32)
         posterior = _likelihood(ranks, link, noise).reshape(n, *link.shape)
         posterior *= prior[0] if link.ndim == 1 else prior[0, :, :, None] * prior[1, :, None]
-        margins = posterior[None] if link.ndim == 1 else np.array([np.einsum("nab->na", posterior), posterior.sum(axis=1)])
+        margins = (
+            posterior[None] if link.ndim == 1 else np.array([np.einsum("nab->na", posterior), posterior.sum(axis=1)])
+        )
         scale = 1 / margins[0].sum(axis=1)
         mean = margins @ grid * scale
         variance = max(float(np.mean(margins @ grid**2 * scale - mean**2)), 0.005)
