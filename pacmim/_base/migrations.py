@@ -21,7 +21,7 @@ def upgrade_posterior(posterior: Payload | None, kind: str, version: int) -> Non
     upgrade_posterior(posterior["mode"], kind, version)
     effects, continuation = posterior.pop("effects"), posterior["continuation"]
     groupings = [{"levels": len(effects), "mixing": np.ones((1, 1)), "is_drawn": False}] if len(effects) else []
-    posterior |= {"background": None, "kept": None, "groupings": groupings}
+    posterior |= {"background": None, "kept": None, "known": None, "groupings": groupings}
     _widen(posterior["draws"], effects, posterior["noise"]["name"])
     if continuation:
         continuation["laws"] = None  # a test holds the default prior to format 1's tables

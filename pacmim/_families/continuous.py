@@ -20,7 +20,7 @@ class Continuous(Family):
 
     @classmethod
     def standardising(cls, data: Observations, *arguments: float) -> Self:
-        return cls(arguments, *location_and_scale(data.y, data.offset), data.mean_weight)
+        return cls(arguments, *location_and_scale(data.y, data), data.mean_weight)
 
     @abstractmethod
     def log_noise_density(self, noise: np.ndarray, given: Given) -> np.ndarray:
@@ -46,9 +46,11 @@ class Continuous(Family):
         return (y - (self.centre + offset)) / self.scale, np.zeros((1, len(y)))
 
 
-def location_and_scale(y: np.ndarray, offset: np.ndarray | None) -> tuple[float, float]:
-    """Of the response less its offset, with far values drawn in."""
-    rest = y if offset is None else y - offset
+def location_and_scale(y: np.ndarray, data: Observations) -> tuple[float, float]:
+    """Of the response less its offset, with far values drawn in, and with the rows that weigh little counting little."""
+    rest = y if data.offset is None else y - data.offset
     low, high = np.quantile(rest, [0.05, 0.95])
     tame = np.clip(rest, 2 * low - high, 2 * high - low) if high > low else rest
-    return float(tame.mean()), float(tame.std() or y.std())
+    weights = np.minimum(data.importance, np.quantile(data.importance, 0.75))
+    centre = np.average(tame, weights=weights)
+    return float(centre), float(np.average((tame - centre) ** 2, weights=weights) ** 0.5 or y.std())

@@ -1,7 +1,7 @@
 """Unordered classes, under the softmax link. The predictor has the log odds of each class against the first.
 
 The core's channels are orthonormal contrasts of the classes, so the prior treats all classes alike. They are the one
-argument, turned so that the channels are uncorrelated under the classes' shares.
+argument, turned so that classes that are hard to tell apart differ in few channels, which lets the others move.
 """
 
 from typing import Any
@@ -16,6 +16,8 @@ from .._core.families import multinomial
 from .binomial import LOGIT_VARIANCE
 from .classes import Classes, class_shares
 
+_ROWS, _COLUMNS = 3000, 300
+
 
 class Multinomial(Classes):
     name, coefficient = "multinomial", "log odds ratio"
@@ -24,8 +26,8 @@ class Multinomial(Classes):
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
         shares, offset = class_shares(data), 0 if data.offset is None else data.offset.mean()
-        contrasts = helmert(len(shares)).T
-        turn = np.linalg.eigh(contrasts.T @ (np.diag(shares) - np.outer(shares, shares)) @ contrasts)[1]
+        contrasts, chances = helmert(len(shares)).T, _rough_chances(data, shares)
+        turn = np.linalg.eigh(contrasts.T @ (np.diag(chances.sum(axis=0)) - chances.T @ chances) @ contrasts)[1]
         return cls((contrasts @ turn[:, ::-1],), np.log(shares[1:] / shares[0]) - offset, 1.0, data.mean_weight)
 
     def core(self) -> multinomial.Multinomial:
@@ -45,3 +47,14 @@ class Multinomial(Classes):
             given.weights
             * log_softmax(np.insert(predictor, 0, 0, axis=-1), axis=-1)[:, np.arange(len(y)), y.astype(int)]
         )
+
+
+def _rough_chances(data: Observations, shares: np.ndarray) -> np.ndarray:
+    """Rows by classes, from a shrunken linear discriminant on some of the rows and columns."""
+    some = slice(None, None, -(-len(data.y) // _ROWS))
+    X, is_in = np.hstack([data.linear[some], data.X[some, :_COLUMNS]]), data.y[some, None] == np.arange(len(shares))
+    X = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-300)
+    means = is_in.T @ X / (is_in.sum(axis=0)[:, None] + 1)
+    within = X - is_in @ means
+    weights = np.linalg.solve(within.T @ within + (X.shape[1] + 0.01 * len(X)) * np.eye(X.shape[1]), len(X) * means.T)
+    return softmax(X @ weights - (means * weights.T).sum(axis=1) / 2 + np.log(shares), axis=1)

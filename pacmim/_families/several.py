@@ -23,7 +23,7 @@ class Several(Family):
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
         if specification.lam is not None:
             raise ValueError(Message(Term("lam"), " sets the noise of one response, so it cannot be used with several"))
-        centre, scale = np.transpose([location_and_scale(y, data.offset) for y in data.y.T])
+        centre, scale = np.transpose([location_and_scale(y, data) for y in data.y.T])
         return cls((), centre, scale, data.mean_weight)
 
     @property

@@ -5,11 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._base.workers import run_tasks
+from .._base.messages import Message, Term
+from .._base.progress import progress
+from .._base.workers import run_tasks, sharing
 from .._contract.inputs import Observations, Schedule, Specification
 from .._contract.posterior import Posterior, Shortfall
 from .chains import Chain, Draw, run, run_in_shape, warm_up
 from .posterior import SteffenPosterior
+from .prior import NAME
 from .problem import Problem
 
 WARMUP = 200
@@ -28,7 +31,16 @@ def sample(
     shortfall: Callable[[Posterior], Shortfall],
 ) -> SteffenPosterior:
     if schedule.checkpoint is not None:
-        raise ValueError("SteffenPrior has no checkpoint=; fit in stages with save() and extend()")
+        raise ValueError(
+            Message(
+                NAME,
+                " has no ",
+                Term("checkpoint="),
+                "; fit in stages with ",
+                Term("save()", "saveRDS()"),
+                " and extend()",
+            )
+        )
     problem = Problem.of(data, specification)
     problem.warn_of_units()
     lengths = CHECKS if schedule.draws is None else (schedule.draws,)
@@ -83,13 +95,10 @@ def _check_memory(problem: Problem, draws: int) -> None:
 
 
 def _lengthen(problem: Problem, chains: list[Chain], length: int, schedule: Schedule) -> list[Chain]:
-    from tqdm.auto import tqdm
-
-    with tqdm(total=length - len(chains[0].draws), unit="draw", delay=2, disable=not schedule.progress) as bar:
+    with progress(schedule.progress) as bar, sharing(problem, schedule.n_jobs) as run_all:
         while left := length - len(chains[0].draws):
             count = min(left, _ROUND) if schedule.progress else left
-            tasks = [(problem, chain.draws[-1], chain.generator, count) for chain in chains]
-            rounds = zip(chains, run_tasks(run, tasks, schedule.n_jobs), strict=True)
-            chains = [Chain(old.draws + new.draws, new.generator) for old, new in rounds]
-            bar.update(count)
+            rounds = run_all(run, [(chain.draws[-1], chain.generator, count) for chain in chains])
+            chains = [Chain(old.draws + new.draws, new.generator) for old, new in zip(chains, rounds, strict=True)]
+            bar.advance("Sampling", count, left - count)
     return chains

@@ -4,12 +4,16 @@ import math
 from dataclasses import dataclass
 
 from .._base.arguments import between, one_of, whole
+from .._base.messages import Message, Term
 from .._base.pickles import public
 
 MAX_TERMS = 5000
 MAX_WAVELET = 10
 MAX_SHIFTS = 100
 _DEFAULT_RADIUS = {"wavelet": 1e4, "fourier": 100.0, "pursuit": 100.0}
+
+
+NAME = Term("SteffenPrior", "steffen_prior()")
 
 
 @public()
@@ -51,7 +55,9 @@ class SteffenPrior:
     def __post_init__(self) -> None:
         one_of(self.link, "link", tuple(_DEFAULT_RADIUS))
         if not isinstance(self.standardize, bool):
-            raise TypeError(f"standardize must be True or False, not {self.standardize!r}")
+            raise TypeError(
+                Message("standardize must be ", Term("True"), " or ", Term("False"), f", not {self.standardize!r}")
+            )
         checked = {
             "base": between(self.base, "base", 1, math.inf),
             "step": between(self.step, "step"),
@@ -69,7 +75,9 @@ class SteffenPrior:
         if self.sigma is not None and self.ball_radius <= 1:
             raise ValueError("the theory's lam, which sigma asks for, needs a radius C + 1 above 1")
         if self.sigma is not None and self.standardize:
-            raise ValueError("the theory's lam, which sigma asks for, does not apply with standardize=True")
+            raise ValueError(
+                Message("the theory's lam, which sigma asks for, does not apply with ", Term("standardize=True"))
+            )
 
     @property
     def ball_radius(self) -> float:

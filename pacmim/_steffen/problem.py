@@ -6,13 +6,13 @@ from typing import cast
 
 import numpy as np
 
-from .._base.messages import warn
+from .._base.messages import Message, Term, warn
 from .._contract.family import FAMILIES
 from .._contract.inputs import Observations, Specification
 from .._core.published.point import Target
 from ..bounds._oracle import theory_lambda
 from ..bounds._prior_mass import wavelet_ball
-from .prior import SteffenPrior
+from .prior import NAME, SteffenPrior
 from .tables import PriorTables, count_levels, make_links
 
 _DEFAULT_DIM = 2
@@ -70,17 +70,31 @@ class Problem:
 
     def warn_of_units(self) -> None:
         """The paper's prior ignores the data's units, so in others it fits badly without failing."""
-        prior, remedy = self.prior, "rescale, or use SteffenPrior(standardize=True)"
+        prior, remedy = (
+            self.prior,
+            Message("rescale, or use ", Term("SteffenPrior(standardize=True)", "steffen_prior(standardize = TRUE)")),
+        )
         reach, highest = 1, prior.ball_radius
         if prior.link == "wavelet":
             reach = max(prior.shifts + 2 - 2 * prior.wavelet, 1)
             highest = wavelet_ball(self.dims[0], 0, radius=prior.ball_radius, wavelet=prior.wavelet).value
         if (largest := np.abs(self.X[:, self.open_columns.any(axis=0)]).max()) > reach * (1 + 1e-9):
-            warn(f"this prior's links suit columns within [-{reach}, {reach}], and one reaches {largest:.3g}: {remedy}")
+            warn(
+                Message(
+                    f"this prior's links suit columns within [-{reach}, {reach}], and one reaches {largest:.3g}: ",
+                    remedy,
+                )
+            )
         if np.abs(self.y).mean() > highest:
-            warn(f"no link in this prior exceeds {highest:.3g}, which |y| does on average: raise radius, {remedy}")
+            warn(
+                Message(
+                    f"no link in this prior exceeds {highest:.3g}, which |y| does on average: raise radius, ", remedy
+                )
+            )
         if self.lam == 5 * len(self.y) and self.y.var() < 0.1:
-            warn(f"lam = 5 n stands for a noise variance of 0.1, which is more than that of y: set lam, {remedy}")
+            warn(
+                Message("lam = 5 n stands for a noise variance of 0.1, which is more than that of y: set lam, ", remedy)
+            )
 
     @cached_property
     def tables(self) -> PriorTables:
@@ -104,7 +118,11 @@ def _refuse_extensions(data: Observations, specification: Specification) -> None
         "interactions": specification.interactions != Specification.interactions,
     }
     for name in (name for name, is_used in used.items() if is_used):
-        raise ValueError(f"SteffenPrior is the published estimator, which has no {name}=; leave it out, or the prior")
+        raise ValueError(
+            Message(
+                NAME, " is the published estimator, which has no ", Term(f"{name}="), "; leave it out, or the prior"
+            )
+        )
 
 
 def _dims(prior: SteffenPrior, specification: Specification, n: int, p: int) -> range:
@@ -112,10 +130,14 @@ def _dims(prior: SteffenPrior, specification: Specification, n: int, p: int) -> 
     asked = specification.max_dim if fixed is None else fixed
     most = sum(count_levels(prior, dim, n) > 0 for dim in range(1, min(p, 64) + 1))
     if asked == 0:
-        raise ValueError("SteffenPrior has at least one index, so dim and max_dim cannot be 0")
+        raise ValueError(Message(NAME, " has at least one index, so dim and max_dim cannot be 0"))
     largest = min(_DEFAULT_DIM, max(most, 1)) if asked is None else asked if fixed else min(asked, p)
     if largest > most:
         raise ValueError(
-            f"with {p} columns and max_terms={prior.max_terms}, this SteffenPrior allows {most} indices, not {largest}"
+            Message(
+                f"with {p} columns and max_terms={prior.max_terms}, this ",
+                NAME,
+                f" allows {most} indices, not {largest}",
+            )
         )
     return range(largest if fixed else 1, largest + 1)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from ..._base.progress import progress
 from ..._base.workers import sharing
 from ..._contract.inputs import Schedule
 from ..._contract.posterior import Posterior, Shortfall
@@ -27,7 +27,6 @@ _HOPE = 2  # a run goes on while its diagnostics promise to pass within so many 
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
 _WAIT_FOR_HELD = 2  # held indices are waited for only if the run need grow no more than this
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
-_BAR_DELAY = 1  # seconds
 
 
 class Driver(ExitStack):
@@ -36,11 +35,7 @@ class Driver(ExitStack):
         self._job, self._schedule, self._run_tasks = job, schedule, self.enter_context(sharing(job, schedule.n_jobs))
         self._budget = max(_LEAST_BUDGET * job.cells / job.rows, _BUDGET_PER_ROW * job.cells)
         self._checkpoint: Checkpoint | None = None
-        self._bar: Any = None
-        if schedule.progress:
-            from tqdm.auto import tqdm
-
-            self._bar = self.enter_context(tqdm(desc="Searching", unit=" draws", delay=_BAR_DELAY, leave=False))
+        self._progress = self.enter_context(progress(schedule.progress))
 
     def sample(
         self, seed: np.random.SeedSequence, starts: list[Found], shortfall: Callable[[Posterior], Shortfall]
@@ -99,7 +94,4 @@ class Driver(ExitStack):
             run.add(self._run_tasks(advance, [(run.tuning, state, count, run.thin) for state in run.states]))
             if self._checkpoint:
                 self._checkpoint.write(run)
-            if self._bar is not None:
-                self._bar.total = self._bar.n + count + run.goal - run.length
-                self._bar.set_description("Sampling" if run.is_warm else "Warming up", refresh=False)
-                self._bar.update(count)
+            self._progress.advance("Sampling" if run.is_warm else "Warming up", count, run.goal - run.length)

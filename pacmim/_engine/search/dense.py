@@ -20,7 +20,7 @@ _LOST, _FOUND = 0.1, 0.97  # squared overlaps, as the messages estimate them
 
 
 def dense_directions(X: np.ndarray, r: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
-    """Sets of one or two directions, as rows, each with its estimated overlap. `X` has one standardised column to a row."""
+    """Sets of one or two directions, as rows, with their estimated overlap. `X` has a standardised column to a row."""
     ranks = (np.searchsorted(np.sort(r), r) + np.searchsorted(np.sort(r), r, "right")).astype(np.float32) / (2 * len(r))
     white = _whitening(X)
     X = white @ X
@@ -72,7 +72,8 @@ def _spectral_start(X: np.ndarray, ranks: np.ndarray, link: np.ndarray) -> np.nd
     """Rows count by 1 - 1 / E[z^2 | y], damped, along the diagonals of the grid; a product's form differs on each."""
     grid, levels = _GRIDS[link.ndim], np.linspace(0, 1, 50, dtype=np.float32)
     posterior = _likelihood(levels, link, _FIRST_NOISE) * _mass(link.ndim).ravel()
-    damping, starts = np.sqrt(max(len(ranks) / len(X) / link.ndim, 1.5)) - 1, []
+    damping = np.sqrt(max(len(ranks) / len(X) / link.ndim, 1.5)) - 1
+    starts: list[np.ndarray] = []
     for z in [grid] if link.ndim == 1 else [(grid[:, None] + sign * grid).ravel() * 0.5**0.5 for sign in (1, -1)]:
         squares = np.interp(ranks, levels, posterior @ z**2 / posterior.sum(axis=1)).astype(np.float32)
         moments = (X * ((squares - 1) / (squares + np.float32(min(damping, 1))))) @ X.T

@@ -15,6 +15,8 @@ from .groups import GroupScaling
 from .kept import Kept
 from .scaling import Scaling
 
+_DWARFED = 0.01  # the share of the response's variance that the linear terms leave
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -23,13 +25,17 @@ class Frame:
     groupings: list[GroupScaling]
     kept: Kept | None = None
     background: Background | None = None
+    #: Where the linear terms dwarf all else: their least squares fit, on the core's fixed columns, which it takes as known.
+    known: np.ndarray | None = None
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, kept: Kept | None) -> Self:
         linear = data.linear if kept is None else kept.beside(data.X, data.linear)
         scaling = Scaling.of(data.X, data.blocks, linear, specification.prior.straighten)
-        family = FAMILIES[specification.family].of(data, specification, int(scaling.block_start[-1]))
-        return cls(scaling, family, [GroupScaling.of(grouping) for grouping in data.groupings], kept)
+        kind, fixed = FAMILIES[specification.family], scaling.fixed(linear)
+        known = _dwarfing_fit(data, fixed) if kind.is_continuous and data.completions is None else None
+        family = kind.of(_with_known(data, fixed, known), specification, int(scaling.block_start[-1]))
+        return cls(scaling, family, [GroupScaling.of(grouping) for grouping in data.groupings], kept, known=known)
 
     def columns(self, X: np.ndarray, linear: np.ndarray, earlier: np.ndarray) -> Columns:
         """The core's form of some rows, where `earlier` has all responses but the last."""
@@ -39,6 +45,8 @@ class Frame:
     def problem(self, data: Observations, laws: Laws) -> Problem:
         """Without the background."""
         n, copies = len(data.y), data.copies
+        linear = data.linear if self.kept is None else self.kept.beside(data.X, data.linear)
+        data = _with_known(data, self.scaling.fixed(linear), self.known)
         y, offset = self.family.in_core_units(data.y, np.zeros(n) if data.offset is None else data.offset)
         weight, earlier = (
             self.family.weights(data.weights, n) * (1 if copies is None else copies),
@@ -62,6 +70,7 @@ class Frame:
         return {
             "scaling": asdict(self.scaling),
             "noise": self.family.to_payload(),
+            "known": self.known,
             "groupings": [asdict(own) for own in self.groupings],
             "kept": self.kept and self.kept.to_payload(),
             "background": self.background and self.background.to_payload(),
@@ -76,4 +85,18 @@ class Frame:
             [GroupScaling(**own) for own in payload["groupings"]],
             kept and Kept(kept["columns"], [read(own) for own in kept["propensities"]], kept["is_used"]),
             payload["background"] and Background.from_payload(payload["background"]),
+            payload["known"],
         )
+
+
+def _dwarfing_fit(data: Observations, fixed: np.ndarray) -> np.ndarray | None:
+    """Otherwise the prior's scales, and the floor under the noise, would follow what the indices never see."""
+    if data.y.ndim > 1:
+        return None
+    y = data.y if data.offset is None else data.y - data.offset
+    coefficients = fixed @ (y - y.mean()) / len(y)  # the fixed columns are orthonormal
+    return coefficients if 1e-20 * y.var() < np.var(y - coefficients @ fixed) < _DWARFED * y.var() else None
+
+
+def _with_known(data: Observations, fixed: np.ndarray, known: np.ndarray | None) -> Observations:
+    return data if known is None else replace(data, offset=known @ fixed + (0 if data.offset is None else data.offset))

@@ -55,6 +55,8 @@ class IndexPosterior(Posterior):
         self._mixing = self.family.mixing(fixed[:, count:].mT)
         own = count - (0 if kept is None else kept.is_used.sum())
         self.linear_coef = self._in_user_units((scaling.linear_mixing[:own] @ fixed[:, :count]).mT, slice(None))
+        if self.frame.known is not None:
+            self.linear_coef += scaling.linear_mixing[:own] @ self.frame.known
         if kept is not None:
             self.through_propensity = kept.through_propensity(fixed[:, own:count], len(scaling.sd))
 
@@ -134,7 +136,7 @@ class IndexPosterior(Posterior):
         if self.frame.background is not None:
             values += self._background(columns, draws)
         values = self._in_user_units(values, draws)
-        values += self.family.centre
+        values += self.family.centre + (0 if self.frame.known is None else self.frame.known @ columns.fixed[1:])
         return values
 
     def background_values(self, X: np.ndarray, draws: np.ndarray) -> np.ndarray:

@@ -85,8 +85,13 @@ class Scaling:
             # Far beyond any basis's reach, and clear of overflow.
             values[:width, where] = self._transposed @ np.clip(self.features(chunk, False), -1e30, 1e30).T
             values[width:, where] = np.clip(self._straightened(chunk), -1e30, 1e30).T
-        fixed = np.vstack([np.ones(len(X)), ((linear - self.linear_centre) @ self.linear_mixing).T])
-        return Columns(values, self._straight_form, fixed, np.empty((0, len(X))))
+        return Columns(
+            values, self._straight_form, np.vstack([np.ones(len(X)), self.fixed(linear)]), np.empty((0, len(X)))
+        )
+
+    def fixed(self, linear: np.ndarray) -> np.ndarray:
+        """The core's form of the linear covariates, one to a row."""
+        return ((linear - self.linear_centre) @ self.linear_mixing).T
 
     @cached_property
     def _transposed(self) -> csr_array:
