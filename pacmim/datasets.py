@@ -17,21 +17,49 @@ N_TEST = 4000
 
 @dataclass(frozen=True)
 class Scenario:
+    """A regression problem to draw from.
+
+    Parameters
+    ----------
+    n, p : int
+        The numbers of training rows and of columns.
+    rows : list of dict
+        For each index, its weights by column. They are scaled to length 1.
+    link : callable
+        With an argument for each index.
+    sigma : float
+        The noise's standard deviation.
+    design : {"uniform", "gaussian", "ar1", "student"}
+        The law of X.
+    """
+
     n: int
     p: int
-    rows: list[dict[int, float]]  # one {column: weight} per index, scaled to unit length
-    link: Callable[..., Array]  # one argument per index
+    rows: list[dict[int, float]]
+    link: Callable[..., Array]
     sigma: float
     design: str = "uniform"
 
 
 @dataclass(frozen=True)
 class Sample:
+    """One replication of a scenario.
+
+    Attributes
+    ----------
+    X, y : ndarray
+        The training rows.
+    X_test, f_test : ndarray
+        Further rows, and the regression function on them, without noise.
+    W : ndarray
+        The true directions, as rows of length 1.
+    """
+
     X: Array
     y: Array
     X_test: Array
-    f_test: Array  # the noise-free regression function on X_test
-    W: Array  # (d, p), unit rows
+    f_test: Array
+    W: Array
 
 
 def _hermite3(z: Array) -> Array:
@@ -122,7 +150,20 @@ def _covariates(design: str, n: int, p: int, rng: np.random.Generator) -> Array:
 
 
 def sample(scenario: Scenario, seed: int) -> Sample:
-    """One replication of any scenario."""
+    """One replication of any scenario.
+
+    Parameters
+    ----------
+    scenario : Scenario
+        What to draw from.
+    seed : int
+        Of the random numbers.
+
+    Returns
+    -------
+    Sample
+        Training rows, test rows and the true directions.
+    """
     rng = np.random.default_rng(seed)
     W = np.zeros((len(scenario.rows), scenario.p))
     for row, weights in zip(W, scenario.rows, strict=True):
@@ -135,7 +176,26 @@ def sample(scenario: Scenario, seed: int) -> Sample:
 
 
 def draw(name: str, seed: int) -> Sample:
-    """One replication of a scenario in `SCENARIOS` or `HARD`."""
+    """One replication of a scenario in `SCENARIOS` or `HARD`.
+
+    Parameters
+    ----------
+    name : str
+        A key of `SCENARIOS` or `HARD`.
+    seed : int
+        Of the random numbers.
+
+    Returns
+    -------
+    Sample
+        Training rows, test rows and the true directions.
+
+    Examples
+    --------
+    >>> from pacmim import datasets
+    >>> datasets.draw("ratio", seed=0).X.shape
+    (400, 10)
+    """
     known = SCENARIOS | HARD
     if name not in known:
         raise ValueError(f"name must be one of {', '.join(known)}, not {name!r}")
@@ -143,12 +203,38 @@ def draw(name: str, seed: int) -> Sample:
 
 
 def relative_excess_risk(prediction: Array, data: Sample) -> float:
-    """mean (prediction - f)^2 / mean f^2 on the test rows."""
+    """mean (prediction - f)^2 / mean f^2 on the test rows.
+
+    Parameters
+    ----------
+    prediction : ndarray
+        At `data.X_test`.
+    data : Sample
+        The replication.
+
+    Returns
+    -------
+    float
+        0 for the true function, and 1 for predicting 0.
+    """
     return float(np.mean((prediction - data.f_test) ** 2) / np.mean(data.f_test**2))
 
 
 def subspace_distance(W_hat: Array, W: Array) -> float:
-    """Spectral norm of the difference of the projections on the row spaces: 0 same, 1 a direction missed."""
+    """Spectral norm of the difference of the projections on the row spaces: 0 same, 1 a direction missed.
+
+    Parameters
+    ----------
+    W_hat : ndarray
+        Estimated directions, as rows.
+    W : ndarray
+        The true directions, as rows.
+
+    Returns
+    -------
+    float
+        Between 0 and 1.
+    """
     A, B = np.linalg.qr(np.atleast_2d(W_hat).T)[0], np.linalg.qr(W.T)[0]
     if A.shape[1] != B.shape[1]:
         return 1.0

@@ -100,7 +100,7 @@ class Parser(ast.NodeTransformer):
     def group_terms(self, text: str) -> list[GroupTerm]:
         """From text that holds lme4's terms alone."""
         tokens = self.right_side(text)
-        rest, groups = split_group_terms(tokens if tokens[0] == "(" else ["(", *tokens, ")"])
+        rest, groups = split_group_terms(tokens if "(" in tokens else ["(", *tokens, ")"])
         if set(rest) - {"1", "+"}:
             raise ValueError(f"groups must be labels, a column's name, or terms such as '(1 + x | g)', not {text!r}")
         return self._group_terms(groups)

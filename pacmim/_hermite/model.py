@@ -28,9 +28,20 @@ class HermiteIndex:
 
     Parameters
     ----------
-    endog : the response, one number for each row.
-    exog : the predictors, as a table or an array, without an intercept. A memory-mapped float64 array is not copied.
-    missing : "raise", or "drop" to fit the complete rows.
+    endog : array
+        The response, one number for each row.
+    exog : table or array
+        The predictors, as a table or an array, without an intercept. A memory-mapped float64 array is not copied.
+    missing : str, default "raise"
+        "raise", or "drop" to fit the complete rows.
+
+    Examples
+    --------
+    >>> import numpy as np, pacmim
+    >>> X = np.random.default_rng(0).normal(size=(2000, 4))
+    >>> res = pacmim.HermiteIndex((X[:, 0] + X[:, 1]) ** 2, X).fit(rng=0)
+    >>> res.directions.index1.abs().round(1).tolist()
+    [0.7, 0.7, 0.0, 0.0]
     """
 
     def __init__(self, endog: Any, exog: Any, *, missing: str = "raise") -> None:
@@ -38,7 +49,24 @@ class HermiteIndex:
 
     @classmethod
     def from_formula(cls, formula: str, data: Any, subset: Any = None, *, missing: str = "drop") -> Self:
-        """The model of a formula such as "y ~ ." on the rows `subset` of a table."""
+        """The model of a formula such as "y ~ ." on the rows `subset` of a table.
+
+        Parameters
+        ----------
+        formula : str
+            The response and the predictors.
+        data : table
+            With named columns.
+        subset : array, optional
+            A mask, or row labels.
+        missing : str, default "drop"
+            "drop" fits the complete rows, and "raise" refuses others.
+
+        Returns
+        -------
+        HermiteIndex
+            The model.
+        """
         return cls._from_dataset(from_formula(formula, data, subset, missing=missing))
 
     @classmethod
@@ -60,14 +88,23 @@ class HermiteIndex:
 
         Parameters
         ----------
-        algorithm : "auto" whitens X, searches over degrees and transformations of y, and refines by least squares.
+        algorithm : str, default "auto"
+            "auto" whitens X, searches over degrees and transformations of y, and refines by least squares.
             The others are the paper's, which take X ~ N(0, I) as given: "algorithm1", "algorithm2", "algorithm3",
             "opt1" (polynomial least squares), "ascent" (Remark 9), "ade" and "phd".
-        degree : the harmonic l, which "algorithm1" and "ascent" need; for "auto", "algorithm2", "algorithm3" and
+        degree : int, optional
+            The harmonic l, which "algorithm1" and "ascent" need; for "auto", "algorithm2", "algorithm3" and
             "opt1" the highest degree L, by default 4.
-        dim : how many directions. "auto" and "phd" find more than one, and with None "auto" chooses, 0 included.
-        gradient : "corrected", or "printed" for the paper's, which is biased when a_{l-2} is not 0.
-        rng : a seed or a NumPy generator.
+        dim : int or None, default 1
+            How many directions. "auto" and "phd" find more than one, and with None "auto" chooses, 0 included.
+        gradient : str
+            "corrected", or "printed" for the paper's, which is biased when a_{l-2} is not 0.
+        rng : int or Generator, optional
+            A seed or a NumPy generator.
+
+        Returns
+        -------
+        HermiteIndexResults
         """
         one_of(algorithm, "algorithm", ("auto", *ALGORITHMS))
         one_of(gradient, "gradient", ("corrected", "printed"))
@@ -111,12 +148,12 @@ def _fit_auto(
     x: Coordinates, y: np.ndarray, degree: int, dim: int | None, gradient: str, rng: np.random.Generator
 ) -> Estimate:
     if gradient == "printed":
-        raise ValueError("gradient='printed' is for the published algorithms; 'auto' always corrects it")
+        printed = Term("gradient='printed'")
+        raise ValueError(Message(printed, " is for the published algorithms; 'auto' always corrects it"))
     if (dim or 1) > (most := auto.largest_dim(len(y), x.width)):
-        raise ValueError(
-            f"{len(y)} rows of {x.X.shape[1]} columns allow dim up to {most}, not {dim or 1}. Dense directions need "
-            "many more rows than columns; MultiIndex finds sparse ones"
-        )
+        cause = f"{len(y)} rows of {x.X.shape[1]} columns allow dim up to {most}, not {dim or 1}. "
+        need = "Dense directions need many more rows than columns; "
+        raise ValueError(Message(cause, need, Term("MultiIndex"), " finds sparse ones"))
     return auto.estimate(x, y, degree, dim, rng)
 
 
@@ -133,7 +170,7 @@ def _fit_published(
     if name in ("ade", "phd") and degree not in (None, default):
         raise ValueError(f"{name!r} is the estimator of degree {default}, not {degree}")
     if (degree := degree or default) is None:
-        raise ValueError(f"{name!r} needs degree=, a harmonic in which the link has energy")
+        raise ValueError(Message(f"{name!r} needs ", Term("degree="), ", a harmonic in which the link has energy"))
     most = min(x.width, auto.MAX_DIM) if name == "phd" else 1
     if dim is None or dim > most:
         raise ValueError(f"{name!r} allows dim up to {most}, not {dim}; 'auto' finds several and can choose how many")

@@ -27,10 +27,14 @@ class HermiteIndexResults(Stored):
 
     Attributes
     ----------
-    algorithm : the one that was run.
-    degree : the harmonic that gave the direction; for "auto" and "opt1", the degree of the polynomial that refined it.
-    dim : the number of directions.
-    nobs : the number of rows.
+    algorithm : str
+        The one that was run.
+    degree : int
+        The harmonic that gave the direction; for "auto" and "opt1", the degree of the polynomial that refined it.
+    dim : int
+        The number of directions.
+    nobs : int
+        The number of rows.
     """
 
     def __init__(self, data: Dataset, fit: HermiteFit) -> None:
@@ -58,7 +62,13 @@ class HermiteIndexResults(Stored):
         return pd.Series(self.loadings.to_numpy().ravel(order="F"), labels)
 
     def cov_params(self) -> pd.DataFrame:
-        """The sandwich covariance of `params`, for how far each index is from the true index space."""
+        """The sandwich covariance of `params`, for how far each index is from the true index space.
+
+        Returns
+        -------
+        DataFrame
+            Labelled as `params`.
+        """
         if self._fit.covariance is None:
             raise ValueError(f"{self.algorithm!r} has no standard errors; 'auto' and 'opt1' have")
         return pd.DataFrame(self._fit.covariance, self.params.index, self.params.index, copy=True)
@@ -70,7 +80,18 @@ class HermiteIndexResults(Stored):
         return pd.Series(np.nan if covariance is None else np.sqrt(np.abs(np.diag(covariance))), self.params.index)
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Normal intervals for `params`, as columns 0 and 1."""
+        """Normal intervals for `params`, as columns 0 and 1.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            The intervals have probability 1 - alpha.
+
+        Returns
+        -------
+        DataFrame
+            The lower and upper ends.
+        """
         reach = NormalDist().inv_cdf(1 - between(alpha, "alpha") / 2) * self.bse
         return pd.DataFrame({0: self.params - reach, 1: self.params + reach})
 
@@ -91,10 +112,12 @@ class HermiteIndexResults(Stored):
 
     @property
     def fittedvalues(self) -> Any:
+        """The link at the training rows."""
         return self._data.rows().wrap(self._fit.link(self._indices))
 
     @property
     def resid(self) -> Any:
+        """The response less `fittedvalues`."""
         return self._data.y - self.fittedvalues
 
     @property
@@ -104,12 +127,34 @@ class HermiteIndexResults(Stored):
         return float(np.sum(self.resid**2) / (self.nobs - used)) if used < self.nobs else np.nan
 
     def transform(self, new: Any = None) -> Any:
-        """The standardised indices of new rows, or of the training rows."""
+        """The standardised indices of new rows, or of the training rows.
+
+        Parameters
+        ----------
+        new : table or array, optional
+            Rows of the predictors; by default the training rows.
+
+        Returns
+        -------
+        DataFrame or ndarray
+            Rows by indices.
+        """
         rows = self._data.rows(new)
         return rows.wrap(self._fit.indices(rows.X), self._names)
 
     def predict(self, new: Any = None) -> Any:
-        """The link at new rows. Each index, and the prediction, is held to its range in training."""
+        """The link at new rows. Each index, and the prediction, is held to its range in training.
+
+        Parameters
+        ----------
+        new : table or array, optional
+            Rows of the predictors; by default the training rows.
+
+        Returns
+        -------
+        Series or ndarray
+            A number for each row, with a table's labels.
+        """
         rows = self._data.rows(new)
         Z, (low, high) = self._fit.indices(rows.X), self._fit.index_range
         if far := np.count_nonzero((np.abs(Z - (low + high) / 2) > 0.75 * (high - low)).any(axis=1)):
@@ -119,14 +164,37 @@ class HermiteIndexResults(Stored):
     def certify(self, held_out: Any, *, clip: float, delta: float = 0.05) -> Certificate:
         """Bound E min((y - predict(x))^2, clip), with probability 1 - delta, from rows that the fit has not seen.
 
-        `held_out` is a table with the response among its columns, or a pair (y, X). Fix `clip` before looking at it.
+        Parameters
+        ----------
+        held_out : table or tuple
+            A table with the response among its columns, or a pair (y, X).
+        clip : float
+            The largest squared error that counts. Fix it before looking at `held_out`.
+        delta : float, default 0.05
+            The chance that the bound fails.
+
+        Returns
+        -------
+        Certificate
+            The bound, and whether it is vacuous.
         """
         return certify_held_out(
             self._data, lambda rows: self._fit.link(self._fit.indices(rows.X)), held_out, clip, delta
         )
 
     def summary(self, alpha: float = 0.05) -> Summary:
-        """The loadings with their intervals, the Hermite spectrum, and any warnings."""
+        """The loadings with their intervals, the Hermite spectrum, and any warnings.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            The intervals have probability 1 - alpha.
+
+        Returns
+        -------
+        Summary
+            To print, or to take as text, HTML or LaTeX.
+        """
         data, fit, spectrum = self._data, self._fit, self.spectrum
         dropped = f" ({data.dropped} dropped)" if data.dropped else ""
         printed = ", printed gradient" if fit.gradient == "printed" else ""

@@ -17,15 +17,24 @@ class Bound:
 
     Attributes
     ----------
-    name : the result, under its number in the paper.
-    quantity : what `value` is, or bounds.
-    value : the number.
-    probability : with which the statement is true; 1 for a deterministic one.
-    vacuous : whether it says no more than is true without it.
-    assumptions : each condition that can be checked from the arguments, and whether it is met.
-    terms : the parts of `value`, and related constants.
-    notes : conditions that the arguments cannot show, and caveats.
-    holds : whether all of `assumptions` are met.
+    name : str
+        The result, under its number in the paper.
+    quantity : str
+        What `value` is, or bounds.
+    value : float
+        The number.
+    probability : float
+        With which the statement is true; 1 for a deterministic one.
+    vacuous : bool
+        Whether it says no more than is true without it.
+    assumptions : dict
+        Each condition that can be checked from the arguments, and whether it is met.
+    terms : dict
+        The parts of `value`, and related constants.
+    notes : tuple of str
+        Conditions that the arguments cannot show, and caveats.
+    holds : bool
+        Whether all of `assumptions` are met.
     """
 
     name: str

@@ -24,8 +24,12 @@ INDEPENDENT = "Assumes independent rows from one population, and a clip fixed be
 class Certificate(Bound):
     """An upper bound on a predictor's clipped risk, noise included. It does not rely on the model or on mixing.
 
-    It is vacuous from the clipped risk of a constant. `predictor` is the randomised predictor that a PAC-Bayes
-    certificate is about; a held-out one is about `predict`, and has None.
+    It is vacuous from the clipped risk of a constant. It has the attributes of a `Bound`, and one more.
+
+    Attributes
+    ----------
+    predictor : RandomizedPredictor or None
+        What a PAC-Bayes certificate is about. A held-out one is about `predict`, and has None.
     """
 
     predictor: RandomizedPredictor | None = None

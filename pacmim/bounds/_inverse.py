@@ -23,6 +23,20 @@ def least_size(enough: Callable[[float], bool]) -> float:
 def sample_size(calculator: Callable[..., Bound], precision: float, **arguments: Any) -> Bound:
     """The least n at which `calculator(n, **arguments)` is at most `precision` and meets its conditions on n.
 
+    Parameters
+    ----------
+    calculator : callable
+        A function of this module whose first argument is n.
+    precision : float
+        The value to reach.
+    **arguments
+        The calculator's other arguments.
+
+    Returns
+    -------
+    Bound
+        The number of rows; infinite if none will do.
+
     Examples
     --------
     >>> from pacmim import bounds

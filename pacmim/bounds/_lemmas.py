@@ -20,7 +20,22 @@ def truncation_condition(n: float, degree: int) -> dict[str, bool]:
 
 
 def good_degree(*, R2: float, mu: float, dim: int = 1) -> Bound:
-    """Lemmas 13 and 16: the L of Algorithms 2 and 3. Some degree l <= L has l a_l^2 >= `terms["energy"]`."""
+    """Lemmas 13 and 16: the L of Algorithms 2 and 3. Some degree l <= L has l a_l^2 >= `terms["energy"]`.
+
+    Parameters
+    ----------
+    R2 : float
+        R^2 of Assumption 3, which bounds E g''^2.
+    mu : float
+        mu of Assumption 4, which E g'^2 is at least.
+    dim : int, default 1
+        The number of indices.
+
+    Returns
+    -------
+    Bound
+        The highest degree L.
+    """
     require_at_least(0, R2=R2)
     require_positive(mu=mu)
     dim = counted("dim", dim)
@@ -36,6 +51,28 @@ def random_start(
 
     `terms["lemma_26"]` is the least squared norm of the population gradient there, at a good `degree` of a link
     with `dim` indices and these `R2` and `mu`.
+
+    Parameters
+    ----------
+    p : int
+        The number of columns.
+    delta : float
+        The chance of failure that is allowed for each random event in the statement.
+    degree : int, default 1
+        The harmonic l.
+    dim : int, default 1
+        The number of indices.
+    R2 : float, default 0.0
+        R^2 of Assumption 3, which bounds E g''^2.
+    mu : float, default 1.0
+        mu of Assumption 4, which E g'^2 is at least.
+    K_CW : float, default 1.0
+        The Carbery-Wright constant.
+
+    Returns
+    -------
+    Bound
+        The least overlap.
     """
     require_fraction(delta=delta)
     require_positive(mu=mu, K_CW=K_CW)
@@ -57,6 +94,20 @@ def hermite_bounds(degree: int, *, limit: float, dim: int = 1) -> Bound:
 
     `terms` has Lemma 35's bound on its monomial coefficients, and Lemma 36's on the least eigenvalue of the change
     from monomials to Hermite polynomials in `dim` variables.
+
+    Parameters
+    ----------
+    degree : int
+        The harmonic l.
+    limit : float
+        Half the interval's width.
+    dim : int, default 1
+        The number of indices.
+
+    Returns
+    -------
+    Bound
+        The largest absolute value.
     """
     require_positive(limit=limit)
     degree, dim = counted("degree", degree), counted("dim", dim)
@@ -70,7 +121,28 @@ def hermite_bounds(degree: int, *, limit: float, dim: int = 1) -> Bound:
 
 
 def gradient_deviation(n: float, p: int, *, degree: int, sup: float, sigma: float, delta: float = 0.01) -> Bound:
-    """Theorem 48: how far the mean of y H_`degree`(<u, x>) x is from its expectation."""
+    """Theorem 48: how far the mean of y H_`degree`(<u, x>) x is from its expectation.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    p : int
+        The number of columns.
+    degree : int
+        The harmonic l.
+    sup : float
+        A bound on |f|.
+    sigma : float
+        The noise's standard deviation.
+    delta : float, default 0.01
+        The chance of failure that is allowed for each random event in the statement.
+
+    Returns
+    -------
+    Bound
+        The largest distance.
+    """
     require_at_least(2, n=n)
     require_positive(sup=sup)
     require_at_least(0, sigma=sigma)
@@ -89,7 +161,24 @@ def gradient_deviation(n: float, p: int, *, degree: int, sup: float, sigma: floa
 
 
 def statistic_deviation(n: float, *, sup: float, sigma: float, delta: float = 0.01) -> Bound:
-    """Lemma 49: how far Algorithm 2's statistic T_l on n test rows is from its expectation."""
+    """Lemma 49: how far Algorithm 2's statistic T_l on n test rows is from its expectation.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    sup : float
+        A bound on |f|.
+    sigma : float
+        The noise's standard deviation.
+    delta : float, default 0.01
+        The chance of failure that is allowed for each random event in the statement.
+
+    Returns
+    -------
+    Bound
+        The largest distance.
+    """
     require_positive(n=n, sup=sup)
     require_at_least(0, sigma=sigma)
     require_fraction(delta=delta)

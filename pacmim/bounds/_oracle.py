@@ -22,6 +22,22 @@ def theory_lambda(n: float, *, C: float, sigma: float, Gamma: float | None = Non
     """The inverse temperature n / Q0 of Theorem 1. `Gamma` defaults to `sigma`, which suits Gaussian noise.
 
     `terms["remark_2"]` is the value that Remark 2 prints, which drops a factor 8 from V.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    C : float
+        A bound on |f|, from 1.
+    sigma : float
+        The noise's scale in Assumption A; for Gaussian noise, its standard deviation.
+    Gamma : float, optional
+        The scale of the noise's higher moments in Assumption A; by default `sigma`.
+
+    Returns
+    -------
+    Bound
+        lambda, with the constants A, V, Q0 and Q1 in `terms`.
     """
     require_at_least(1, n=n)
     k = _constants(C, sigma, Gamma)
@@ -48,6 +64,30 @@ def pac_bayes_bound(
     """Lemma 6, for a law with this `divergence` from the prior and this mean excess risk.
 
     The printed factors 3 and 4 are those of lam = n / Q0; here they follow `lam`.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    lam : float
+        The inverse temperature.
+    divergence : float
+        The law's Kullback-Leibler divergence from the prior.
+    mean_risk : float
+        The excess risk, averaged over the law.
+    C : float
+        A bound on |f|, from 1.
+    sigma : float
+        The noise's scale in Assumption A; for Gaussian noise, its standard deviation.
+    Gamma : float, optional
+        The scale of the noise's higher moments in Assumption A; by default `sigma`.
+    delta : float, default 0.05
+        The chance that the bound fails.
+
+    Returns
+    -------
+    Bound
+        On the excess risk.
     """
     require_positive(n=n, lam=lam)
     require_at_least(0, divergence=divergence, mean_risk=mean_risk)
@@ -94,6 +134,46 @@ def oracle_inequality(
     that shape), `smoothing`, `structure`, `directions`, `coefficients` and `confidence`. For base 2,
     `printed_lemmas` is the value with Lemmas 7 and 8 as printed, and `printed_theorem` that of the theorem's own
     display. It is vacuous from C^2, which predicting 0 achieves.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    p : int
+        The number of columns.
+    dim : int
+        The number of indices.
+    size : int
+        The number of non-zero weights, |I|.
+    level : int
+        The finest wavelet level, M.
+    C : float
+        A bound on |f|, from 1.
+    sigma : float
+        The noise's scale in Assumption A; for Gaussian noise, its standard deviation.
+    Gamma : float, optional
+        The scale of the noise's higher moments in Assumption A; by default `sigma`.
+    K : float, default 1.0
+        A bound on the entries of X, from 1.
+    shifts : int, default 6
+        N: the wavelets' translates cover [-N, N].
+    base : float, default 2.0
+        Each further index, weight or level is this many times less likely.
+    oracle_risk : float, default 0.0
+        The excess risk of the best model of this shape.
+    delta : float, default 0.05
+        The chance that the bound fails.
+
+    Returns
+    -------
+    Bound
+        On the excess risk.
+
+    Examples
+    --------
+    >>> from pacmim import bounds
+    >>> bounds.oracle_inequality(1600, 10, dim=2, size=4, level=0, C=3, sigma=0.1).vacuous
+    True
     """
     require_at_least(2, n=n)
     require_positive(K=K)
@@ -141,6 +221,26 @@ def convergence_rate(
     and `oracle_risk`, the bound xi^2 2^(-2 alpha (M + 1)) on the oracle's excess risk for a density of at most 1.
     `wavelet` defaults to the first order above `alpha`. The rate has no constant; pass `level` and `oracle_risk`
     to `oracle_inequality` for a bound.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    alpha : float
+        The link's smoothness.
+    dim : int
+        The number of indices.
+    C : float, default 1.0
+        A bound on |f|, from 1.
+    shifts : int, default 6
+        N: the wavelets' translates cover [-N, N].
+    wavelet : int, optional
+        The order of the Daubechies wavelet.
+
+    Returns
+    -------
+    Bound
+        The rate.
     """
     require_at_least(2, n=n)
     require_positive(alpha=alpha, C=C)

@@ -21,11 +21,16 @@ class HermiteExpansion:
 
     Attributes
     ----------
-    coefficients : a_0, a_1, ...
-    second_moment : E g^2, which Assumption 1 sets to 1.
-    mu : E g'^2 (Assumption 4); infinite if g jumps.
-    R2 : E g''^2 (Assumption 3); infinite if g has a kink.
-    order_of_degeneracy : the first l >= 1 with a_l != 0 (Definition 4); None if there is none among these.
+    coefficients : ndarray
+        a_0, a_1, ...
+    second_moment : float
+        E g^2, which Assumption 1 sets to 1.
+    mu : float
+        E g'^2 (Assumption 4); infinite if g jumps.
+    R2 : float
+        E g''^2 (Assumption 3); infinite if g has a kink.
+    order_of_degeneracy : int or None
+        The first l >= 1 with a_l != 0 (Definition 4); None if there is none among these.
     """
 
     coefficients: np.ndarray
@@ -62,7 +67,28 @@ def _mean(function: Callable[[float], ArrayLike]) -> np.ndarray:
 
 
 def hermite_expansion(link: Callable[[float], float], degree: int = 10, *, normalize: bool = False) -> HermiteExpansion:
-    """Expand a function of one number up to `degree`, by quadrature; `normalize` first scales it to E g^2 = 1."""
+    """Expand a function of one number up to `degree`, by quadrature; `normalize` first scales it to E g^2 = 1.
+
+    Parameters
+    ----------
+    link : callable
+        A function of one number.
+    degree : int, default 10
+        The highest harmonic.
+    normalize : bool, default False
+        Whether to scale the link to E g^2 = 1.
+
+    Returns
+    -------
+    HermiteExpansion
+        The coefficients and the constants of the assumptions.
+
+    Examples
+    --------
+    >>> from pacmim import bounds
+    >>> bounds.hermite_expansion(lambda z: z**2).order_of_degeneracy
+    2
+    """
     degree = counted("degree", degree)
     grid = np.linspace(-REACH, REACH, 2**17 + 1)
     values = np.vectorize(link, otypes=[float])(grid)
@@ -83,7 +109,20 @@ def hermite_expansion(link: Callable[[float], float], degree: int = 10, *, norma
 
 
 def truncate_link(link: Callable[..., np.ndarray], cutoff: float) -> Callable[[ArrayLike], np.ndarray]:
-    """Appendix D's bounded link: g up to `cutoff`, falling smoothly to 0 at twice that, scaled to E g^2 = 1."""
+    """Appendix D's bounded link: g up to `cutoff`, falling smoothly to 0 at twice that, scaled to E g^2 = 1.
+
+    Parameters
+    ----------
+    link : callable
+        A function of an array.
+    cutoff : float
+        Where the link starts to fall.
+
+    Returns
+    -------
+    callable
+        The bounded link, a function of an array.
+    """
     require_positive(cutoff=cutoff)
 
     def tapered(z: ArrayLike) -> np.ndarray:
@@ -100,6 +139,22 @@ def least_squares_landscape(
     """Theorem 5: the risk of the best polynomial of `degree` in a direction with this `overlap` <u, u*>.
 
     The `coefficients` beyond `degree` add the constant that the theorem omits.
+
+    Parameters
+    ----------
+    overlap : array
+        <u, u*>, between -1 and 1.
+    coefficients : array
+        The link's Hermite coefficients a_0, a_1, ...
+    degree : int, optional
+        Of the polynomial; by default all of `coefficients`.
+    sigma : float, default 0.0
+        The noise's standard deviation.
+
+    Returns
+    -------
+    ndarray
+        The risk at each overlap.
     """
     require_at_least(0, sigma=sigma)
     energy, t = np.asarray(coefficients, float) ** 2, np.asarray(overlap, float)
@@ -113,6 +168,20 @@ def harmonic_landscape(overlaps: ArrayLike, coefficients: ArrayLike, *, degree: 
     """Theorem 8: the objective F_`degree` in a direction with these `overlaps` <u, u*_1>, ..., <u, u*_k>.
 
     `coefficients[S_1, ..., S_k]` is a_S. For k > 1 the overlaps run along the last axis.
+
+    Parameters
+    ----------
+    overlaps : array
+        With each true index.
+    coefficients : array
+        With an axis for each index.
+    degree : int
+        The harmonic l.
+
+    Returns
+    -------
+    ndarray
+        The objective in each direction.
     """
     a, t, degree = np.asarray(coefficients, float), np.asarray(overlaps, float), counted("degree", degree, 0)
     t = t[..., None] if a.ndim == 1 else t
@@ -132,6 +201,24 @@ def mean_gradient(
     """The expectation of Algorithm 1's step at the unit vector `u`, for the index `truth` and these a_l.
 
     The corrected gradient points along `truth`; the printed one has a further term along `u`.
+
+    Parameters
+    ----------
+    u : array
+        Where the step is taken.
+    truth : array
+        The true index, of length 1.
+    coefficients : array
+        The link's Hermite coefficients a_0, a_1, ...
+    degree : int
+        The harmonic l.
+    gradient : str, default "corrected"
+        "corrected", or "printed" for the paper's.
+
+    Returns
+    -------
+    ndarray
+        A vector as long as `u`.
     """
     if gradient not in ("corrected", "printed"):
         raise ValueError(f"gradient must be 'corrected' or 'printed', not {gradient!r}")

@@ -44,6 +44,26 @@ def wavelet_ball(
 
     `terms` has its number of coefficients, the paper's 16^d N^d 2^(dM), its log volume, and L, which is that of
     db`wavelet` unless it is given.
+
+    Parameters
+    ----------
+    dim : int
+        The number of indices.
+    level : int
+        The finest wavelet level, M.
+    radius : float
+        Of the ball.
+    shifts : int, default 6
+        N: the wavelets' translates cover [-N, N].
+    wavelet : int, default 3
+        The order of the Daubechies wavelet.
+    L : float, optional
+        The constant of (7).
+
+    Returns
+    -------
+    Bound
+        The largest |g|.
     """
     dim, level, shifts = counted("dim", dim), counted("level", level, 0), counted("shifts", shifts)
     wavelet = counted("wavelet", wavelet, 3)
@@ -71,6 +91,26 @@ def prior_weight(n: float, p: int, *, dim: int, size: int, level: int, base: flo
     """Lemma 9: log G, where 1 / G is the prior mass of one (d, I, M) with `size` entries in I.
 
     `terms` has the number of such supports and, for base 2, Lemma 7's upper bound T1.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    p : int
+        The number of columns.
+    dim : int
+        The number of indices.
+    size : int
+        The number of non-zero weights, |I|.
+    level : int
+        The finest wavelet level, M.
+    base : float, default 2.0
+        Each further index, weight or level is this many times less likely.
+
+    Returns
+    -------
+    Bound
+        log G.
     """
     p, dim, size, level = counted("p", p), counted("dim", dim), counted("size", size), whole(level, "level", 0)
     require_at_least(1, n=n)
@@ -99,6 +139,28 @@ def prior_divergence(*, dim: int, size: int, level: int, eta: float, gamma: floa
     """Lemmas 8, 10 and 11: the divergence of balls of radii `eta` (rows) and `gamma` (link) from their prior.
 
     The value counts the coefficients exactly; `terms["printed"]` is Lemma 8's T2.
+
+    Parameters
+    ----------
+    dim : int
+        The number of indices.
+    size : int
+        The number of non-zero weights, |I|.
+    level : int
+        The finest wavelet level, M.
+    eta : float
+        The radius of the ball around each row of weights.
+    gamma : float
+        The radius of the ball around the link's coefficients.
+    C : float
+        A bound on |f|, from 1.
+    shifts : int, default 6
+        N: the wavelets' translates cover [-N, N].
+
+    Returns
+    -------
+    Bound
+        On the divergence.
     """
     require_positive(eta=eta, gamma=gamma, C=C)
     dim, level, shifts = counted("dim", dim), counted("level", level, 0), counted("shifts", shifts)

@@ -21,14 +21,46 @@ class RandomizedPredictor(Stored):
         self._data, self._posterior, self._mean, self._root = data, posterior, mean, root
 
     def predict(self, new: Any = None, *, linear: Any = None, offset: Any = None, rng: Any = None) -> Any:
-        """One random function at the new rows. The same seed gives the same function."""
+        """One random function at the new rows. The same seed gives the same function.
+
+        Parameters
+        ----------
+        new : table or array, optional
+            Rows of the predictors; by default the training rows.
+        linear : table or array, optional
+            The new rows' linear covariates, unless `new` has them.
+        offset : array, optional
+            The new rows' offset, unless `new` has it.
+        rng : int or Generator, optional
+            A seed or a NumPy generator.
+
+        Returns
+        -------
+        Series or ndarray
+            A number for each row, with a table's labels.
+        """
         rows = self._data.rows(new, linear, offset)
         centre, deviations = features(self._posterior, rows, len(self._mean))
         v = self._mean + self._root @ np.random.default_rng(seed_of(rng)).standard_normal(len(self._mean))
         return rows.wrap(centre + deviations @ v)
 
     def moments(self, new: Any = None, *, linear: Any = None, offset: Any = None) -> tuple[Any, Any]:
-        """The mean and the standard deviation of `predict` at each row."""
+        """The mean and the standard deviation of `predict` at each row.
+
+        Parameters
+        ----------
+        new : table or array, optional
+            Rows of the predictors; by default the training rows.
+        linear : table or array, optional
+            The new rows' linear covariates, unless `new` has them.
+        offset : array, optional
+            The new rows' offset, unless `new` has it.
+
+        Returns
+        -------
+        tuple
+            The means and the standard deviations, each as `predict` gives its numbers.
+        """
         rows = self._data.rows(new, linear, offset)
         centre, deviations = features(self._posterior, rows, len(self._mean))
         return rows.wrap(centre + deviations @ self._mean), rows.wrap(np.linalg.norm(deviations @ self._root, axis=1))

@@ -61,6 +61,30 @@ def harmonic_bound(
     """Theorem 10: Algorithm 1 with the printed gradient, for a link with a_`degree` = `coefficient`.
 
     `terms` has the n from which the theorem applies, and its probability without 2 exp(-p / 32), which is not needed.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    p : int
+        The number of columns.
+    degree : int
+        The harmonic l.
+    coefficient : float
+        The link's Hermite coefficient at that harmonic.
+    sup : float
+        A bound on |f|.
+    sigma : float
+        The noise's standard deviation.
+    delta : float, default 0.01
+        The chance of failure that is allowed for each random event in the statement.
+    unbiased : bool, default False
+        Asserts that a_{l-2} = 0 at each degree l that is used.
+
+    Returns
+    -------
+    Bound
+        On 1 - overlap.
     """
     _check(n, p, sup, sigma, delta)
     require_positive(coefficient=abs(between(coefficient, "coefficient", -math.inf, math.inf)))
@@ -84,7 +108,30 @@ def harmonic_bound(
 def corrected_bound(
     n: float, p: int, *, degree: int, coefficient: float, sup: float, sigma: float, delta: float = 0.01
 ) -> Bound:
-    """Algorithm 1 with the corrected gradient, for any bounded link: Markov's inequality on each of its two steps."""
+    """Algorithm 1 with the corrected gradient, for any bounded link: Markov's inequality on each of its two steps.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    p : int
+        The number of columns.
+    degree : int
+        The harmonic l.
+    coefficient : float
+        The link's Hermite coefficient at that harmonic.
+    sup : float
+        A bound on |f|.
+    sigma : float
+        The noise's standard deviation.
+    delta : float, default 0.01
+        The chance of failure that is allowed for each random event in the statement.
+
+    Returns
+    -------
+    Bound
+        On the sine of the angle to the true index.
+    """
     _check(n, p, sup, sigma, delta)
     require_positive(coefficient=abs(between(coefficient, "coefficient", -math.inf, math.inf)))
     degree = counted("degree", degree)
@@ -110,6 +157,30 @@ def single_index_bound(
     """Theorem 14: Algorithm 2 with n training rows and `terms["test_rows"]` more, trying degrees up to L.
 
     `R2` is raised until L = 2 R^2 / mu is a whole number, 1 or more.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    p : int
+        The number of columns.
+    R2 : float
+        R^2 of Assumption 3, which bounds E g''^2.
+    mu : float
+        mu of Assumption 4, which E g'^2 is at least.
+    sup : float
+        A bound on |f|.
+    sigma : float
+        The noise's standard deviation.
+    delta : float, default 0.01
+        The chance of failure that is allowed for each random event in the statement.
+    unbiased : bool, default False
+        Asserts that a_{l-2} = 0 at each degree l that is used.
+
+    Returns
+    -------
+    Bound
+        On 1 - overlap.
     """
     _check(n, p, sup, sigma, delta)
     degree = int(good_degree(R2=R2, mu=mu).value)
@@ -147,6 +218,34 @@ def multi_index_bound(
     """Theorem 17 in its explicit form, Theorem 27, solved for epsilon: Algorithm 3 with K_max = `dim`.
 
     The Carbery-Wright constant `K_CW` exceeds 1 but has no published value, so the default understates the bound.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    p : int
+        The number of columns.
+    dim : int
+        The number of indices.
+    R2 : float
+        R^2 of Assumption 3, which bounds E g''^2.
+    mu : float
+        mu of Assumption 4, which E g'^2 is at least.
+    sup : float
+        A bound on |f|.
+    sigma : float
+        The noise's standard deviation.
+    delta : float, default 0.01
+        The chance of failure that is allowed for each random event in the statement.
+    K_CW : float, default 1.0
+        The Carbery-Wright constant.
+    unbiased : bool, default False
+        Asserts that a_{l-2} = 0 at each degree l that is used.
+
+    Returns
+    -------
+    Bound
+        On the distance from the index space.
     """
     _check(n, p, sup, sigma, delta)
     require_at_least(1, K_CW=K_CW)
@@ -183,6 +282,34 @@ def unbounded_link_bound(
     """Theorem 32: Theorem 14 (`dim` 1) or 17 for a link that is `growth` = (d, T, C)-polynomially bounded.
 
     `terms` adds the cut-off t, Lemma 30's `sup`, `mu` and `R2` of the truncated link, and Lemma 31's total variation.
+
+    Parameters
+    ----------
+    n : float
+        The number of rows.
+    p : int
+        The number of columns.
+    growth : tuple of float
+        (d, T, C), such that |g(z)| <= C |z|^d beyond T.
+    R2 : float
+        R^2 of Assumption 3, which bounds E g''^2.
+    mu : float
+        mu of Assumption 4, which E g'^2 is at least.
+    sigma : float
+        The noise's standard deviation.
+    dim : int, default 1
+        The number of indices.
+    delta : float, default 0.01
+        The chance of failure that is allowed for each random event in the statement.
+    K_CW : float, default 1.0
+        The Carbery-Wright constant.
+    unbiased : bool, default False
+        Asserts that a_{l-2} = 0 at each degree l that is used.
+
+    Returns
+    -------
+    Bound
+        That of the theorem which it extends.
     """
     power, threshold, constant = growth
     require_positive(R2=R2, mu=mu, growth=min(growth))
