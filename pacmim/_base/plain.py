@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .messages import Message, Term
+
 #: The key under which a dict says why it cannot be written to a file.
 REFUSAL = "$refusal"
 
@@ -18,6 +20,8 @@ def to_json(value: Any, arrays: list[np.ndarray]) -> Any:
 
     if isinstance(value, np.number | np.bool_ | np.str_):
         return value.item()
+    if isinstance(value, Message):
+        return tagged("message", [list(part) if isinstance(part, Term) else part for part in value.parts])
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, list):
@@ -53,6 +57,8 @@ def from_json(value: Any, read_array: Callable[[int], np.ndarray]) -> Any:
             return tuple(content)
         case "dict":
             return dict(content)
+        case "message":
+            return Message(*(Term(*part) if isinstance(part, list) else part for part in content))
         case "interval":
             return pd.Interval(*content)
         case "labels":

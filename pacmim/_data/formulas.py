@@ -111,9 +111,8 @@ class Parser(ast.NodeTransformer):
         from formulaic.errors import FormulaicError
 
         if "|" in tokens or "||" in tokens:
-            raise ValueError(
-                "a group's term must stand by itself in brackets, as in y ~ x + (1 | g), or be passed as groups="
-            )
+            rule = "a group's term must stand by itself in brackets, as in y ~ x + (1 | g), or be passed as "
+            raise ValueError(Message(rule, Term("groups=")))
         free = [alias for name, alias in self.aliases.items() if name not in taken]
         try:
             text = " ".join(without_powers(tokens, len(free)))

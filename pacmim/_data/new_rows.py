@@ -93,7 +93,7 @@ class NewRows:
             if encoder.matching in ("position", "apart") or self.frame is None:
                 columns = listing(encoder.columns)
                 raise ValueError(
-                    Message(f"the model has linear covariates ({columns}); pass them as ", Term("linear=", "`linear`"))
+                    Message(f"the model has linear covariates ({columns}); pass them as ", Term("linear="))
                 )
             return read_side(encoder, self.frame, "new")
         side = read_side(encoder, linear, "linear")
@@ -120,7 +120,7 @@ class NewRows:
         if (offset := self._column("offset", given)) is None and self.data.offset is not None:
             column = "" if name is None else Message("give ", Term("new"), f" a column {name!r}, or ")
             raise ValueError(
-                Message("the model has an offset; ", column, "pass ", Term("offset=", "`offset`"), " (0 for none)")
+                Message("the model has an offset; ", column, "pass ", Term("offset="), " (0 for none)")
             )
         return offset, None
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._base.messages import Message, Term
 from .._core.published.harmonics import hermite_table
 from .least_squares import MAX_WEIGHTS, Estimate, refine, with_covariance
 from .passes import Coordinates, unit
@@ -100,12 +101,10 @@ def estimate(x: Coordinates, y: np.ndarray, degree: int, dim: int | None, rng: n
             break
         fit = _extend(x, clipped, fit, degree, rng)
         best = min(best, fit, key=lambda candidate: candidate.bic)
-    fit, warnings = best if dim is None else fit, []
+    fit, warnings = best if dim is None else fit, list[str]()
     if fit is not best:
-        warnings = [
-            f"BIC supports {best.directions.shape[1]} directions, not {dim}, so these and their standard errors may "
-            "be noise. dim=None chooses their number"
-        ]
+        cause = f"BIC supports {best.directions.shape[1]} directions, not {dim}, so these and their standard errors "
+        warnings = [Message(cause, "may be noise. ", Term("dim=None"), " chooses their number")]
     if not fit.directions.size:
         return Estimate(fit.directions, 0, np.empty((0, 0)))
     # Clipping guards against outliers, but it hides what the tails of a clean y know: keep the more precise.

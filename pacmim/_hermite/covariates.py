@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._base.messages import listing
+from .._base.messages import Message, Term, listing
 from .passes import Coordinates
 
 MAX_WHITENED = 2000  # columns whose p-by-p matrices are formed
@@ -55,10 +55,8 @@ class ColumnMoments:
         far = self._exceeds(self.skewness, 0.5, 6) | self._exceeds(np.log1p(self.kurtosis / 3), 0.25, 24 / 9)
         if not far.any():
             return []
-        return [
-            f"column {listing(names[j] for j in np.flatnonzero(far))} is far from Gaussian, so the Hermite moments "
-            "may point the wrong way. MultiIndex does not assume a law for the predictors"
-        ]
+        cause = f"column {listing(names[j] for j in np.flatnonzero(far))} is far from Gaussian, so the Hermite moments "
+        return [Message(cause, "may point the wrong way. ", Term("MultiIndex"), " assumes no law for the predictors")]
 
     def scale_warnings(self, names: list[str]) -> list[str]:
         far = self._exceeds(self.mean, 0.1, 1) | self._exceeds(self.sd - 1, 0.1, 0.5)
@@ -66,7 +64,7 @@ class ColumnMoments:
             far |= self._exceeds(self.correlation - np.eye(len(names)), 0.1, 1.5).any(axis=0)
         if not far.any():
             return []
+        cause = "the published algorithms assume uncorrelated columns of mean 0 and variance 1, unlike column "
         return [
-            "the published algorithms assume uncorrelated columns of mean 0 and variance 1, unlike column "
-            f"{listing(names[j] for j in np.flatnonzero(far))}. algorithm='auto' whitens them"
+            Message(cause, listing(names[j] for j in np.flatnonzero(far)), ". ", Term("algorithm='auto'"), " whitens them")
         ]

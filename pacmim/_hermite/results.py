@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import between
-from .._base.messages import warn
+from .._base.messages import Message, warn
 from .._base.pickles import public
 from .._base.storage import Stored
 from .._base.summary import Summary, interval, number
@@ -215,7 +215,7 @@ class HermiteIndexResults(Stored):
                 "p": [f"{p:.3f}" for p in spectrum.pvalue],
             }
         )
-        warnings = [f"Warning: {message}." for message in fit.warnings]
+        warnings = [Message("Warning: ", message, ".") for message in fit.warnings]
         return Summary([head, *self._loading_blocks(alpha), harmonics, warnings])
 
     def _loading_blocks(self, alpha: float) -> list[Any]:

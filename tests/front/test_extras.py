@@ -68,6 +68,23 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@parametrize_with_checks([pacmim.MultiIndexClassifier(method="map", max_dim=1, background=False, random_state=0)])
+def test_classifier_checks(estimator, check):
+    check(estimator)
+
+
+def test_estimators_read_factors_and_gaps(table):
+    X = table[["x1", "x2", "x3"]].assign(region=(10 * (table.index % 3)).astype("category"))
+    y, holed = table.y + np.array([0, 3, -2])[table.index % 3], X.assign(x3=X.x3.mask(X.index < 20))
+    regressor = pacmim.MultiIndexRegressor(method="map", missing="impute", random_state=0).fit(holed, y)
+    assert regressor.results_.effects("region").change.tolist() == pytest.approx([3, -2], abs=0.1)
+    assert regressor.feature_importances_.tolist() == [1, 1, 0, 1]
+    assert regressor.score(holed, y) > 0.98
+    labels = np.where(y + np.random.default_rng(0).logistic(0, 0.3, 200) > 0, "high", "low")
+    assert pacmim.MultiIndexClassifier(method="map", random_state=0).fit(X, labels).score(X, labels) > 0.85
+
+
 @pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")
 def test_a_pipeline_in_a_grid_search(table):
     regressor = pacmim.MultiIndexRegressor(chains=1, draws=20, warmup=20, random_state=0)

@@ -118,6 +118,18 @@ def test_a_response_of_booleans_or_two_classes(table):
         search("y ~ x1 + x2", table.assign(y=high))
 
 
+def test_a_held_out_table_is_scored_on_the_formulas_scale(table):
+    table["raw"] = np.exp(table.y)
+    one, other = (search(f"{y} ~ x1 + x2", table[:100]).certify(table[100:], clip=1) for y in ("np.log(raw)", "y"))
+    assert one.value == pytest.approx(other.value, rel=0.01)
+
+
+def test_a_model_without_predictors(table):
+    res = search("y ~ 1", table, family="gaussian")
+    assert_allclose(res.predict(table.head()), table.y.mean(), atol=0.1 * table.y.sem())
+    assert "n 200" in str(res.summary())
+
+
 def test_misspelt_keywords(table):
     for call in (
         lambda: MultiIndex(table.y, table[NUMERIC], famly="auto"),
@@ -134,7 +146,7 @@ def test_misspelt_keywords(table):
         ({"dim": 2.5}, {}, "dim must be a whole number"),
         ({"max_dim": 33}, {}, "max_dim must be a whole number from 1 to 32"),
         ({"dim": 3, "max_dim": 2}, {}, "above max_dim"),
-        ({"family": "poisson"}, {}, "family must be one of"),
+        ({"family": "tweedie"}, {}, "family must be one of"),
         ({"family": "binomial"}, {}, "'y' must be 0 or 1"),
         ({"family": "negbinomial"}, {}, "'y' must hold counts"),
         ({"basis": "spline"}, {}, "basis must be one of"),
