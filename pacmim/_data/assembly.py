@@ -17,6 +17,7 @@ from .new_rows import infinite_columns
 from .reader import Source
 from .response import Response, name_of
 
+_NOTABLE_LOSS = 0.01  # of the rows with a response; the summary alone reports a smaller one
 _IMPUTE, _DROP = Term("missing='impute'", "na.action = na.pass"), Term("missing='drop'", "na.action = na.omit")
 
 
@@ -77,7 +78,7 @@ def _usable_rows(inputs: Inputs, missing: str) -> tuple[np.ndarray, dict[str, in
     keep = ~_any(gaps, length) & ~_any(weightless, length)
     dropped_by = {name: int(np.count_nonzero(mask)) for name, mask in (gaps | weightless).items()}
     _require_rows(inputs, keep, dropped_by, can_impute=missing == "drop" and bool(covariates))
-    if (answered & _any(gaps, length)).any():
+    if np.count_nonzero(answered & _any(gaps, length)) >= _NOTABLE_LOSS * np.count_nonzero(answered):
         costs = sorted(((int(mask.sum()), name) for name, mask in gaps.items()), key=lambda cost: -cost[0])
         shown = ", ".join(f"{name!r} in {count}" for count, name in costs[:8]) + ", ..." * (len(costs) > 8)
         head = f"{np.count_nonzero(_any(gaps, length))} of {length} rows were dropped for missing values: {shown}"
@@ -149,7 +150,10 @@ def _encode(inputs: Inputs, rows: np.ndarray, missing: str) -> Dataset | dict[st
     if missing == "impute":
         counts = columns.get("freq_weights", columns.get("sample_weights", np.ones(len(rows))))
         beside = auxiliaries(fields["y"], fields["response"], response.event is not None, columns.get("offset"), counts)
-        imputation = Imputation.learn([(source.variables, source.values) for source in sources], beside, counts)
+        bounded = {name for source in sources for name in source.terms.bounded}
+        imputation = Imputation.learn(
+            [(source.variables, source.values) for source in sources], beside, counts, bounded
+        )
         sources = [source.holding(imputation.filled(source.names, source.values)) for source in sources]
     exog, linear = (source.covariates(units) for source in sources)
     if imputation is not None:

@@ -4,63 +4,19 @@ A number's score is the normal quantile of its rank, and a class is scored by it
 after another: a number from its Gaussian law given the others, and a class by linear discriminant analysis.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import log_softmax, ndtr, ndtri
+from scipy.special import log_softmax, ndtri
 
-_KNOTS = 500  # quantiles kept of a number
-_FEW_VALUES = 5  # a number with no more is modelled as classes
+from .margins import Margin, scores_of
+
 _BLOCK_CELLS = 2_000_000
 _EM_ROWS, _EM_STEPS, _EM_TOLERANCE = 20_000, 50, 1e-3
 _SHRINKAGES = np.geomspace(1e-4, 0.9, 25)
-
-
-class Margin(NamedTuple):
-    """How one variable is scored. Its scores have mean 0 and variance 1 in the rows where it is known."""
-
-    values: np.ndarray  # distinct, ascending
-    shares: np.ndarray  # of the rows at each
-    is_discrete: bool
-
-    @classmethod
-    def of(cls, column: np.ndarray, counts: np.ndarray, is_factor: bool) -> Self:
-        known = ~np.isnan(column)
-        values, codes = np.unique(column[known], return_inverse=True)
-        shares = np.bincount(codes, counts[known]) / counts[known].sum()
-        if not is_factor and len(values) > _KNOTS:
-            knots, number = np.unique(
-                np.searchsorted(np.cumsum(shares), (np.arange(_KNOTS) + 0.5) / _KNOTS), return_counts=True
-            )
-            values, shares = values[knots], number / _KNOTS
-        return cls(values, shares, is_factor or len(values) <= _FEW_VALUES)
-
-    @property
-    def table(self) -> np.ndarray:
-        """The scores of each value."""
-        middle = np.clip(np.cumsum(self.shares) - self.shares / 2, 1e-12, 1 - 1e-12)
-        raw = np.eye(len(self.values))[:, 1:] if self.is_discrete else ndtri(middle)[:, None]
-        centred = raw - self.shares @ raw
-        return centred / np.sqrt(self.shares @ centred**2)
-
-    @property
-    def width(self) -> int:
-        return len(self.values) - 1 if self.is_discrete else 1
-
-    def scores(self, column: np.ndarray) -> np.ndarray:
-        scores = np.empty((len(column), self.width))
-        for j, own in enumerate(self.table.T):
-            scores[:, j] = np.interp(column, self.values, own)
-        return scores
-
-    def value(self, drawn: np.ndarray) -> np.ndarray:
-        """From a class's position, or a number's score: always a value that occurs."""
-        if self.is_discrete:
-            return self.values[drawn.astype(int)]
-        return self.values[np.searchsorted(np.cumsum(self.shares)[:-1], ndtr(drawn))]
 
 
 class _Law(NamedTuple):
@@ -79,7 +35,7 @@ class Copula:
     @classmethod
     def learn(cls, margins: list[Margin], values: np.ndarray, counts: np.ndarray) -> Self:
         rows = np.random.default_rng(0).permutation(len(values))[:_EM_ROWS]
-        scores, weights = _scores(margins, values[rows]), counts[rows] / counts[rows].sum()
+        scores, weights = scores_of(margins, values[rows]), counts[rows] / counts[rows].sum()
         absent, width = np.isnan(scores), scores.shape[1]
         mean, covariance, filled, shrinkage = np.zeros(width), np.eye(width), np.nan_to_num(scores), 0.0
         groups = list(_by_count(absent))
@@ -105,25 +61,25 @@ class Copula:
         return Copula(self.margins[:count], self.mean[:width], self.covariance[:width, :width])
 
     def draw(
-        self, values: np.ndarray, uniforms: Any, ways: int, hinted: "Copula | None" = None
+        self, values: np.ndarray, uniforms: Callable[..., np.ndarray], ways: int, hinted: "Copula | None" = None
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """For each variable, ways by its gaps; and each way's log weight, by row.
 
         `uniforms(rows, variables)` gives ways by rows by variables. `hinted` is a model with more variables, which
-        `values` then has too, without gaps: the first half of the ways are drawn from it, and the weights turn the
+        `values` then has too, without gaps: the first half of the ways are drawn from it, and the others from this
+        model with wider steps, which reach values that only the fit's own likelihood calls for. The weights turn the
         mixture into this model.
         """
         count, models = len(self.margins), [*filter(None, [hinted]), self]
         absent = np.isnan(values[:, :count])
-        scores, place = _scores(models[0].margins, values), np.cumsum(absent, axis=0) - 1
+        scores, place = scores_of(models[0].margins, values), np.cumsum(absent, axis=0) - 1
         drawn, log_weight = [np.empty((ways, gaps)) for gaps in absent.sum(axis=0)], np.zeros((ways, len(values)))
         source = np.arange(ways) * len(models) // ways
         for rows, classes, numbers in self._alike(absent, ways):
             columns = np.hstack([*(np.tile(self._span(j), (len(rows), 1)) for j in classes), self._starts[numbers]])
             laws = [model._law(scores[rows], columns) for model in models]
             variables = np.hstack([np.tile(classes, (len(rows), 1)), numbers])
-            found, log_density = self._draw_in_turn(laws, classes, uniforms(rows, variables), source)
-            log_weight[:, rows] = log_density[-1] - np.logaddexp.reduce(log_density) + np.log(len(models))
+            found, log_weight[:, rows] = self._draw_in_turn(laws, classes, uniforms(rows, variables), source)
             for j in np.unique(variables):
                 own, position = np.nonzero(variables == j)
                 drawn[j][:, place[rows[own], j]] = found[:, own, position]
@@ -132,7 +88,7 @@ class Copula:
     def _draw_in_turn(
         self, laws: list[_Law], classes: np.ndarray, uniforms: np.ndarray, source: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Classes' positions, then numbers' scores, each way from its `source`; and each law's log density of them."""
+        """Classes' positions, then numbers' scores, each way from its `source`; and the ways' log weights."""
         (ways, rows, _), every = uniforms.shape, np.arange(len(source))
         means = np.stack([np.broadcast_to(law.mean, (ways, *law.mean.shape)) for law in laws])
         roots, found = np.stack([law.root for law in laws]), np.empty(uniforms.shape)
@@ -150,10 +106,13 @@ class Copula:
             innovations = points[:, np.arange(rows), chosen] - centres
             means, start = means + np.einsum("lrca,lwra->lwrc", roots[..., start:stop], innovations), stop
         roots, means, noise = roots[:, :, start:, start:], means[..., start:], ndtri(uniforms[..., len(classes) :])
-        found[..., len(classes) :] = scores = (means + np.einsum("lrab,wrb->lwra", roots, noise))[source, every]
-        white = np.einsum("lrab,lwrb->lwra", np.linalg.inv(roots), scores - means)
-        log_scale = np.log(np.einsum("lraa->lra", roots)).sum(axis=-1)
-        return found, log_density - (white**2).sum(axis=-1) / 2 - log_scale[:, None]
+        widths = np.array([1, 1 + 1 / max(noise.shape[-1], 1)])[: len(laws), None, None]
+        steps = np.einsum("lrab,wrb->lwra", roots, noise) * widths[..., None]
+        found[..., len(classes) :] = scores = (means + steps)[source, every]
+        distance = (np.einsum("lrab,lwrb->lwra", np.linalg.inv(roots), scores - means) ** 2).sum(axis=-1)
+        log_density -= np.log(np.einsum("lraa->lra", roots)).sum(axis=-1)[:, None]
+        proposals = log_density - distance / (2 * widths**2) - noise.shape[-1] * np.log(widths)
+        return found, log_density[-1] - distance[-1] / 2 - np.logaddexp.reduce(proposals) + np.log(len(laws))
 
     def _log_prior(self, j: int) -> np.ndarray:
         """The log of each class's share over the Gaussian density at its scores, which Bayes' rule needs."""
@@ -195,10 +154,6 @@ class Copula:
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
         return cls([Margin(**margin) for margin in payload["margins"]], payload["mean"], payload["covariance"])
-
-
-def _scores(margins: list[Margin], values: np.ndarray) -> np.ndarray:
-    return np.hstack([margin.scores(column) for margin, column in zip(margins, values.T, strict=True)])
 
 
 def _by_count(absent: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

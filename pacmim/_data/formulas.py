@@ -35,6 +35,12 @@ class Terms:
     context: dict[str, Any] = field(default_factory=dict)  # the caller's functions and constants in use
     has_intercept: bool = True
 
+    @property
+    def bounded(self) -> set[str]:
+        """The columns of terms that refuse values unlike those that they learned from."""
+        codes = (code for term in self.terms for code in term if re.search(r"\b(bs|C|cut|qcut)\(", code))
+        return {self.names[alias] for code in codes for alias in ALIAS.findall(code)}
+
     @classmethod
     def of_columns(cls, names: Iterable[str], chosen: bool = True) -> "Terms":
         aliases = {f"_column{position}_": name for position, name in enumerate(names)}

@@ -1,14 +1,16 @@
 """Ways to fill the gaps in a model's covariates: for the fit, which weighs them by its likelihood, and for new rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .copula import Copula, Margin
+from .copula import Copula
 from .covariates import Covariates
 from .limits import MAX_IMPUTED_COLUMNS, check_size
+from .margins import Margin
 from .population import Gaps, Population
 from .rows import find
 from .variables import Variable
@@ -41,17 +43,27 @@ class Imputation:
 
     @classmethod
     def learn(
-        cls, sides: list[tuple[list[Variable], np.ndarray]], beside: list[tuple[np.ndarray, bool]], counts: np.ndarray
+        cls,
+        sides: list[tuple[list[Variable], np.ndarray]],
+        beside: list[tuple[np.ndarray, bool]],
+        counts: np.ndarray,
+        bounded: Collection[str],
     ) -> Self:
-        """From the variables and values of each side, the `auxiliaries`, and the units that each row stands for."""
+        """From the variables and values of each side, the `auxiliaries`, and the units that each row stands for.
+
+        The variables that are `bounded` are filled within their observed range, as all are in new rows.
+        """
         own = {each.name: (values[:, j], bool(each.levels)) for side, values in sides for j, each in enumerate(side)}
         if empty := [name for name, (column, _) in own.items() if np.isnan(column).all()]:
             raise ValueError(f"column {empty[0]!r} is empty in the rows that have a response")
         columns = [*own.values(), *beside]
+        values = np.column_stack([column for column, _ in columns])
         margins = [Margin.of(column, counts, is_factor) for column, is_factor in columns]
+        margins[: len(own)] = [
+            each.bounded() if name in bounded else each for name, each in zip(own, margins, strict=False)
+        ]
         if (width := sum(margin.width for margin in margins[: len(own)])) > MAX_IMPUTED_COLUMNS:
             raise ValueError(f"there are {width:,} columns; the limit for imputation is {MAX_IMPUTED_COLUMNS:,}")
-        values = np.column_stack([column for column, _ in columns])
         whole, rows = Copula.learn(margins, values, counts), np.flatnonzero(np.isnan(values).any(axis=1))
         ways = 2 * int(np.clip(_CELLS // max(len(rows) * width, 1), _LEAST_WAYS, _FIT_WAYS) // 2)
         check_size(ways * len(rows), width, "the table of imputed rows")
@@ -61,6 +73,9 @@ class Imputation:
             return np.concatenate([_stratified(generator, ways // 2, variables.shape) for _ in range(2)])
 
         fills, log_weight = model.draw(values[rows], uniforms, ways, whole)
+        for j, own_fills in enumerate(fills):  # the first way stands in the data, whose range it must not widen
+            own_fills[0] = own_fills[0].clip(*margins[j].values[[0, -1]])
+        model = replace(model, margins=[margin.bounded() for margin in model.margins])
         return cls(list(own), model, _as_gaps(list(own), np.isnan(values), fills), log_weight)
 
     @property

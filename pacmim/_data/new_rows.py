@@ -119,9 +119,7 @@ class NewRows:
             name = next((each for each in term.encoder.position if not self._has(each)), name)
         if (offset := self._column("offset", given)) is None and self.data.offset is not None:
             column = "" if name is None else Message("give ", Term("new"), f" a column {name!r}, or ")
-            raise ValueError(
-                Message("the model has an offset; ", column, "pass ", Term("offset="), " (0 for none)")
-            )
+            raise ValueError(Message("the model has an offset; ", column, "pass ", Term("offset="), " (0 for none)"))
         return offset, None
 
     def _groups(self, groups: Groups, own: bool) -> Groups:

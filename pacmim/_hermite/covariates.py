@@ -66,5 +66,7 @@ class ColumnMoments:
             return []
         cause = "the published algorithms assume uncorrelated columns of mean 0 and variance 1, unlike column "
         return [
-            Message(cause, listing(names[j] for j in np.flatnonzero(far)), ". ", Term("algorithm='auto'"), " whitens them")
+            Message(
+                cause, listing(names[j] for j in np.flatnonzero(far)), ". ", Term("algorithm='auto'"), " whitens them"
+            )
         ]

@@ -49,6 +49,16 @@ def test_the_response_corrects_for_gaps_that_depend_on_it(gaussian):
     assert truth - blind.X[..., 0].mean() > 0.25
 
 
+def test_candidates_reach_the_extremes_that_the_gaps_hide():
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=400)
+    table = pd.DataFrame({"y": x**2 + 0.3 * rng.normal(size=400), "x": np.where(abs(x) > 1.5, np.nan, x)})
+    ways = from_formula("y ~ x", table, missing="impute").observations().completions
+    assert (ways.X.max(axis=0) > 2.5).all()
+    assert (ways.X.min(axis=0) < -2.5).all()
+    assert np.isfinite(from_formula("y ~ bs(x, df=4)", table, missing="impute").observations().completions.X).all()
+
+
 def test_classes_get_the_probabilities_of_bayes_rule():
     rng = np.random.default_rng(1)
     shares, centres = np.array([0.7, 0.2, 0.1]), np.array([0, 1.0, -1.0])
