@@ -105,6 +105,13 @@ def interval(estimate: float, lower: float, upper: float, decimals: int | None =
     return f"{estimate:z.{decimals}f} [{lower:z.{decimals}f}, {upper:z.{decimals}f}]"
 
 
+def with_error(estimate: float, error: float, decimals: int | None) -> str:
+    """`estimate (error)`."""
+    if np.isnan(estimate) or decimals is None:
+        return number(estimate) + f" ({number(error, 2)})" * (not np.isnan(estimate))
+    return f"{estimate:z.{decimals}f} ({error:.{decimals}f})"
+
+
 def _rows(table: pd.DataFrame) -> list[list[str]]:
     return [[" ".join(str(cell).splitlines()) for cell in row] for row in [table.columns, *table.to_numpy()]]
 

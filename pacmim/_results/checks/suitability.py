@@ -54,7 +54,7 @@ def separation(fit: Fit) -> str | None:
 def _sides(fit: Fit) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Pairs of masks: the rows that would keep the predictor from falling for ever, and those from rising."""
     family, y = fit.family, fit.data.y
-    if family.is_categorical and np.ndim(family.centre):
+    if family.is_categorical and not family.is_ordered:
         yield from ((y == k, y != k) for k in range(fit.width()))
     elif family.is_categorical:
         yield from ((y > k, y <= k) for k in (0, fit.width() - 2))

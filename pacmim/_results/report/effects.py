@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import Message, Term
-from ..._base.summary import decimals_for, interval, number
+from ..._base.summary import decimals_for, interval, number, with_error
 from ..checks.monitor import EFFECTS
 from ..effects.averages import without_gaps
 from ..effects.changes import Comparison, effect_table, usual_ends
@@ -20,7 +20,7 @@ from .clusters import band_table, cluster_rows
 from .wording import counted, distinct, level
 
 _LEVELS = 4
-_OUTCOMES = 3
+_OUTCOMES, _LINE = 5, 100
 _COEFFICIENTS = 8
 _SCREENED = 12  # a factor with more levels has its largest changes picked on a few rows
 
@@ -33,7 +33,7 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     ends = usual_ends(fit, list(inclusion.index[inclusion >= LEAST_INCLUSION][:EFFECTS]))
     screened = {name: _largest_levels(fit, name, values) for name, values in ends.items() if len(values) > _SCREENED}
     table = effect_table(replace(ask(fit), say=notes.append), ends | screened, alpha, Comparison())
-    parts, more_outcomes = _by_outcome(fit, table, alpha)
+    parts = _by_outcome(fit, table, alpha)
     order, clusters = _leading_rows(fit, list(parts.values())), cluster_rows(fit, banded)
     shown = next(iter(parts.values())).loc[order]
     names, values = distinct(fit.data.variables), distinct([*shown["from"], *shown["to"]], 18)
@@ -43,13 +43,17 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
             f"{values[start]} -> {values[end]}" for start, end in zip(shown["from"], shown["to"], strict=True)
         ],
     }
-    for title, part in parts.items():
-        numbers = part.loc[order, ["change", "lower", "upper"]].to_numpy(float)
-        decimals = decimals_for(*numbers.T)
-        columns[title] = [interval(change, lower, upper, decimals) for change, lower, upper in numbers]
+    cells = {title: _changes(part.loc[order], bool(fit.axis())) for title, part in parts.items()}
+    widths = [max(map(len, [title, *column])) + 3 for title, column in (columns | cells).items()]
+    fitting = np.clip(np.sum(np.cumsum(widths)[2:] <= _LINE - len("P(in)")), 2, _OUTCOMES)
+    # The first responses, or the classes that change most.
+    by_size = sorted(parts, key=lambda title: -parts[title].change.abs().sum() * fit.family.is_categorical)
+    shown_titles = [title for title in parts if title in by_size[:fitting]]
+    columns |= {title: cells[title] for title in shown_titles}
     columns["P(in)"] = [f"{probability:.2f}" for probability in shown.inclusion]
+    more_outcomes = len(parts) - len(shown_titles)
     rows = [*zip(*columns.values(), strict=True)]
-    rows += [(name, what, *[""] * len(parts), probability) for name, what, probability in clusters]
+    rows += [(name, what, *[""] * len(shown_titles), probability) for name, what, probability in clusters]
     left_out = [counted(more_outcomes, "more outcome")] if more_outcomes else []
     if len(rest := inclusion.drop(shown.variable.unique())):
         bound = f"at most {np.ceil(100 * rest.max()) / 100:.2f}" if rest.max() else "0"
@@ -62,30 +66,35 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
         advice = "Moving one of several correlated columns leaves the data: move them together with "
         notes.append(Message(advice, Term("contrast()", "effect_contrast()")))
     return [
-        _scale_line(fit, alpha) if len(shown) else [],
+        _scale_line(fit) if len(shown) else [],
         pd.DataFrame(rows, columns=list(columns)),
         notes,
         *band_table(fit, banded, alpha),
     ]
 
 
-def _scale_line(fit: Fit, alpha: float) -> list[str]:
+def _changes(table: pd.DataFrame, is_narrow: bool) -> list[str]:
+    numbers = table[["change", "lower", "upper"]].to_numpy(float)
+    decimals = decimals_for(*numbers.T)
+    if is_narrow:
+        return [with_error(change, error, decimals) for change, error in table[["change", "se"]].to_numpy(float)]
+    return [interval(change, lower, upper, decimals) for change, lower, upper in numbers]
+
+
+def _scale_line(fit: Fit) -> list[str]:
     if fit.family.is_censored:
         time, event = fit.data.y.T
         return [f"Changes in the restricted mean survival time, up to {number(time[event > 0].max(), 4)}"]
     what = "the probability of each class" if fit.family.is_categorical else "each response"
-    return [f"Changes in {what}, with {level(alpha)} intervals"] if fit.axis() else []
+    return [f"Changes in {what}, with standard errors"] if fit.axis() else []
 
 
-def _by_outcome(fit: Fit, table: pd.DataFrame, alpha: float) -> tuple[dict[str, pd.DataFrame], int]:
-    """Tables with the same rows, by title: the first few responses, or the classes that change most."""
+def _by_outcome(fit: Fit, table: pd.DataFrame, alpha: float) -> dict[str, pd.DataFrame]:
+    """Tables with the same rows, by title. A space keeps an outcome's name from being taken for another column's."""
     if (axis := fit.axis()) is None:
-        return {f"change [{level(alpha)}]": table}, 0
-    parts = [table[table.outcome == label].reset_index(drop=True) for label in axis.labels]
-    sizes = [-part.change.abs().sum() * fit.family.is_categorical for part in parts]
-    chosen, titles = sorted(np.argsort(sizes, kind="stable")[:_OUTCOMES]), distinct(axis.labels, 18)
-    # The space keeps an outcome's name from being taken for another column's.
-    return {f" {titles[axis.labels[k]]}": parts[k] for k in chosen}, len(parts) - len(chosen)
+        return {f"change [{level(alpha)}]": table}
+    titles = distinct(axis.labels, 16)
+    return {f" {titles[label]}": table[table.outcome == label].reset_index(drop=True) for label in axis.labels}
 
 
 def _largest_levels(fit: Fit, name: str, codes: list[float]) -> list[float]:

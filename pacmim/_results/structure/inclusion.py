@@ -18,8 +18,15 @@ _SETTLED = 0.95  # the probability at which a cluster stops growing
 def inclusion_probs(fit: Fit) -> pd.Series:
     need = fit.posterior.need
     probs = np.diff(fit.point.included.indptr) / fit.point.size if need is None else need.copy()
+    return pd.Series(np.maximum(probs, _through_keep(fit)), fit.data.columns, name="inclusion")
+
+
+def _through_keep(fit: Fit) -> np.ndarray:
+    """By column: 1 if it is kept, and otherwise the probability that it acts through a kept one's propensity."""
+    through = fit.point.posterior.through_propensity
+    probs = np.zeros(len(fit.data.columns)) if through is None else through.astype(float)
     probs[_kept_columns(fit)] = 1
-    return pd.Series(probs, fit.data.columns, name="inclusion")
+    return probs
 
 
 def _kept_columns(fit: Fit) -> list[int]:
@@ -40,12 +47,18 @@ def chances(fit: Fit, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
 
     Beside a background they are not drawn, and the terms count as independent.
     """
-    if fit.posterior.need is None:
-        counts = fit.point.includes(columns)
-        return (counts > 0).astype(float), (counts == len(columns)).astype(float)
-    need = np.where(np.isin(columns, _kept_columns(fit)), 1, fit.posterior.need[columns])
-    need = need[np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
-    return np.full(fit.point.size, 1 - np.prod(1 - need)), np.full(fit.point.size, np.prod(need))
+    blocks = np.array(columns, int)[np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
+    least, size = _through_keep(fit)[blocks], fit.point.size
+    if fit.posterior.need is not None:
+        need = np.maximum(fit.posterior.need[blocks], least)
+        return np.full(size, 1 - np.prod(1 - need)), np.full(size, np.prod(need))
+    counts = fit.point.includes(columns)
+    found = (counts > 0).astype(float), (counts == len(columns)).astype(float)
+    floors = least.max(initial=0), least.prod()
+    some, every = (
+        each if each.mean() >= floor else np.full(size, floor) for each, floor in zip(found, floors, strict=True)
+    )
+    return some, every
 
 
 def chance_of_any(fit: Fit, columns: list[int]) -> float:
@@ -64,7 +77,9 @@ def _index_columns(fit: Fit, names: Iterable[str]) -> list[int] | None:
 def draws_using(fit: Fit, names: Iterable[str]) -> np.ndarray:
     """The draws in which any of the variables matters."""
     columns = _index_columns(fit, names)
-    return np.ones(fit.size, dtype=bool) if columns is None else fit.includes(columns) > 0
+    if columns is None or _through_keep(fit)[columns].any():
+        return np.ones(fit.size, dtype=bool)
+    return fit.includes(columns) > 0
 
 
 def chance_of_acting(fit: Fit, names: list[str]) -> float:
