@@ -16,7 +16,7 @@ import pacmim
 
 wines = load_wine(as_frame=True).frame
 wines["cultivar"] = wines.pop("target").map({0: "A", 1: "B", 2: "C"})
-res = pacmim.MultiIndex.from_formula("cultivar ~ alcohol + malic_acid + ash", wines, family="multinomial").fit(rng=0)
+res = pacmim.MultiIndex.from_formula("cultivar ~ alcohol + malic_acid", wines, family="multinomial", dim=2).fit(rng=0)
 print(res.predict(wines.iloc[[0, 70, 140]]).round(2))
 
 # %% [markdown]
@@ -35,7 +35,8 @@ print(res.effects("alcohol").round(2).to_string(index=False))
 # %%
 voters = anes96.load_pandas().data
 voters["party"] = pd.cut(voters.PID, [-1, 1, 4, 6], labels=["Democrat", "independent", "Republican"])
-ordered = pacmim.MultiIndex.from_formula("party ~ selfLR + income + age", voters, family="ordinal").fit(rng=0)
+model = pacmim.MultiIndex.from_formula("party ~ selfLR + income + age", voters, family="ordinal", dim=1)
+ordered = model.fit(rng=0)
 print(ordered.summary())
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(9.6, 3.4), layout="constrained")

@@ -2,13 +2,13 @@
 # # From a table to a paper
 #
 # Did richer voters favour Dole over Clinton in 1996, among voters with the same politics? The table has 944 respondents
-# to the American National Election Studies, and ships with statsmodels. `income` is a band from 1 to 24, and the three
-# ratings run from 1 (very liberal) to 7 (very conservative).
+# to the American National Election Studies, and ships with statsmodels. `income` is a band from 1 to 24, and voters
+# rate their own politics and Clinton's from 1 (very liberal) to 7 (very conservative).
 #
 # ## Fit
 #
-# The question is about income, so `keep` leaves its effect unshrunk. The other columns may enter in any shape, or not
-# at all.
+# The question is about income, so `keep` leaves its effect unshrunk. `dim=1` lets the columns act through one score,
+# with a link of any shape.
 
 # %%
 import matplotlib.pyplot as plt
@@ -17,11 +17,11 @@ from statsmodels.datasets import anes96
 
 import pacmim
 
-voters = anes96.load_pandas().data.rename(columns={"selfLR": "own", "ClinLR": "clinton", "DoleLR": "dole"})
+voters = anes96.load_pandas().data.rename(columns={"selfLR": "own", "ClinLR": "clinton"})
 voters["politics"] = pd.cut(voters.own, [0, 3, 4, 7], labels=["liberal", "moderate", "conservative"])
 
-formula = "vote ~ income + own + clinton + dole + age + educ"
-res = pacmim.MultiIndex.from_formula(formula, voters, family="binomial", keep=["income"]).fit(rng=0)
+model = pacmim.MultiIndex.from_formula("vote ~ income + own + clinton", voters, family="binomial", keep="income", dim=1)
+res = model.fit(rng=0)
 print(res.summary())
 
 # %% [markdown]
@@ -67,7 +67,7 @@ plt.show()
 # %% [markdown]
 # ## The methods section
 #
-# Say that the model was a Bayesian multi-index logistic regression with income kept, that the effects are averages over
+# Say that the model was a Bayesian single-index logistic regression with income kept, that the effects are averages over
 # the respondents, and that the chains converged. These are associations, and need not be causes.
 
 # %%

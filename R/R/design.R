@@ -7,6 +7,7 @@ build_design <- function(model, family = NULL, keep = NULL) {
   response <- read_response(frame, family)
   extras <- utils::modifyList(model$extras, as.list(response$extras))
   named <- Map(label_of, extras, names(extras))
+  if (length(response$extras)) named$weights <- "successes + failures"
   groups <- learn_groups(model, named$groups)
   offset <- learn_offset(model)
   data <- c(response$data, groups$data, list(
@@ -18,7 +19,7 @@ build_design <- function(model, family = NULL, keep = NULL) {
   parts <- c(unname(sides), list(offset, groups))
   recipe <- c(lapply(sides, `[[`, "recipe"), list(
     response = attr(attr(frame, "terms"), "predvars")[[2]], offsets = model$offsets, columns = names(model$columns),
-    extras = c(stats::setNames(extras, named), groups$extras),
+    extras = c(stats::setNames(extras, named), groups$extras), imputes = model$imputes,
     sources = model$columns[setdiff(names(model$columns), names(frame))],
     by_table = table_dependent(frame, model$columns),
     tangled = tangled_variables(do.call(c, lapply(parts, `[[`, "links"))),

@@ -23,10 +23,13 @@ dots <- function(x, y) graphics::points(x, y, pch = 20, cex = 0.6, col = "#73737
 
 ticks <- function(observed) graphics::rug(observed, col = "#33333366", quiet = TRUE)
 
-# For each row, its keys in words.
+# For each row, its keys in words. A label that would say nothing alone has its name before it.
 key_labels <- function(keys, rows) {
   keys <- Filter(function(key) length(unique(key)) > 1, keys)
-  words <- Map(function(key, name) paste(name, if (is.numeric(key)) signif(key, 4) else key), keys, names(keys))
+  words <- Map(function(key, name) {
+    is_telling <- !is.numeric(key) && !all(grepl("^([0-9.-]+|TRUE|FALSE)$", key))
+    if (is_telling) key else paste(name, if (is.numeric(key)) signif(key, 4) else key)
+  }, keys, names(keys))
   labels <- if (length(keys)) do.call(paste, c(unname(words), sep = ", ")) else rep("", rows)
   factor(labels, unique(labels))
 }
@@ -45,8 +48,7 @@ curves <- function(x, ends, keys, style, xlab, ylab, heights = unlist(ends)) {
   } else {
     labels <- unique(as.character(x))
     panel(c(0.5, length(labels) + 0.5), heights, style, xlab = xlab, ylab = ylab, xaxt = "n")
-    size <- min(1, fitting_size(labels, length(labels)))
-    graphics::axis(1, seq_along(labels), labels, gap.axis = 0.25, cex.axis = size)
+    level_axis(labels)
     x <- match(x, labels) + 0.6 * (as.integer(series) - (count + 1) / 2) / count
   }
   for (k in seq_len(count)) {
@@ -67,6 +69,16 @@ curves <- function(x, ends, keys, style, xlab, ylab, heights = unlist(ends)) {
   }
 }
 
+# Labels that would overlap take turns on up to three lines, and shrink.
+level_axis <- function(labels) {
+  size <- fitting_size(labels, length(labels))
+  lines <- min(3, ceiling(0.8 / size))
+  at <- seq_along(labels)
+  graphics::axis(1, at, FALSE)
+  size <- min(1, size * lines) * graphics::par("cex")
+  graphics::mtext(labels, 1, 0.6 + 0.7 * ((at - 1) %% lines), at = at, cex = size)
+}
+
 # The size at which so many of these labels fit across a panel.
 fitting_size <- function(labels, across) {
   0.85 * graphics::par("pin")[1] / across / max(graphics::strwidth(labels, "inches"))
@@ -81,6 +93,6 @@ contours <- function(grid, heights, style, main) {
   if (all(is.na(map))) {
     return(invisible())
   }
-  graphics::image(axes[[1]], axes[[2]], map, col = grDevices::hcl.colors(24, "Blue-Yellow"), add = TRUE)
+  graphics::image(axes[[1]], axes[[2]], map, col = grDevices::hcl.colors(36, "YlGnBu")[36:13], add = TRUE)
   graphics::contour(axes[[1]], axes[[2]], map, add = TRUE)
 }

@@ -12,7 +12,8 @@
 #' its mean, where [average_prediction()] averages over the rows.
 #'
 #' marginaleffects takes each row's own group where the rows name one. Its `type` is `"response"` or `"link"`, and
-#' `which`, `times` and `re.form` pass on to [predict_draws()]. It weights rows equally unless it is given `wts`.
+#' `which`, `times` and `re.form` pass on to [predict_draws()]. It weights rows equally unless it is given `wts`, and
+#' after `na.action = na.pass` it sees the training rows with their gaps filled in one way.
 #'
 #' @examples
 #' fit <- pacmim(len ~ supp + dose, ToothGrowth, keep = ~supp, method = "map", seed = 1)
@@ -50,6 +51,10 @@ recover_data.pacmim <- function(object, data = NULL, params = NULL, ...) {
   constants <- setdiff(all.vars(formula[[3]]), names(data))
   if (NCOL(object$y) > 1 || traits_of(object)$weights_are_trials) formula[[2]] <- quote(response) # it is no transform
   terms <- stats::delete.response(stats::terms(formula))
+  learned <- positions_in(object$model, terms) # such as the constants of poly()
+  predvars <- attr(terms, "variables")
+  predvars[which(!is.na(learned)) + 1] <- as.list(attr(object$terms, "predvars"))[stats::na.omit(learned) + 1]
+  attr(terms, "predvars") <- predvars
   found <- emmeans::recover_data(call("pacmim", formula), terms, NULL, data = data, params = constants, ...)
   weights <- object$model[["(freq_weights)"]] %||% object$model[["(sample_weights)"]]
   if (length(weights)) found[["(weights)"]] <- weights[match(row.names(found), row.names(object$model))]
@@ -62,7 +67,7 @@ emm_basis.pacmim <- function(object, trms, xlev, grid, ...) {
   traits <- traits_of(object)
   offset <- if (length(attr(trms, "offset")) && !traits$is_categorical) 0
   draws <- shared_draws(object, grid, offset = offset, type = if (traits$is_categorical) "response" else "link")
-  misc <- if (traits$is_categorical) list(offset.mult = 0, estName = "prob") else link_labels(traits)
+  misc <- if (traits$is_categorical) list(offset.mult = 0) else link_labels(traits)
   if (!is.matrix(draws)) {
     misc$ylevs <- stats::setNames(dimnames(draws)[3], if (traits$is_categorical) object$response else "rep.meas")
   }
@@ -88,7 +93,10 @@ get_predict.pacmim <- function(model, newdata = NULL, type = "response", ...) {
   if (!"re.form" %in% names(given)) {
     given$re.form <- if (all(traits_of(model)$grouped_by %in% names(newdata))) "conditional" else "typical"
   }
-  newdata <- as.data.frame(newdata %||% training_data(model))
+  newdata <- as.data.frame(newdata %||% get_data.pacmim(model))
+  if (isTRUE(model$recipe$imputes) && anyNA(newdata[intersect(find_predictors.pacmim(model, TRUE), names(newdata))])) {
+    refuse("newdata has gaps, which each call would fill in another way; use effect_contrast() or predict() for them")
+  }
   draws <- do.call(shared_draws, c(list(model, newdata, type = type), given))
   labels <- if (is.matrix(draws)) "main_marginaleffect" else factor(dimnames(draws)[[3]], dimnames(draws)[[3]])
   draws <- t(matrix(draws, nrow(draws)))
@@ -106,7 +114,23 @@ get_vcov.pacmim <- function(model, ...) NULL
 get_coef.pacmim <- function(model, ...) numeric()
 
 #' @exportS3Method insight::get_data
-get_data.pacmim <- function(x, ...) training_data(x)
+get_data.pacmim <- function(x, ...) {
+  table <- training_data(x)
+  for (name in intersect(names(Filter(anyNA, table)), traits_of(x)$variables)) {
+    filled <- call_python("observed", state = x$state, variable = name)
+    gaps <- is.na(table[[name]])
+    if (name %in% x$factors) filled <- table[[name]][!gaps][match(filled, filled[!gaps])]
+    table[[name]][gaps] <- filled[gaps]
+  }
+  table
+}
+
+#' @exportS3Method insight::find_variables
+find_variables.pacmim <- function(x, flatten = FALSE, ...) {
+  found <- list(response = find_response.pacmim(x), conditional = find_predictors.pacmim(x, TRUE))
+  found$random <- setdiff(names(training_data(x)), unlist(found))
+  if (flatten) unlist(found, use.names = FALSE) else found
+}
 
 #' @exportS3Method insight::find_predictors
 find_predictors.pacmim <- function(x, flatten = FALSE, ...) {

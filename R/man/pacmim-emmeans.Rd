@@ -15,7 +15,8 @@ it reports posterior medians and HPD intervals, and otherwise means and standard
 its mean, where \code{\link[=average_prediction]{average_prediction()}} averages over the rows.
 
 marginaleffects takes each row's own group where the rows name one. Its \code{type} is \code{"response"} or \code{"link"}, and
-\code{which}, \code{times} and \code{re.form} pass on to \code{\link[=predict_draws]{predict_draws()}}. It weights rows equally unless it is given \code{wts}.
+\code{which}, \code{times} and \code{re.form} pass on to \code{\link[=predict_draws]{predict_draws()}}. It weights rows equally unless it is given \code{wts}, and
+after \code{na.action = na.pass} it sees the training rows with their gaps filled in one way.
 }
 \examples{
 fit <- pacmim(len ~ supp + dose, ToothGrowth, keep = ~supp, method = "map", seed = 1)

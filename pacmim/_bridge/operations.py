@@ -61,9 +61,7 @@ def member(state: State, steps: dict[str, dict[str, Any]], terms: Any = None, ne
 
 def summary(state: State, alpha: float) -> dict[str, str]:
     blocks = state.open().summary(alpha)._blocks
-    reworded = Summary(
-        [in_r_terms(line, True) for line in block] if isinstance(block, list) else block for block in blocks
-    )
+    reworded = Summary(list(map(in_r_terms, block)) if isinstance(block, list) else block for block in blocks)
     return {"text": reworded.as_text(), "html": reworded.as_html(), "latex": reworded.as_latex()}
 
 

@@ -26,3 +26,13 @@ test_that("a grid and classes work", {
   classes <- sampled(Species ~ Sepal.Length, iris, family = "multinomial", draws = 200)
   expect_same_draws(marginaleffects::avg_predictions(classes), average_prediction(classes))
 })
+
+test_that("imputed rows stay as they are from call to call", {
+  gappy <- transform(base, x2 = replace(x2, 1:20, NA), g = replace(g, 15:30, NA))
+  fit <- sampled(y ~ x1 + x2 + g, gappy, na.action = na.pass, family = "gaussian", draws = 100)
+  found <- marginaleffects::avg_slopes(fit, variables = "x1")
+  expected <- marginal_effects(fit, "x1")
+  expect_lt(abs(found$estimate - expected$estimate), expected$se)
+  expect_equal(found$conf.high - found$conf.low, expected$upper - expected$lower, tolerance = 0.2)
+  expect_error(marginaleffects::avg_slopes(fit, newdata = gappy, variables = "x1"), "newdata has gaps")
+})

@@ -96,7 +96,7 @@ test_that("several responses keep their names, and have a residual correlation",
 })
 
 test_that("a variable moves its offset, and an offset needs no predictor", {
-  fit <- searched(count ~ x1 + span + offset(log(span)), table, family = "poisson")
+  fit <- searched(count ~ x1 + span + offset(log(span)), table, family = "poisson", keep = ~span)
   at <- function(value) mean(predict(fit, transform(table, span = value)))
   expect_equal(effect_contrast(fit, list(span = 8), list(span = 3))$estimate, at(8) - at(3))
   expect_equal(average_prediction(fits$poisson, list(span = 2))$estimate, mean(2 * fitted(fits$poisson) / table$span))
@@ -105,13 +105,13 @@ test_that("a variable moves its offset, and an offset needs no predictor", {
 })
 
 test_that("new rows take their trials from the columns that gave the fit's", {
-  batches <- transform(base[1:60, ], size = 100, hits = rbinom(60, 100, plogis(x1)))
+  batches <- transform(base[1:60, ], size = c(99, 100), hits = rbinom(60, 99, plogis(x1)))
   shares <- searched(hits / size ~ x1, batches, weights = size, family = binomial)
   ends <- predict(shares, data.frame(x1 = 0, size = 100), interval = "prediction")
   expect_equal(diff(ends[1, 2:3]), 2 * 1.96 * 0.05, tolerance = 0.15, ignore_attr = TRUE)
   counts <- searched(cbind(hits, size - hits) ~ x1, batches, family = binomial)
   expect_identical(simulate(counts, 2, 1, batches), simulate(shares, 2, 1, batches))
-  expect_condition(simulate(counts, newdata = batches["x1"]), "trials")
+  expect_warning(simulate(counts, newdata = batches["x1"]), "one trial")
 })
 
 test_that("counts are not fitted as continuous without a word", {

@@ -22,9 +22,9 @@ test_that("loo compares fits, and agrees with leave_one_out", {
 })
 
 test_that("pp_check draws the responses beside simulated ones", {
-  plot <- bayesplot::pp_check(fit, "stat", ndraws = 20, seed = 1, stat = "mean")
+  plot <- bayesplot::pp_check(fit, "stat", ndraws = 20, seed = 1, stat = "max")
   expect_s3_class(plot, "ggplot")
-  expect_equal(sort(plot$data$value), sort(unname(colMeans(simulate(fit, 20, seed = 1)))))
+  expect_equal(sort(plot$data$value), sort(unname(sapply(simulate(fit, 20, seed = 1), max))))
   expect_refusal(bayesplot::pp_check(fit, "nonesuch"), "^type must")
 })
 

@@ -10,9 +10,10 @@ test_that("fits that earlier releases saved still open", {
   paths <- Sys.glob(test_path("fixtures", "*.rds"))
   expect_gt(length(paths), 0)
   for (stored in lapply(paths, readRDS)) {
-    expect_equal(predict(stored$pacmim, stored$new), stored$predictions$pacmim)
-    expect_equal(predict(stored$hermite, stored$new), stored$predictions$hermite)
+    expect_equal(lapply(stored[names(stored$predictions)], predict, stored$new), stored$predictions)
     expect_output(print(summary(stored$pacmim)), "Multi-index regression")
+    at <- function(value) mean(predict(stored$pacmim, transform(stored$new, hp = value)))
+    expect_equal(average_prediction(stored$pacmim, list(hp = 111.1), newdata = stored$new)$estimate, at(111.1))
   }
 })
 
