@@ -25,5 +25,6 @@ cdef class Background(Owner):
     cdef void begin_pass(self, int count) noexcept nogil
     cdef void pass_over(self, const double* block, int count, Py_ssize_t start, int rows) noexcept nogil
     cdef double end_pass(self, int count) noexcept nogil
-    cdef void complete(self, const double* shadows, int terms, const double* others, Rng rng, double* out) noexcept nogil
+    cdef void complete(self, const double* shadows, int terms, const double* others, Rng rng,
+                       double* out) noexcept nogil
     cdef void add_fit(self, const double* coefficients, Py_ssize_t start, int rows, double* out) noexcept nogil
