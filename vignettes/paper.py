@@ -67,8 +67,8 @@ plt.show()
 # %% [markdown]
 # ## The methods section
 #
-# Say that the model was a Bayesian single-index logistic regression with income kept, that the effects are averages over
-# the respondents, and that the chains converged. These are associations, and need not be causes.
+# Say that the model was a Bayesian single-index logistic regression with income kept, that the effects are averages
+# over the respondents, and that the chains converged. These are associations, and need not be causes.
 
 # %%
 print(res.diagnostics.agg({"r_hat": "max", "ess_bulk": "min"}).round(2).to_string())

@@ -126,6 +126,7 @@ principal_directions <- function(fit, count = 2, level = 0.95) {
 #' rows. `optimum()` finds the setting of all the variables with the highest or lowest prediction.
 #'
 #' @inheritParams effects.pacmim
+#' @param fit A fit from [pacmim()].
 #' @param at A named list of values, which `average_prediction()` crosses, the last fastest, and `optimum()` holds
 #'   fixed. For the first it may also be names, which get their levels or `points` even steps.
 #' @param bounds A named list of lower and upper ends, with `NA` for none, as in `list(cement = c(NA, 300))`.

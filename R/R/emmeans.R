@@ -125,17 +125,13 @@ get_data.pacmim <- function(x, ...) {
   table
 }
 
-#' @exportS3Method insight::find_variables
-find_variables.pacmim <- function(x, flatten = FALSE, ...) {
-  found <- list(response = find_response.pacmim(x), conditional = find_predictors.pacmim(x, TRUE))
-  found$random <- setdiff(names(training_data(x)), unlist(found))
-  if (flatten) unlist(found, use.names = FALSE) else found
-}
-
 #' @exportS3Method insight::find_predictors
-find_predictors.pacmim <- function(x, flatten = FALSE, ...) {
+find_predictors.pacmim <- function(x, flatten = FALSE, effects = "fixed", ...) {
   names <- intersect(all.vars(predictor_formula(x)[[3]]), x$recipe$columns %||% traits_of(x)$variables)
-  if (flatten) names else list(conditional = names)
+  found <- Filter(length, list(
+    conditional = if (effects != "random") names, random = if (effects != "fixed") unlist(traits_of(x)$grouped_by)
+  ))
+  if (flatten) unlist(found, use.names = FALSE) else found
 }
 
 #' @exportS3Method insight::find_response

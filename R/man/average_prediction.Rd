@@ -30,6 +30,8 @@ optimum(
 )
 }
 \arguments{
+\item{fit}{A fit from \code{\link[=pacmim]{pacmim()}}.}
+
 \item{at}{A named list of values, which \code{average_prediction()} crosses, the last fastest, and \code{optimum()} holds
 fixed. For the first it may also be names, which get their levels or \code{points} even steps.}
 

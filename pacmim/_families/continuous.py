@@ -47,7 +47,7 @@ class Continuous(Family):
 
 
 def location_and_scale(y: np.ndarray, data: Observations) -> tuple[float, float]:
-    """Of the response less its offset, with far values drawn in, and with the rows that weigh little counting little."""
+    """Of the response less its offset, with far values drawn in, and each row counted by its weight."""
     rest = y if data.offset is None else y - data.offset
     low, high = np.quantile(rest, [0.05, 0.95])
     tame = np.clip(rest, 2 * low - high, 2 * high - low) if high > low else rest

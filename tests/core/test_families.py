@@ -77,7 +77,7 @@ def test_a_wrong_posterior_in_the_whole_sweep_is_caught(name, planted):
 def test_a_poor_proposal_is_made_good_by_its_metropolis_ratio_alone(name, planted):
     problem, replications = setting(name)
     if name in SMOOTH:
-        replications = [each._replace(advice=np.append(1, 0.2 * each.advice[1:])) for each in replications]
+        replications = [each._replace(advice=np.append(1, 0.1 * each.advice[1:])) for each in replications]
     space = workspace(name, problem)
     space.family.proposal_power = planted
     change = largest_change(space, replications)

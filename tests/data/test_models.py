@@ -287,9 +287,10 @@ def test_ready_matrices_take_every_option(table):
     options = {"groups": "(1 + x2 | school)", "missing": "impute", "sample_weights": 1.0 + ROW}
     ready = from_ready(table.time.values, exog, event=table.status.values, offset=offset, table=table, **options)
     native = from_formula("Surv(time, status) ~ {np.exp(x1)} + g", table, offset="np.log(w)", **options)
+    seen = np.nanmin(exog.matrix, axis=0), np.nanmax(exog.matrix, axis=0)  # a ready term is known only there
     for read in (
         lambda data: data.y,
-        lambda data: data.observations().completions.X,
+        lambda data: data.observations().completions.X.clip(*seen),
         lambda data: data.groupings[0].terms,
         lambda data: data.rows_at(ROW, {"w": 2}).offset,
     ):

@@ -109,7 +109,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 
 def test_the_progress_bar_counts_draws(model, capsys, monkeypatch):
-    monkeypatch.setattr(driver, "_BAR_DELAY", 0)
+    monkeypatch.setattr("pacmim._base.progress._DELAY", 0)
     model.fit(**SHORT, progress=True)
     assert "draws" in capsys.readouterr().err
 

@@ -105,6 +105,7 @@ def unexplained(value):
 
 def test_every_public_argument_is_explained():
     made_by_pacmim = {"pacmim.MultiIndexResults", "pacmim.HermiteIndexResults", "pacmim.results.Summary"}
+    made_by_pacmim |= {"pacmim.bounds.Certificate", "pacmim.bounds.RandomizedPredictor"}
     gaps = {path: unexplained(value) for path, value in DOCUMENTED.items() if path not in made_by_pacmim}
     assert {path: names for path, names in gaps.items() if names} == {}
 

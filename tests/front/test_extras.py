@@ -69,7 +69,7 @@ def test_estimator_checks(estimator, check):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks([pacmim.MultiIndexClassifier(method="map", max_dim=1, background=False, random_state=0)])
+@parametrize_with_checks([pacmim.MultiIndexClassifier(method="map", random_state=0)])
 def test_classifier_checks(estimator, check):
     check(estimator)
 

@@ -21,7 +21,8 @@ def search(formula, table, **options):
 
 
 def assert_finite(res):
-    for values in (res.get_prediction().summary_frame(), res.conf_int(), res.bse, res.effects()[["lower", "upper"]]):
+    effects = res.effects().query("inclusion > 0")  # a search has no interval for what it leaves out
+    for values in (res.get_prediction().summary_frame(), res.conf_int(), res.bse, effects[["lower", "upper"]]):
         assert np.isfinite(values.to_numpy(float)).all()
     assert "nan" not in str(res.summary())
 

@@ -17,6 +17,7 @@ seeded = settings(max_examples=12, derandomize=True, deadline=None, database=Non
 scales = st.floats(-6, 6).map(lambda power: 10**power)
 shifts = st.floats(-1e3, 1e3)
 COLUMNS = list(base_table().columns)
+PRINTABLE = st.characters(categories="LMNPS", include_characters=" ")
 
 
 def search(table, formula="y ~ .", **options):
@@ -140,7 +141,7 @@ def test_an_offset_moved_into_the_response(family, size):
 
 
 @seeded
-@given(st.lists(st.text(min_size=1).filter(str.isprintable).map("v{}".format), min_size=7, max_size=7, unique=True))
+@given(st.lists(st.text(PRINTABLE, min_size=1).map("v{}".format), min_size=7, max_size=7, unique=True))
 def test_column_names(searched, names):
     table = base_table().set_axis(["y", *names], axis=1)
     res = search(table)

@@ -109,9 +109,8 @@ def test_chains_that_have_not_mixed_still_get_a_true_certificate():
 @pytest.mark.filterwarnings("ignore:column")
 def test_hermite_fits_and_transformed_responses():
     res = HermiteIndex.from_formula("np.exp(y) ~ x1 + x2", TRAIN).fit(rng=0)
-    with pytest.raises(ValueError, match="a pair"):
-        res.certify(NEW, clip=1)
     certificate = res.certify((np.exp(NEW.y), NEW), clip=1)
+    assert res.certify(NEW, clip=1).value == certificate.value
     assert np.minimum((np.exp(NEW.y) - res.predict(NEW)) ** 2, 1).mean() < certificate.value < 0.1
 
 

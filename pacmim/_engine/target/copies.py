@@ -1,6 +1,6 @@
-"""Rows with frequency weights, written out, so that noise can be learned from them as from the repeated rows.
+"""Rows with frequency weights, written out, so that scales and noise are learned from them as from repeated rows.
 
-Where there is no noise to learn, or the rows would be too many, the weights stay powers of the likelihood.
+Where the rows would be too many, the weights stay powers of the likelihood. Noise to learn is worth more rows.
 """
 
 from dataclasses import replace
@@ -14,9 +14,8 @@ _CHEAP_ROWS, _CHEAP_GROWTH = 5000, 3
 
 
 def written_out(data: Observations, specification: Specification) -> Observations:
-    if data.freq_weights is None or not FAMILIES[specification.family].is_continuous:
-        return data
-    if data.freq_weights.sum() > max(_CHEAP_ROWS, _CHEAP_GROWTH * len(data.y)):
+    most = max(_CHEAP_ROWS * FAMILIES[specification.family].is_continuous, _CHEAP_GROWTH * len(data.y))
+    if data.freq_weights is None or data.freq_weights.sum() > most:
         return data
     source, completions = np.repeat(np.arange(len(data.y)), data.freq_weights.round().astype(int)), data.completions
     if completions is not None:

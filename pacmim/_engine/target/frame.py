@@ -25,7 +25,7 @@ class Frame:
     groupings: list[GroupScaling]
     kept: Kept | None = None
     background: Background | None = None
-    #: Where the linear terms dwarf all else: their least squares fit, on the core's fixed columns, which it takes as known.
+    #: Where the linear terms dwarf all else: their least squares fit on the fixed columns, taken as known.
     known: np.ndarray | None = None
 
     @classmethod

@@ -32,7 +32,8 @@ class Comparison(NamedTuple):
         """Each later setting against the first."""
         if self.kind != "difference":
             if (means < 0).any():
-                raise ValueError("comparison='ratio' needs positive averages, and some draws give negative ones")
+                fault = " needs positive averages, and some draws give negative ones"
+                raise ValueError(Message(Term("comparison='ratio'"), fault))
             with np.errstate(divide="ignore"):
                 means = np.log(means) if self.kind == "ratio" else logit(means)
         with np.errstate(invalid="ignore"):
@@ -52,11 +53,12 @@ class Comparison(NamedTuple):
 def read_comparison(question: Question, comparison: Any, hypothesis: Any) -> Comparison:
     one_of(comparison, "comparison", ("difference", "ratio", "odds_ratio"))
     if comparison == "odds_ratio" and question.scale.limits(question.fit.family) != (0, 1):
-        raise ValueError("comparison='odds_ratio' needs averages that are probabilities")
+        raise ValueError(Message(Term("comparison='odds_ratio'"), " needs averages that are probabilities"))
     if hypothesis is not None:
         one_of(hypothesis, "hypothesis", ("reference",))
         if len(question.subgroups) < 2:
-            raise ValueError("hypothesis='reference' compares subgroups, so it needs by to make at least two")
+            fault = " compares subgroups, so it needs by to make at least two"
+            raise ValueError(Message(Term("hypothesis='reference'"), fault))
     return Comparison(comparison, hypothesis is not None)
 
 

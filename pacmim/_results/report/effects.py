@@ -45,7 +45,7 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     }
     cells = {title: _changes(part.loc[order], bool(fit.axis())) for title, part in parts.items()}
     widths = [max(map(len, [title, *column])) + 3 for title, column in (columns | cells).items()]
-    fitting = np.clip(np.sum(np.cumsum(widths)[2:] <= _LINE - len("P(in)")), 2, _OUTCOMES)
+    fitting = int(np.clip(np.sum(np.cumsum(widths)[2:] <= _LINE - len("P(in)")), 2, _OUTCOMES))
     # The first responses, or the classes that change most.
     by_size = sorted(parts, key=lambda title: -parts[title].change.abs().sum() * fit.family.is_categorical)
     shown_titles = [title for title in parts if title in by_size[:fitting]]

@@ -37,7 +37,7 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     if "shape" in trace:
         lines.append(f"Weibull shape {_trace_interval(fit, 'shape', alpha)} (1 is a constant hazard)")
     if fit.family.is_ordered:  # the trace omits the cut that stays at 0
-        cuts = [number(np.mean(trace.get(f"cut{k}", 0.0))) for k in range(1, fit.width())]
+        cuts = [number(float(np.mean(trace.get(f"cut{k}", 0.0)))) for k in range(1, fit.width())]
         lines.append(f"Cut points: {few(cuts, 10)}")
     probs, names = posterior.variance_probs, distinct(fit.data.columns, 22)
     if changing := [f"{names[fit.data.columns[j]]} ({probs[j]:.2f})" for j in np.argsort(-probs) if probs[j] > 0.5]:
