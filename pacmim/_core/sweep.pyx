@@ -88,25 +88,32 @@ cdef void update_known(Workspace space, Channel channel, bint backwards) noexcep
             space.evidence.work += channel.rows.update_factor(number, space.rng)
 
 
-cdef void update_link(Workspace space, void** moves, int count, bint backwards) noexcept nogil:
-    cdef int groupings = space.family.rows.groupings, integrated, turn, _
+cdef void attempt(Workspace space, void** moves, int count, bint backwards, bint has_coefficients) noexcept nogil:
     cdef void* move
+    cdef int turn, _
+    for turn in range(count):
+        move = moves[count - 1 - turn if backwards else turn]
+        if (<Move> move).needs_coefficients == has_coefficients:
+            for _ in range(<int> ((<Move> move).rate + space.rng.uniform())):
+                if not space.evidence.stop[0]:
+                    (<Move> move).attempt(space)
+
+
+cdef void update_link(Workspace space, void** moves, int count, bint backwards) noexcept nogil:
+    cdef int groupings = space.family.rows.groupings, integrated, turn
     if groupings > 1:  # each in its turn is drawn together with the coefficients, which it would otherwise pin
         integrated = space.rng.below(groupings)
         for turn in range(space.channels):
             (<Rows> space.family.channel[turn]).integrated = integrated
     space.reweigh()
-    for turn in range(count):
-        move = moves[count - 1 - turn if backwards else turn]
-        for _ in range(<int> ((<Move> move).rate + space.rng.uniform())):
-            if not space.evidence.stop[0]:
-                (<Move> move).attempt(space)
+    attempt(space, moves, count, backwards, False)
     space.complete(space.rng)
 
 
 cdef void sweep(Workspace space, void** moves, int count, Memory memory, bint is_kept) noexcept nogil:
     cdef bint is_proposal = space.family.is_approximate, backwards = is_proposal and space.rng.uniform() < 0.5
     cdef int c
+    attempt(space, moves, count, False, True)
     draw_scales(space)
     space.family.update()
     space.family.weigh()

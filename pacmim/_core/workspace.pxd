@@ -27,6 +27,7 @@ cdef class Workspace(Owner):
     cdef readonly Family family
     cdef Model* current
     cdef Model* proposal
+    cdef Model* spare  # for a move that needs a third
     cdef Values values
     cdef Py_ssize_t background_width, group_width
 
@@ -36,6 +37,7 @@ cdef class Workspace(Owner):
     cdef void accept(self) noexcept nogil
     cdef void reweigh(self) noexcept nogil
     cdef void fit(self, Channel channel) noexcept nogil
+    cdef void refit(self) noexcept nogil
     cdef void complete(self, Rng rng) noexcept nogil
     cdef void measure_evidence(self) noexcept nogil
     cdef void record(self, Tape tape) noexcept nogil

@@ -30,6 +30,7 @@ cdef class Workspace(Owner):
         self.linear = Linearisation(self.evidence)
         self.switchboard, self.tangent = Switchboard(self.linear), Tangent(self.linear)
         self.current, self.proposal = self.new_model(self, MAX_TERMS), self.new_model(self, MAX_TERMS)
+        self.spare = self.new_model(self, MAX_TERMS)
         self.use(family)
 
     def _channels(self, problem, most_integrated):
@@ -54,19 +55,13 @@ cdef class Workspace(Owner):
     def restore(self, state):
         """From the last of the draws in `state`."""
         cdef Tape tape = Tape.of(state)
-        cdef Channel channel
         widths = tape.channels, tape.family_width, tape.background_width, tape.group_width
         if widths != (self.channels, self.family.width, self.background_width, self.group_width):
             raise ValueError("the state belongs to another model")
         tape.read(tape.length - 1, self.current, &self.values)
         self.design.lay_out(self.current)
         self.family.read_rows()
-        for channel in self.evidence.channels:
-            channel.rows.set_known()
-            channel.background.add_known()
-            self.fit(channel)
-            if channel.rows.groupings:
-                (<Factor> channel.rows.factor[channel.rows.integrated]).add_effects(1, channel.rows.fitted)
+        self.refit()
 
     def blank_tape(self, Py_ssize_t capacity):
         return Tape.blank(capacity, self.channels, self.family.width, self.background_width, self.group_width)
@@ -120,6 +115,18 @@ cdef class Workspace(Owner):
             self.design.add_linear(channel.coefficients, start, rows, out)
             channel.background.add_fit(channel.background.coefficients, start, rows, out)
             add(out, 1, channel.rows.known + start, rows)
+
+    cdef void refit(self) noexcept nogil:
+        """The fitted values of all present coefficients and effects."""
+        cdef void* rows
+        cdef int c
+        for c in range(self.channels):
+            rows = <void*> (<Channel> self.channel[c]).rows
+            (<Rows> rows).set_known()
+            (<Channel> self.channel[c]).background.add_known()
+            self.fit(<Channel> self.channel[c])
+            if (<Rows> rows).groupings:
+                (<Factor> (<Rows> rows).factor[(<Rows> rows).integrated]).add_effects(1, (<Rows> rows).fitted)
 
     cdef void complete(self, Rng rng) noexcept nogil:
         """Draws all that the evidence integrates out, or without `rng` finds its mode."""

@@ -12,6 +12,7 @@ from core.cases import CASES
 from core.test_moves import MOVES
 from pacmim._core.families import mixture, polya_gamma
 from pacmim._core.families.learned import Learned
+from pacmim._core.moves.nudge import Nudge
 from pacmim._core.moves.view import View
 
 SMOOTH = [name for name, case in CASES.items() if case.family.core().is_approximate]
@@ -82,6 +83,17 @@ def test_a_poor_proposal_is_made_good_by_its_metropolis_ratio_alone(name, plante
     space.family.proposal_power = planted
     change = largest_change(space, replications)
     assert change[0] < exactness.PASSES if planted else change[0] > exactness.FAILS, change
+
+
+@pytest.mark.parametrize("planted", [1, 0, 2])
+@pytest.mark.parametrize("name", ["smooth binomial", "multinomial", "cox"])
+def test_nudges_leave_the_posterior_invariant(name, planted):
+    """The rest of the sweep is made too timid to mend a wrong nudge."""
+    (problem, replications), move = setting(name, True, True), Nudge(14)
+    replications = [each._replace(advice=np.append(100, each.advice[1:])) for each in replications]
+    move.rate, move.target_power = 40, planted
+    change = exactness.largest_change(workspace(name, problem), [move], replications)
+    assert change[0] < exactness.PASSES if planted == 1 else change[0] > exactness.FAILS, change
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -9,6 +9,7 @@ from pacmim._core.draws import Draws
 from pacmim._core.families.gaussian import Gaussian
 from pacmim._core.moves.birth import Birth
 from pacmim._core.moves.interaction import Interaction
+from pacmim._core.moves.split import Split
 from pacmim._core.moves.swap import Swap
 from pacmim._core.moves.turn import Turn
 from pacmim._core.moves.view import View
@@ -29,11 +30,12 @@ MOVES = {
     "swap": lambda: Swap(PROBLEM.columns.values[:5] / 14**0.5),
     "view": View,
     "birth": lambda: Birth(0.3, OPENNESS / OPENNESS.sum(), LAWS, KNOWN.indices, KNOWN.entries),
+    "split": Split,
     "pair": lambda: Interaction(2, 0.3, SMALL_SHAPES),
     "triple": lambda: Interaction(3, 0.3, SMALL_SHAPES),
     "shape": lambda: toy.shape_move(LAWS),
 }
-RATES = {"view": 9.5, "swap": 30, "triple": 40, "shape": 30}
+RATES = {"view": 9.5, "swap": 30, "split": 40, "triple": 40, "shape": 30}
 SYMMETRIC = ("turn", "view")  # these have no proposal ratio to break
 PLANTED = {
     "no proposal ratio": {"proposal_power": 0},

@@ -69,7 +69,7 @@ def test_model_frequencies_match_quadrature():
             prior = np.exp(small.log_dim[dim]) * np.prod(chances) * (0.5 if dim == 2 else 1)
             key = tuple(draw.scalars[0, :3])
             exact[key] = exact.get(key, 0) + prior * np.exp(slow.log_evidence(problem, draw, [1]))
-    moves = [MOVES[name]() for name in ("all weights", "support", "half step", "turn", "pair")]
+    moves = [MOVES[name]() for name in ("all weights", "support", "half step", "turn", "pair", "split")]
     moves += [Birth(0.4, np.array([0.8, 0.2]), small, np.array([[2, 0.0]]), np.array([[0, 0.6], [1, 0.8]]))]
     moves += [Swap(x[:2] / 14**0.5), toy.shape_move(small)]
     space = toy.workspace(problem, Gaussian(1))

@@ -17,6 +17,8 @@ cdef class Background(Owner):
     cdef double* factor  # L L' = variance I + gram, at the rows' variance when they were last weighed
     cdef double log_determinant  # of L / sqrt(variance)
     cdef double* residual
+    cdef double* rest  # the sum of the functions that are not integrated out
+    cdef bint has_rest
     cdef double* shadows  # of the vectors in a pass over the rows
 
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil

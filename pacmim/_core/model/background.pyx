@@ -22,6 +22,7 @@ cdef class Background(Owner):
         self.functions, self.size = len(values), min(len(values), most_integrated)
         self.coefficients, self.residual = <double*> self.hold(coefficients, float), self.doubles(rows.n)
         self.white, self.whitened_by = self.doubles(self.size * (rows.n + BLOCK)), self.doubles(rows.n)
+        self.rest = self.doubles(rows.n)
         self.gram, self.factor = self.doubles(self.size**2), self.doubles(self.size**2)
         self.shadows = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.size)
 
@@ -34,6 +35,8 @@ cdef class Background(Owner):
             return 0
         affine(self.residual, 1, self.rows.target, 0, n)
         add(self.residual, -1, self.rows.fitted, n)
+        fill(self.rest, 0, n)
+        self.has_rest = not backwards  # summed while each function is in the cache, in the order of `add_known`
         for turn in range(self.size, self.functions):
             a = self.size + self.functions - 1 - turn if backwards else turn
             values = self.values + <Py_ssize_t> a * n
@@ -43,14 +46,22 @@ cdef class Background(Owner):
             change = pull / information + rng.normal() / sqrt(information)
             self.coefficients[a] += change
             add(self.residual, -change, values, n)
+            if self.has_rest:
+                add(self.rest, self.coefficients[a], values, n)
         affine(self.rows.fitted, 1, self.rows.target, 0, n)
         add(self.rows.fitted, -1, self.residual, n)
         return 0.8 * n * (self.functions - self.size)
 
     cdef void add_known(self) noexcept nogil:
         cdef int n = self.rows.n, a
-        for a in range(self.size, self.functions):
-            add(self.rows.known, self.coefficients[a], self.values + <Py_ssize_t> a * n, n)
+        if self.size == self.functions:
+            return
+        if not self.has_rest:
+            fill(self.rest, 0, n)
+            for a in range(self.size, self.functions):
+                add(self.rest, self.coefficients[a], self.values + <Py_ssize_t> a * n, n)
+        add(self.rows.known, 1, self.rest, n)
+        self.has_rest = False
 
     cdef double prepare(self) noexcept nogil:
         """After the rows are prepared. Returns the work done."""

@@ -5,6 +5,7 @@ from ..workspace cimport Workspace
 cdef class Move(Owner):
     cdef public double rate  # attempts in a sweep, on average
     cdef public double target_power, proposal_power  # 1; the tests plant errors here
+    cdef bint needs_coefficients  # it acts while they are drawn, not while they are integrated out
     cdef readonly double attempts, acceptances
 
     cdef void attempt(self, Workspace space) noexcept nogil

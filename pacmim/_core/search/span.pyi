@@ -9,5 +9,6 @@ class Span(NamedTuple):
     terms: np.ndarray
     values: np.ndarray
     slopes: np.ndarray
+    deviations: np.ndarray
 
 def span(space: Workspace, columns: Columns, number: int) -> Span: ...

@@ -12,11 +12,11 @@ from ..sizes cimport BLOCK, MAX_TERMS
 from ..numerics.vectors cimport affine
 from ..workspace cimport Workspace
 
-Span = NamedTuple("Span", [("terms", np.ndarray), ("values", np.ndarray), ("slopes", np.ndarray)])
+Span = NamedTuple("Span", [(name, np.ndarray) for name in ("terms", "values", "slopes", "deviations")])
 
 
 def span(Workspace space, columns, int number):
-    """By rows, in one channel: the terms times their prior standard deviations, the indices, and the link's slopes."""
+    """By rows, in one channel: the terms times their prior `deviations`, the indices, and the link's slopes."""
     cdef Owner scratch = Owner()
     cdef Design design = Design(columns, True)
     cdef Channel channel = space.evidence.channels[number]
@@ -25,12 +25,13 @@ def span(Workspace space, columns, int number):
     cdef double* block = space.evidence.block
     cdef Py_ssize_t n = design.n, start
     cdef int rows, position, a, k
-    result = Span(np.empty((model.terms, n)), np.empty((model.dim, n)), np.empty((model.dim, n)))
+    result = Span(np.empty((model.terms, n)), np.empty((model.dim, n)), np.empty((model.dim, n)), np.empty(model.terms))
     cdef double* terms = <double*> scratch.hold(result.terms, float)
     cdef double* values = <double*> scratch.hold(result.values, float)
     cdef double* slopes = <double*> scratch.hold(result.slopes, float)
     space.evidence.evaluate(space.current)
     channel.solve_coefficients(model, None, coefficients)
+    result.deviations[:] = <double[:model.terms]> channel.deviation
     for start from 0 <= start < n by BLOCK:
         rows = min(BLOCK, n - start)
         design.load_indices(model, start, rows)

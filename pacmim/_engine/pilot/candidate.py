@@ -91,7 +91,7 @@ def _sample(search: Search, anchor: Anchor, some: np.ndarray, channel: int) -> S
     """The working regression on some rows, linear in the indices' weights."""
     draft, rows, problem = search.draft, search.space.rows[channel], search.job.problem
     columns, response = problem.columns.take(some), problem.response
-    (terms, values, slopes), channels = span(search.space, columns, channel), len(search.space.rows)
+    (terms, values, slopes, _), channels = span(search.space, columns, channel), len(search.space.rows)
     parts = anchor.values(columns)[channel::channels]
     # To first order the link is g(z) - g'(z) z + g'(z) w.x. Its terms must not bring z back.
     stretches, fixed = slopes * values, len(columns.fixed)

@@ -42,7 +42,7 @@ class _Residuals:
     def __init__(self, draft: Draft, columns: Columns, channel: int, some: np.ndarray) -> None:
         rows, sample = draft.space.rows[channel], columns.take(some)
         self.points, self._root = np.clip(sample.straightened, -4, 4), np.sqrt(rows.precision_array[some])
-        terms, _, slopes = span(draft.space, sample, channel)
+        terms, _, slopes, _ = span(draft.space, sample, channel)
         tangents = [slope * self.points[own] for slope, (own, _, _) in zip(slopes, draft.indices(), strict=True)]
         self._fitted = np.linalg.qr((np.vstack([terms, *tangents]) * self._root).T)[0]
         values = self._cleared((rows.target_array - rows.fitted_array)[some])

@@ -1,7 +1,7 @@
 """The proposals that the chains use. Warm-up adapts them, from all chains together; sampling leaves them alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,9 @@ from ..._core.model.problem import Laws
 from ..._core.moves.birth import Birth
 from ..._core.moves.interaction import Interaction
 from ..._core.moves.move import Move
+from ..._core.moves.nudge import Nudge
 from ..._core.moves.shape import Shape
+from ..._core.moves.split import Split
 from ..._core.moves.swap import Swap
 from ..._core.moves.turn import Turn
 from ..._core.moves.view import View
@@ -32,6 +34,7 @@ _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Mo
     "swap": ((0, 0.3, 0), lambda tuning, job: Swap(job.sketch)),
     "view": ((0, 0.3, 0), lambda tuning, job: View()),
     "birth": ((6, 3, 0), lambda tuning, job: tuning.birth(job.problem.laws)),
+    "split": ((1, 2, 0), lambda tuning, job: Split()),
     "pair": ((0, 1.5, 0), lambda tuning, job: Interaction(2, 0.3, job.problem.laws.shape_law[1])),
     "triple": ((0, 0.4, 0), lambda tuning, job: Interaction(3, 0.3, job.problem.laws.shape_law[1])),
     "shape": ((0, 0, 1.5), lambda tuning, job: Shape(neighbours(job.problem.laws.shape_law, tuning.shape_use))),
@@ -61,9 +64,14 @@ class Tuning:
             for name, boldness in _HELD_BOLDNESS.items():
                 moves[name] = Weights(True, boldness)
                 moves[name].rate = self.pace * self.rates.get(name, 1)
+        if not job.family.is_continuous:
+            moves["nudge"] = Nudge(job.rows)
+            moves["nudge"].rate = self.pace * self.rates.get("nudge", 1)
         return moves
 
     def birth(self, laws: Laws) -> Birth:
+        shapes = laws.shape_law + for_all_shapes(self.shape_use)
+        laws = replace(laws, shape_law=shapes / shapes.sum(axis=1, keepdims=True))
         return Birth(0.2, self.openness / self.openness.sum(), laws, self.known_indices, self.known_entries)
 
     @classmethod
@@ -75,10 +83,12 @@ class Tuning:
     def adapted(self, laws: Laws, draws: Draws, acceptance: dict[str, float]) -> Self:
         sizes = np.array([1, draws.scalar("dim").mean(), draws.scalar("parts").mean()])
         rates = {name: float(sizes @ rate) for name, (rate, _) in _MOVES.items()}
-        if acceptance.keys() == _HELD_BOLDNESS.keys():
+        if acceptance.keys() >= _HELD_BOLDNESS.keys():
             rates = _held_rates(acceptance)
         elif acceptance:
             _favour_what_works(rates, acceptance, sizes[1])
+        if "nudge" in acceptance:
+            rates["nudge"] = float(np.clip(acceptance["nudge"] / 0.03, 0.1, 4))
         columns = draws.entries[:, 0].astype(int)
         seen = np.bincount(columns, minlength=laws.block_start[-1])[laws.block_start[:-1]] / len(draws)
         openness = np.maximum(self.openness, np.minimum(2 * seen, 0.5))
@@ -113,6 +123,7 @@ def _favour_what_works(rates: dict[str, float], acceptance: dict[str, float], di
     rates["support"] = max(rates["support"], 0.3 * dim * (1 - min(acceptance["all weights"] / 0.4, 1)))
     for name in ("turn", "swap", "view"):
         rates[name] *= np.clip(acceptance[name] / 0.05, 0.1, 1)
+    rates["split"] *= np.clip(acceptance["split"] / 0.005, 0.3, 1)
 
 
 def neighbours(shape_law: np.ndarray, shape_use: np.ndarray) -> np.ndarray:

@@ -1,0 +1,4 @@
+from .move import Move
+
+class Split(Move):
+    def __init__(self) -> None: ...
