@@ -256,7 +256,7 @@ class MultiIndex:
         seed, engine, observations = seed_of(rng), estimator(specification), self._data.observations()
         monitor = Monitor(self._data, specification)
         if method == "map":
-            posterior = engine.find_mode(observations, specification, seed)
+            posterior = engine.find_mode(observations, specification, seed, schedule.progress)
         else:
             posterior = engine.sample(observations, specification, schedule, seed, monitor.shortfall)
         fit = Fit(self._data, specification, posterior)

@@ -19,10 +19,13 @@ class Progress:
             self._bar.update(done)
 
 
+SILENT = Progress(None)
+
+
 @contextmanager
 def progress(is_shown: bool, unit: str = "draws") -> Iterator[Progress]:
     if not is_shown:
-        yield Progress(None)
+        yield SILENT
         return
     from tqdm.auto import tqdm
 

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from .._base.progress import progress
 from .._base.workers import run_tasks
 from .._contract.inputs import Observations, Schedule, Specification
 from .._contract.posterior import Posterior, Shortfall
 from .pilot.choice import Pilot, pilot
 from .sampler.driver import Driver
 from .sampler.run import Run
-from .search.stages import search
 from .target.copies import written_out
 from .target.frame import Frame
 from .target.index_posterior import IndexPosterior
@@ -24,8 +24,10 @@ _LAPLACE_DRAWS = 1000
 _PILOT_SEED = 0  # the same for every fit, since all seeds must sample one posterior
 
 
-def find_mode(data: Observations, specification: Specification, seed: np.random.SeedSequence) -> IndexPosterior:
-    return _search(data, specification, seed, _LAPLACE_DRAWS)
+def find_mode(
+    data: Observations, specification: Specification, seed: np.random.SeedSequence, shows_progress: bool = False
+) -> IndexPosterior:
+    return _search(data, specification, seed, _LAPLACE_DRAWS, shows_progress)
 
 
 def sample(
@@ -37,7 +39,7 @@ def sample(
 ) -> IndexPosterior:
     job, starts = prepare(data, specification), []
     if _may_have_background(job, specification):
-        background, found, is_final = _pilot(job, np.random.SeedSequence(_PILOT_SEED), 0)
+        background, found, is_final = _pilot(job, True, np.random.SeedSequence(_PILOT_SEED), 0, schedule.progress)
         job, starts = job.beside(background), [found] * (schedule.chains if is_final else 1)
     with Driver(job, schedule) as driver:
         return driver.sample(seed, starts, shortfall)
@@ -60,20 +62,17 @@ def prepare(data: Observations, specification: Specification) -> Job:
 
 
 def _best_model(data: Observations, specification: Specification) -> Posterior:
-    return _search(data, specification, np.random.SeedSequence(_PILOT_SEED), 0)
+    return _search(data, specification, np.random.SeedSequence(_PILOT_SEED), 0, False)
 
 
 def _search(
-    data: Observations, specification: Specification, seed: np.random.SeedSequence, draws: int
+    data: Observations, specification: Specification, seed: np.random.SeedSequence, draws: int, shows_progress: bool
 ) -> IndexPosterior:
     """The best model, as the mode of so many draws around it if they are asked for."""
     job = prepare(data, specification)
-    if _may_have_background(job, specification):
-        background, found, _ = _pilot(job, seed, draws)
-        job = job.beside(background)
-    else:
-        [found] = run_tasks(search, [(job, seed, draws)], 1)
-    posterior = partial(IndexPosterior, frame=job.frame, chains=1, max_dim=job.problem.laws.max_dim, rows=job.rows)
+    background, found, _ = _pilot(job, _may_have_background(job, specification), seed, draws, shows_progress)
+    most = job.problem.laws.max_dim if background is None else background.anchor.dim
+    posterior = partial(IndexPosterior, frame=job.frame.beside(background), chains=1, max_dim=most, rows=job.rows)
     return posterior(found.around, mode=posterior(found.model)) if draws else posterior(found.model)
 
 
@@ -81,8 +80,11 @@ def _may_have_background(job: Job, specification: Specification) -> bool:
     return specification.background and job.problem.laws.max_dim > 0
 
 
-def _pilot(job: Job, seed: np.random.SeedSequence, draws: int) -> Pilot:
+def _pilot(
+    job: Job, may_have_background: bool, seed: np.random.SeedSequence, draws: int, shows_progress: bool
+) -> Pilot:
     from joblib import parallel_config
 
-    with parallel_config("sequential"):  # one task is not worth sending to a cluster
-        return run_tasks(pilot, [(job, seed, draws)], 1)[0]
+    # One task is not worth sending to a cluster.
+    with parallel_config("sequential"), progress(shows_progress, "steps") as bar:
+        return run_tasks(pilot, [(job, may_have_background, seed, draws, bar)], 1)[0]

@@ -65,13 +65,15 @@ def extend(
     return SteffenPosterior.of(problem, _lengthen(problem, chains, length, schedule))
 
 
-def find_mode(data: Observations, specification: Specification, seed: np.random.SeedSequence) -> SteffenPosterior:
+def find_mode(
+    data: Observations, specification: Specification, seed: np.random.SeedSequence, shows_progress: bool = False
+) -> SteffenPosterior:
     """The least R_n in the (d, I, M) that the best of a few chains visits most, with draws of that shape about it."""
     problem, seeds = Problem.of(data, specification), seed.spawn(_MAP_STARTS + 1)
     problem.warn_of_units()
     starts = run_tasks(warm_up, [(problem, child, WARMUP) for child in seeds[1:]], 1)
     best = max(starts, key=lambda chain: chain.draws[0].log_density(problem))
-    draws = _lengthen(problem, [best], _MAP_DRAWS, Schedule(n_jobs=1))[0].draws
+    draws = _lengthen(problem, [best], _MAP_DRAWS, Schedule(n_jobs=1, progress=shows_progress))[0].draws
     shape = Counter(draw.shape for draw in draws).most_common(1)[0][0]
     start, rng = _least_risk([draw for draw in draws if draw.shape == shape]), np.random.default_rng(seeds[0])
     cooling = np.geomspace(problem.lam, max(problem.lam, 1e8 / max(start.risk, 1e-12)), _MAP_DRAWS)

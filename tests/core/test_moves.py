@@ -8,6 +8,7 @@ from core.cases import CASES
 from pacmim._core.draws import Draws
 from pacmim._core.families.gaussian import Gaussian
 from pacmim._core.moves.birth import Birth
+from pacmim._core.moves.fill import Fill
 from pacmim._core.moves.interaction import Interaction
 from pacmim._core.moves.split import Split
 from pacmim._core.moves.swap import Swap
@@ -26,6 +27,7 @@ MOVES = {
     "weights": lambda: Weights(False),
     "half step": lambda: Weights(False, 0.7),
     "held weights": lambda: Weights(True, 0.5),
+    "fill": Fill,
     "turn": Turn,
     "swap": lambda: Swap(PROBLEM.columns.values[:5] / 14**0.5),
     "view": View,

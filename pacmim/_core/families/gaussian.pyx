@@ -1,5 +1,6 @@
 """Gaussian noise. The parameters are each channel's standard deviation, which a Gibbs posterior's temperature fixes."""
 
+from libc.math cimport log
 from libc.string cimport memcpy
 
 from ..model.rows cimport Rows
@@ -9,6 +10,13 @@ from .family cimport Family
 cdef class Gaussian(Family):
     def __init__(self, sd=None, int channels=1):
         super().__init__([sd or 1] * channels, sd is None)
+
+    cdef double log_likelihood(self, const double* value) noexcept nogil:
+        cdef double result = 0
+        cdef int c
+        for c in range(self.channels):
+            result -= self.rows.count * log(value[c]) + 0.5 * weighted_squares(<Rows> self.channel[c]) / value[c] ** 2
+        return result
 
     cdef void update(self) noexcept nogil:
         cdef int c

@@ -60,6 +60,11 @@ class Response:
     groupings: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # codes (n,), and terms (n, k) of mean square 1
     is_outlier: np.ndarray | None = None  # for learned noise, if the rows' labels are given rather than drawn
 
+    def take(self, rows: np.ndarray | slice) -> "Response":
+        """Of a response without groups."""
+        copies, is_outlier = (None if each is None else each[rows] for each in (self.copies, self.is_outlier))
+        return Response(self.y[..., rows], self.weight[rows], self.offset[:, rows], copies, (), is_outlier)
+
 
 @dataclass(frozen=True)
 class Ways:

@@ -1,6 +1,7 @@
 """The best model with a background, beside the indices that a search has kept."""
 
 from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -17,19 +18,42 @@ from .regression import NOISE, NOISE_GROWTH, Sample
 
 _IDLE = 0.1  # a block that is less likely to be needed leaves the background
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
+_MOST_ROWS, _SHARPENED_PAST, _LEAST_NOISE = 850, 1400, 0.05
+
+
+class Excerpt(NamedTuple):
+    """The rows on which a kernel is learned.
+
+    They would miss the small terms that a long table shows. So their residuals from the indices' fit to all rows are
+    shrunk, as if each row stood for several.
+    """
+
+    rows: np.ndarray
+    fitted: np.ndarray  # channels by these rows
+    noise_share: float  # of the variance
+
+    @classmethod
+    def of(cls, alone: Search) -> Self:
+        rows = np.sort(np.random.default_rng(0).permutation(alone.job.rows)[:_MOST_ROWS])
+        alone.draft.fit()
+        fitted = np.array([own.fitted_array[rows] for own in alone.space.rows])
+        return cls(rows, fitted, float(np.clip(_SHARPENED_PAST / alone.job.rows, _LEAST_NOISE, 1)))
+
+    def sharpened(self, target: np.ndarray, channel: int) -> np.ndarray:
+        return target[self.rows] + (1 - self.noise_share**0.5) * (self.fitted[channel] - target[self.rows])
 
 
 class Candidate:
     """Making one learns the kernel. `fit` then builds its functions, and `finish` the model that chains start from."""
 
-    def __init__(self, pruned: Search, some: np.ndarray, settings: np.ndarray | None = None) -> None:
-        """The kernel is learned on `some` rows, from these settings if there are any."""
-        self._pruned, self._some, job = pruned, some, pruned.job
+    def __init__(self, pruned: Search, excerpt: Excerpt, settings: np.ndarray | None = None) -> None:
+        """Learning starts from these settings, if there are any."""
+        self._pruned, self._excerpt, self._some, job = pruned, excerpt, excerpt.rows, pruned.job
         self._shape_law = strong.smooth_links(pruned.grower).shape_law
         pruned.grower.reweigh()
         self._anchor = Anchor.of(pruned.draft.draw(), job.problem.columns)
         self.learner = Learner(
-            [_sample(pruned, self._anchor, some, c) for c in range(len(pruned.space.rows))], pruned.draft.check_for_stop
+            [_sample(pruned, self._anchor, excerpt, c) for c in range(len(pruned.space.rows))], pruned.draft.check_for_stop
         )
         if settings is not None:
             self.learner.settings = settings
@@ -49,7 +73,7 @@ class Candidate:
 
     def again(self) -> "Candidate":
         """After `fit`: with the kernel learned on the working regression about that fit."""
-        return Candidate(self._search, self._some, self.learner.settings)
+        return Candidate(self._search, self._excerpt, self.learner.settings)
 
     def finish(self) -> tuple[Background, Search]:
         """Under the fit's own family, with stand-ins in the indices."""
@@ -87,10 +111,10 @@ class Candidate:
         return replace(background, spent=min(learner.freedom, len(self._some) / 8))
 
 
-def _sample(search: Search, anchor: Anchor, some: np.ndarray, channel: int) -> Sample:
+def _sample(search: Search, anchor: Anchor, excerpt: Excerpt, channel: int) -> Sample:
     """The working regression on some rows, linear in the indices' weights."""
     draft, rows, problem = search.draft, search.space.rows[channel], search.job.problem
-    columns, response = problem.columns.take(some), problem.response
+    some, columns, response = excerpt.rows, problem.columns.take(excerpt.rows), problem.response
     (terms, values, slopes, _), channels = span(search.space, columns, channel), len(search.space.rows)
     parts = anchor.values(columns)[channel::channels]
     # To first order the link is g(z) - g'(z) z + g'(z) w.x. Its terms must not bring z back.
@@ -109,13 +133,14 @@ def _sample(search: Search, anchor: Anchor, some: np.ndarray, channel: int) -> S
         tangents.append(slope * columns.values[read] * np.sqrt(np.mean(weights**2)))
         owners.append(draft.block_of[own])
     given = rows.weight_array if search.job.family.is_continuous else rows.precision_array
+    target = excerpt.sharpened(rows.target_array, channel) - response.offset[channel, some]
     return Sample(
         points=columns.straightened,
         is_straight=True,
         block=draft.block_of,
         level=anchor.level(parts),
-        target=(rows.target_array - response.offset[channel])[some] - parts.sum(axis=0) + stretches.sum(axis=0),
-        variance=rows.variance / given[some],
+        target=target - parts.sum(axis=0) + stretches.sum(axis=0),
+        variance=excerpt.noise_share * rows.variance / given[some],
         trust=(rows.precision_array / given)[some],
         known=covariance,
         tangents=np.vstack(tangents),

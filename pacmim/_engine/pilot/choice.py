@@ -1,19 +1,21 @@
 """The search that settles whether a fit gets a background, and which."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.progress import Progress
 from ..search.stages import Found, Search
 from ..target.background import Background
 from ..target.job import Job
 from . import strong
-from .candidate import Candidate
+from .all_rows import on_all_rows
+from .candidate import Candidate, Excerpt
 from .remainder import remainder_score
 
 MOST_COLUMNS = 300
-_MOST_ROWS = 850  # on which the kernel is learned
-_SUSPECT = (200, _MOST_ROWS), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
+_SUSPECT = (200, 850), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
 _DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
 _HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
 #: With fewer, an index may be chance, and no index at all is tried too. Rows without noise count by their information.
@@ -31,23 +33,32 @@ class Pilot(NamedTuple):
     is_final: bool  # no other search is called for: the indices' form is held, or one search took its whole budget
 
 
-def pilot(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray) -> Pilot:
-    """`draws` is as for `search`."""
-    alone = Search(job, np.random.default_rng(seed), stop)
+def pilot(
+    job: Job, may_have_background: bool, seed: np.random.SeedSequence, draws: int, progress: Progress, stop: np.ndarray
+) -> Pilot:
+    """`draws` is as for `Search.found`. With any, no chain will need the background on all rows at once."""
+    may_have_background &= len(job.problem.columns.straight_form) <= MOST_COLUMNS
+    is_streamed = may_have_background and draws > 0 and job.is_long and job.cells == job.rows
+    alone = Search(job.sample() if is_streamed else job, np.random.default_rng(seed), stop, progress)
     alone.from_nothing()
     found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
-    if len(job.problem.columns.straight_form) <= MOST_COLUMNS and (best := _best_candidate(alone)):
+    if may_have_background and (best := _best_candidate(alone)):
         background, search = best.finish()
+        if is_streamed:
+            return Pilot(replace(background, outliers=None), on_all_rows(search, job, draws), True)
         return Pilot(background, search.found(draws), True)
+    if is_streamed:
+        whole = Search(job, alone.generator, stop, progress)
+        whole.resume(found.model)
+        found = whole.found(draws)
     return Pilot(None, found, is_spent)
 
 
 def _best_candidate(alone: Search) -> Candidate | None:
     """None if the indices alone do better, or if nothing suggests that they might not."""
-    job, n = alone.job, alone.job.rows
-    some = np.sort(np.random.default_rng(0).permutation(n)[:_MOST_ROWS])
+    job, n, excerpt = alone.job, alone.job.rows, Excerpt.of(alone)
     own = strong.own_blocks(alone.draft)
-    alike = strong.likeness(alone.draft, job.problem.columns.take(some).straightened) > 0
+    alike = strong.likeness(alone.draft, job.problem.columns.take(excerpt.rows).straightened) > 0
     has_remainder = remainder_score(alone.draft, job.problem.columns) > np.interp(n, *_SUSPECT)
     pruned = alone.followed_by(job)
     strong_share = strong.drop_weak_indices(pruned.grower)
@@ -64,7 +75,7 @@ def _best_candidate(alone: Search) -> Candidate | None:
         strong.drop_weak_indices(starts[1].grower, np.inf)
     best, most = None, -_TANGLE_ALLOWANCE * n * min(weak, 3) if is_tangle else 0.0
     for start in starts:
-        candidate, gain = _weighed(start, some, alone)
+        candidate, gain = _weighed(start, excerpt, alone)
         gain += candidate.learner.log_prior() - _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
         # Chosen settings overstate the evidence. That is forgiven among correlated columns, whose supports mix slowly.
         gain -= 0 if alike.any() else candidate.learner.freedom
@@ -73,9 +84,9 @@ def _best_candidate(alone: Search) -> Candidate | None:
     return best
 
 
-def _weighed(start: Search, some: np.ndarray, alone: Search) -> tuple[Candidate, float]:
+def _weighed(start: Search, excerpt: Excerpt, alone: Search) -> tuple[Candidate, float]:
     """A working regression about a fit with no background makes the kernel too small, so it is made again."""
-    candidate = Candidate(start, some)
+    candidate = Candidate(start, excerpt)
     gain = _gain(candidate, alone)
     for _ in range(0 if alone.job.family.is_continuous or gain < -_FAR_BEHIND * alone.job.rows else _ROUNDS - 1):
         again = candidate.again()

@@ -66,7 +66,7 @@ class Driver(ExitStack):
 
     def _start(self, seed: np.random.SeedSequence, starts: list[Found]) -> Run:
         search_seeds, chain_seeds = zip(*(each.spawn(2) for each in seed.spawn(self._schedule.chains)), strict=True)
-        searches = starts + self._run_tasks(search, [(each, 0) for each in search_seeds[len(starts) :]])
+        searches = starts + self._run_tasks(search, [(each,) for each in search_seeds[len(starts) :]])
         return warmup.start(self._job, searches, list(chain_seeds), self._schedule.warmup)
 
     def _lengthen(self, run: Run, shortfall: Shortfall) -> bool:

@@ -10,6 +10,7 @@ from ..._core.bases.shapes import catalogue
 from ..._core.draws import Draws
 from ..._core.model.problem import Laws
 from ..._core.moves.birth import Birth
+from ..._core.moves.fill import Fill
 from ..._core.moves.interaction import Interaction
 from ..._core.moves.move import Move
 from ..._core.moves.nudge import Nudge
@@ -23,6 +24,7 @@ from ..target.job import Job
 from ..target.laws import for_all_shapes
 
 _KNOWN = 200
+_FEWEST_TO_FILL = 8  # blocks; among fewer, the full support is no trap
 #: By name: attempts in a sweep (a constant, plus so many for each index and each part), and how the move is made.
 _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Move]]] = {
     "all weights": ((1, 0, 0), lambda tuning, job: Weights(True, 1, tuning.openness)),
@@ -30,6 +32,7 @@ _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Mo
     "weights": ((0, 0.2, 0), lambda tuning, job: Weights(False)),
     "half step": ((0, 0.1, 0), lambda tuning, job: Weights(False, 0.5)),
     "short step": ((0, 0.1, 0), lambda tuning, job: Weights(False, 0.15)),
+    "fill": ((0, 0.5, 0), lambda tuning, job: Fill()),
     "turn": ((0, 0.2, 0), lambda tuning, job: Turn()),
     "swap": ((0, 0.3, 0), lambda tuning, job: Swap(job.sketch)),
     "view": ((0, 0.3, 0), lambda tuning, job: View()),
@@ -83,6 +86,7 @@ class Tuning:
     def adapted(self, laws: Laws, draws: Draws, acceptance: dict[str, float]) -> Self:
         sizes = np.array([1, draws.scalar("dim").mean(), draws.scalar("parts").mean()])
         rates = {name: float(sizes @ rate) for name, (rate, _) in _MOVES.items()}
+        rates["fill"] *= len(self.openness) >= _FEWEST_TO_FILL
         if acceptance.keys() >= _HELD_BOLDNESS.keys():
             rates = _held_rates(acceptance)
         elif acceptance:
@@ -105,11 +109,12 @@ class Tuning:
 
 
 def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
-    """Timid steps are never given up, since bold ones stick in the tails."""
-    rates, needed = {}, 1.0
+    """Timid steps are never given up, since bold ones stick in the tails. One that seldom fails is not repeated."""
+    rates, needed, least = {}, 1.0, np.clip(4 * (1 - acceptance["whole"]), 0.2, 0.6)
     for name, boldness in _HELD_BOLDNESS.items():
         works = min(acceptance[name] / 0.5, 1)
-        rates[name], needed = max(needed * (0.5 + works), 0.6 * boldness), needed * (1 - works)
+        rates[name] = max(needed * min(0.5 + works, 3.5 - 2.5 * acceptance[name]), least * boldness)
+        needed *= 1 - works
     return rates
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from ..._base.progress import SILENT, Progress
 from ..._core.bases.shapes import catalogue
 from ..._core.model.problem import Laws
 from ..._core.search.editor import Editor
@@ -14,9 +15,9 @@ Members = tuple[int, ...]
 
 
 class Draft(Editor):
-    def __init__(self, space: Workspace, laws: Laws) -> None:
+    def __init__(self, space: Workspace, laws: Laws, progress: Progress = SILENT) -> None:
         super().__init__(space)
-        self._refiner = Refiner(space)
+        self._refiner, self._progress = Refiner(space), progress
         self.block_of = np.repeat(np.arange(len(laws.block_start) - 1), np.diff(laws.block_start))
         self._log_resolution = np.log([shape.resolution for shape in catalogue()])
         self.follow(laws)
@@ -64,6 +65,7 @@ class Draft(Editor):
     def refine(self, indices: Iterable[int], steps: int, extra: int = 4) -> None:
         self.check_for_stop()
         self._refiner.refine(list(indices), steps, extra)
+        self._progress.advance("Searching", 1)
 
     def weigh_part(self, members: Members, shapes: Members | None) -> float:
         self.check_for_stop()

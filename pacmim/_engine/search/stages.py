@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.progress import SILENT, Progress
 from ..._core.draws import Draws
 from ..._core.families.gaussian import Gaussian
 from ..._core.families.learned import Learned
 from ..._core.search.scan import column_scores
+from ..._core.workspace import Workspace
 from ..target.job import Job
 from . import simplify
 from .candidates import Scout
@@ -21,6 +23,7 @@ from .laplace import laplace_draws
 _CLIP = 4.0  # residuals count in full up to this many robust standard deviations
 _TURNS = 16
 _WORK_PER_ROW, _LEAST_WORK = 1e6, 1.5e9
+_RESUMED_WORK_PER_ROW, _LEAST_RESUMED_WORK = 2e4, 3e9  # on all rows, after a search of some
 
 
 class Found(NamedTuple):
@@ -30,21 +33,27 @@ class Found(NamedTuple):
     around: Draws  # from Laplace's approximation
 
 
-def search(job: Job, seed: np.random.SeedSequence, draws: int, stop: np.ndarray) -> Found:
+def search(job: Job, seed: np.random.SeedSequence, stop: np.ndarray) -> Found:
+    """Where a chain starts."""
     whole = Search(job, np.random.default_rng(seed), stop)
     whole.from_nothing()
-    return whole.found(draws)
+    return whole.found(0)
 
 
 class Search:
-    def __init__(self, job: Job, generator: np.random.Generator, stop: np.ndarray) -> None:
+    def __init__(self, job: Job, generator: np.random.Generator, stop: np.ndarray, progress: Progress = SILENT) -> None:
         self.job, self.space = job, job.workspace(generator, stop)
-        self._generator, self._stop = generator, stop
-        self.family, self.draft = self.space.family, Draft(self.space, job.problem.laws)
+        self.generator, self._stop, self.progress = generator, stop, progress
+        self.family, self.draft = self.space.family, Draft(self.space, job.problem.laws, progress)
         budget = max(_LEAST_WORK * job.cells / job.rows, _WORK_PER_ROW * job.cells)
         self.grower = Grower(self.draft, Scout(job.problem, generator), _settle, budget)
 
     def from_nothing(self) -> None:
+        if self.job.is_long:
+            first = Search(self.job.sample(), self.generator, self._stop, self.progress)
+            first.from_nothing()
+            self.resume(first.draft.draw())
+            return
         if self.job.family.is_continuous and not self.job.family.is_gaussian:
             self._use_plain_loss()
             self.grower.start()
@@ -52,12 +61,37 @@ class Search:
             self._learn_noise()
         else:
             self.grower.start()
+        self._finish()
+
+    def resume(self, model: Draws) -> None:
+        """From the best model of a sample of the rows. Every choice in it is open again."""
+        draft, job = self.draft, self.job
+        self.grower.budget = job.cells * max(_RESUMED_WORK_PER_ROW, _LEAST_RESUMED_WORK / job.rows)
+        self.space.restore(model)
+        self.grower.reweigh(is_fitted=True)
+        draft.begin()
+        for k, index in enumerate(draft.indices()):  # for their scales and ranges in these rows
+            draft.set_index(k, *index)
+        draft.commit()
+        draft.refine(range(draft.dim), 2)
+        self.grower.reweigh()
+        self.grower.grow(most_effort=1)
+        self._finish()
+
+    def _finish(self) -> None:
         self.grower.finish()
         self.settle_weights(0 if self.family.has_free_scale else 3)
 
+    def workspace_at(self, job: Job, model: Draws) -> Workspace:
+        """Other rows, with their working regression about this model."""
+        space = job.workspace(self.generator, self._stop, most_integrated=0)
+        space.restore(model)
+        space.family.settle()
+        return space
+
     def followed_by(self, job: Job, precision: np.ndarray | None = None) -> "Search":
         """A search on the same rows, from this one's model. A continuous response gets the plain loss."""
-        model, other = self.draft.draw(), Search(job, self._generator, self._stop)
+        model, other = self.draft.draw(), Search(job, self.generator, self._stop, self.progress)
         for rows, theirs in zip(other.space.rows, self.space.rows, strict=True):
             rows.target_array[:], rows.precision_array[:] = theirs.target_array, theirs.precision_array
             rows.variance = theirs.variance

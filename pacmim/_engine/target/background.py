@@ -15,6 +15,8 @@ NEED_LOG_ODDS = -0.7  # a priori, that the fit needs a block
 _LEAST_INFORMATION = 0.2  # that the rows have on a function that is kept, over the prior's
 _MOST_FUNCTIONS, _MOST_CELLS = 500, 20_000_000
 _LEADING_INFORMATION, _LEADING = 10, (24, 160)
+_LEADING_CELLS = 3_200_000  # past this every move would wait on memory
+_MOST_ROWS = 12_000  # on which the eigenfunctions are found
 _WAVES = 8
 _ROWS_AT_A_TIME = 1024
 
@@ -49,6 +51,10 @@ class Background:
         centres = np.unique(points[:, some], axis=1)
         root = cholesky(kernel.correlation(centres, centres) + 1e-8 * np.eye(centres.shape[1]), lower=True)
         root /= np.sqrt(kernel.joint)
+        rows = len(precision)
+        if rows > _MOST_ROWS:
+            sample = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
+            columns, points, precision = columns.take(sample), points[:, sample], precision[sample] * rows / _MOST_ROWS
         parts = anchor.values(columns)
         weight, gram = np.exp(kernel.growth @ anchor.level(parts)) * np.sqrt(precision), 0.0
         for where in _chunks(columns):
@@ -56,11 +62,12 @@ class Background:
             functions = np.vstack([joint, kernel.additive(points[:, where])]) * weight[where]
             gram = gram + functions @ functions.T
         information, axes = eigh(gram, driver="evd")
-        count = min(np.sum(information > _LEAST_INFORMATION), _MOST_FUNCTIONS, _MOST_CELLS // len(precision))
+        count = min(np.sum(information > _LEAST_INFORMATION), _MOST_FUNCTIONS, _MOST_CELLS // rows)
         mixing = axes[:, : -max(count, 1) - 1 : -1].copy()
         mixing[: len(root)] = solve_triangular(root, mixing[: len(root)], lower=True, trans="T")
         frequencies = np.random.default_rng(0).normal(size=(_WAVES, len(low))) * 2 * np.sqrt(kernel.relevance)
-        leading = int(np.clip(np.sum(information > _LEADING_INFORMATION), *_LEADING))
+        leading = min(np.sum(information > _LEADING_INFORMATION), _LEADING_CELLS // rows)
+        leading = int(np.clip(leading, *_LEADING))
         limits = np.array([2 * low - high, 2 * high - low])
         raw = cls(kernel, anchor, need, limits, centres, mixing.T, np.empty(0), frequencies, leading)
         values = np.hstack([raw._eigenfunctions(points[:, where])[0] for where in _chunks(columns)])

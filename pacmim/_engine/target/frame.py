@@ -37,6 +37,11 @@ class Frame:
         family = kind.of(_with_known(data, fixed, known), specification, int(scaling.block_start[-1]))
         return cls(scaling, family, [GroupScaling.of(grouping) for grouping in data.groupings], kept, known=known)
 
+    def beside(self, background: Background | None) -> Self:
+        if background is None:
+            return self
+        return replace(self, family=self.family.beside_background(), background=background)
+
     def columns(self, X: np.ndarray, linear: np.ndarray, earlier: np.ndarray) -> Columns:
         """The core's form of some rows, where `earlier` has all responses but the last."""
         columns = self.scaling.columns(X, linear if self.kept is None else self.kept.beside(X, linear))

@@ -12,7 +12,7 @@ from ..._core.workspace import Workspace
 from .background import Background
 from .frame import Frame
 
-_SKETCH_ROWS = 128
+_SKETCH_ROWS, _SAMPLE_ROWS = 128, 20_000
 _MOST_CELLS, _FEWEST_WAYS = 15_000_000, 8  # of the background's values in all ways of all incomplete rows
 
 
@@ -38,6 +38,19 @@ class Job:
         """Rows times the predictor's columns."""
         return self.problem.response.offset.size
 
+    @property
+    def is_long(self) -> bool:
+        """Whether a search should start on a sample of the rows. Groups and gaps tie the rows together."""
+        return self.rows > 2 * _SAMPLE_ROWS and not self.problem.response.groupings and self.problem.ways is None
+
+    def sample(self) -> Self:
+        """Of a long job."""
+        return self.take(np.sort(np.random.default_rng(0).choice(self.rows, _SAMPLE_ROWS, replace=False)))
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        problem = self.problem
+        return replace(self, problem=Problem(problem.columns.take(rows), problem.laws, problem.response.take(rows)))
+
     def workspace(self, generator: np.random.Generator, stop: np.ndarray, **options: int) -> Workspace:
         space = Workspace(self.problem, self.family.core(), generator, stop, **options)
         if self.background is not None:
@@ -53,8 +66,7 @@ class Job:
         if background.outliers is not None:
             response = replace(response, is_outlier=np.isin(np.arange(self.rows), background.outliers))
         ways = self.problem.ways and _ways_beside(self.problem.ways, background, len(columns.background))
-        frame = replace(self.frame, family=self.family.beside_background(), background=background)
-        return replace(self, problem=Problem(columns, laws, response, ways), frame=frame)
+        return replace(self, problem=Problem(columns, laws, response, ways), frame=self.frame.beside(background))
 
     @cached_property
     def sketch(self) -> np.ndarray:
