@@ -49,4 +49,6 @@ def publish(name, table, note=""):
     text = "\n".join("| " + " | ".join(map(cell, row)) + " |" for row in rows) + (f"\n\n{note}" if note else "")
     print(text)
     block = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    PAGE.write_text(block.sub(lambda _: text + "\n", PAGE.read_text(encoding="utf-8"), count=1), encoding="utf-8")
+    page, count = block.subn(lambda _: text + "\n", PAGE.read_text(encoding="utf-8"), count=1)
+    assert count, f"{PAGE.name} has no block {name!r}"
+    PAGE.write_text(page, encoding="utf-8")

@@ -6,6 +6,7 @@ python benchmarks/mixing.py
 import sys
 from dataclasses import replace
 from itertools import combinations, product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,17 +16,18 @@ from scipy.stats import chisquare
 import pacmim
 from pacmim import datasets
 from pacmim._core import sweep
-from pacmim._core.families.gaussian import Gaussian
+from pacmim._engine.fitting import prepare
 from pacmim._engine.sampler import warmup
 from pacmim._engine.sampler.chain import advance
 from pacmim._engine.sampler.tuning import Tuning
 from pacmim._engine.search.editing import Draft
 from pacmim._engine.search.stages import Found
-from pacmim._engine.target import job as jobs
+from pacmim._engine.target.job import Job
 from pacmim._results.mixing import mcse
 
 sys.path.insert(0, str(ROOT / "tests"))
 from core import exactness, toy  # the tests' simulator of the prior
+from core.cases import CASES
 
 WEAK = datasets.HARD["weak"]
 PROBLEMS = {"weak": WEAK, "weaker": replace(WEAK, link=lambda a, b: np.sin(2 * a) + 0.057 * b**2)}
@@ -36,7 +38,7 @@ def forced_start(name, dim):
     """No search: the indices are random single columns, and the chain tunes itself alone."""
     data, rng = datasets.sample(PROBLEMS[name], 0), np.random.default_rng(dim)
     model = pacmim.MultiIndex(data.y, data.X)
-    job = jobs.prepare(model._data.observations(), model._specification)
+    job = prepare(model._data.observations(), model._specification)
     draft = Draft(job.workspace(rng, STOP), job.problem.laws)
     draft.reweigh()
     for k, direction in enumerate(rng.permutation(np.eye(10))[:dim]):
@@ -44,7 +46,7 @@ def forced_start(name, dim):
         draft.set_direction(k, direction, False)
         draft.set_part((k,), (draft.shape(3),))
         draft.commit()
-    start = Found(draft.draw(), np.zeros(0), np.zeros(10), np.ones(20), None)
+    start = Found(draft.draw(), np.zeros(10), np.zeros(0), None)
     run = warmup.start(job, [start], [np.random.SeedSequence(dim)], 1000)
     while not run.is_warm:
         run.add([advance(job, run.tuning, run.states[0], run.goal, 1, STOP)])
@@ -57,14 +59,17 @@ def forced_start(name, dim):
 
 def calibration(replications):
     """The p value of uniform ranks for each statistic, from the default moves on a small problem."""
-    problem, rng, ranks = toy.problem(30), np.random.default_rng(0), []
-    job, space = jobs.Job(problem, None, None), toy.workspace(problem, Gaussian())
-    cases = exactness.replications(problem, Gaussian(), lambda rng: [toy.prior_sd(rng)], replications)
+    problem, gaussian, rng, ranks = toy.problem(30), CASES["gaussian"], np.random.default_rng(0), []
+    job = Job(problem, SimpleNamespace(family=gaussian.family, background=None))
+    space, cases = (
+        toy.workspace(problem, gaussian.family.core()),
+        exactness.replications(problem, gaussian, replications),
+    )
     moves = list(Tuning.first(problem.laws, cases[0].draw, np.zeros(4), np.zeros(0)).moves(job).values())
     for case in cases:
-        space.rows.y_array[:] = case.y
-        space.restore(toy.as_draw(problem, [], [], [1]), np.zeros(0))
-        draws = sweep.run(space, moves, 24, 20)[0].take(np.arange(5, 24))
+        space.rows[0].y_array[:] = case.y[0]
+        space.restore(toy.as_draw(problem, [], [], [1]))
+        draws = sweep.run(space, moves, 24, 20).take(np.arange(5, 24))
         true, drawn = (toy.statistics(each) | {"sd": each.family[:, 0]} for each in (case.draw, draws))
         gaps = {name: np.round(drawn[name] - true[name], 9) for name in true}
         ranks.append({name: np.sum(gap < 0) + rng.integers(np.sum(gap == 0) + 1) for name, gap in gaps.items()})

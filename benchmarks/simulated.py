@@ -1,6 +1,6 @@
 """Risk, dimension, convergence and coverage of the default fit on the simulated scenarios.
 
-python benchmarks/simulated.py [scenarios] [hard]
+python benchmarks/simulated.py [scenarios] [hard] [small]
 """
 
 import sys
@@ -13,34 +13,35 @@ from harness import cpu_time, geometric_mean, measure, publish
 import pacmim
 from pacmim import datasets
 
-#: Median risk of the best of the peers that docs/benchmarks.md lists, and of a NumPy prototype of the search.
-RECORDED = pd.DataFrame(
+#: Median risk of the best of the peers that docs/benchmarks.md lists.
+BEST_PEER = pd.Series(
     {
-        "additive": (3.5e-4, 1.4e-4),
-        "single": (8.2e-4, 2.0e-5),
-        "pursuit": (1.1e-4, 4.1e-5),
-        "ratio": (4.5e-2, 7.1e-2),
-        "interaction": (1.3e-2, 2.0e-3),
-        "three": (1.4e-2, 1.4e-3),
-        "wide": (3.6e-2, 4.7e-3),
-        "wide_correlated": (2.1e-2, 3.0e-3),
-        "phase": (1.7e-2, 2.1e-3),
-        "hermite3": (1.8e-3, 1.4e-3),
-        "heavy": (1.0e-3, 2.2e-4),
-        "parity": (6.0e-1, 3.0e-3),
-        "product": (7.5e-2, 2.1e-3),
-        "phase_wide": (6.6e-1, 8.9e-3),
-        "oscillating": (1.0, 1.0),
-        "five": (3.6e-2, 1.1e-2),
-        "dense": (1.4e-2, 1.0e-2),
-        "kinked": (2.4e-2, 2.8e-2),
-        "weak": (9.0e-2, 3.2e-2),
-        "friedman": (2.3e-3, 7.7e-4),
+        "additive": 3.5e-4,
+        "single": 8.2e-4,
+        "pursuit": 1.1e-4,
+        "ratio": 4.5e-2,
+        "interaction": 1.3e-2,
+        "three": 1.4e-2,
+        "wide": 3.6e-2,
+        "wide_correlated": 2.1e-2,
+        "phase": 1.7e-2,
+        "hermite3": 1.8e-3,
+        "heavy": 1.0e-3,
+        "parity": 6.0e-1,
+        "product": 7.5e-2,
+        "phase_wide": 6.6e-1,
+        "oscillating": 1.0,
+        "five": 3.6e-2,
+        "dense": 1.4e-2,
+        "kinked": 2.4e-2,
+        "weak": 9.0e-2,
+        "friedman": 2.3e-3,
     },
-    ["best peer", "prototype"],
-).T
+    name="best peer",
+)
 TABLE_1 = pd.Series({"additive": 0.0850, "single": 0.0304, "pursuit": 0.0528})
 WITH_WEIGHTS = ("single", "pursuit", "phase", "hermite3", "heavy")
+LINKS = [np.tanh, np.square, np.sin, np.cos, lambda z: np.exp(z / 2), lambda z: z + np.sin(2 * z)]
 
 
 def weights_covered(result, data):
@@ -74,13 +75,26 @@ def default_fit(name, seed):
     }
 
 
+def small_fit(seed):
+    """300 rows, with one or two indices on a few of 5 to 20 columns, under links and noise that vary with the seed."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(300, rng.integers(5, 21)))
+    f = np.zeros(300)
+    for link in rng.choice(LINKS, 1 + seed % 2):
+        columns = rng.permutation(X.shape[1])[: rng.integers(1, 4)]
+        z = X[:, columns] @ (rng.uniform(0.5, 1, len(columns)) * rng.choice([-1, 1], len(columns)))
+        f += link(z / z.std())
+    y = f + rng.uniform(0.1, 0.5) * f.std() * rng.normal(size=300)
+    result = pacmim.MultiIndex(y, X).fit(rng=seed, n_jobs=1)
+    return {"answers": result.convergence[["predictions", "effects"]].all(), "all": result.converged}
+
+
 def overview(names, seeds):
     fits = measure(default_fit, [(name, seed) for seed in range(seeds) for name in names])
     by_name = fits.groupby("name", sort=False)
-    table = by_name.agg({"risk": "median", "dim right": "sum", "converged": "sum"}).join(RECORDED)
-    ratios = [geometric_mean(table.risk / table[column]) for column in RECORDED]
+    table = by_name.agg({"risk": "median", "dim right": "sum", "converged": "sum"}).join(BEST_PEER)
     note = (
-        f"Geometric mean of the ratio to the best peer {ratios[0]:.2f}, and to the prototype {ratios[1]:.2f}. "
+        f"Geometric mean of the ratio to the best peer {geometric_mean(table.risk / table[BEST_PEER.name]):.2f}. "
         f"`dim` is right in {fits['dim right'].sum()} of {len(fits)} fits, and {fits.converged.sum()} converged. "
         f"Of {fits.sure.sum()} columns with inclusion probability above 0.9, {fits['false'].sum()} are false."
     )
@@ -102,6 +116,12 @@ def hard():
     publish("hard", *overview(datasets.HARD, 3)[1:])
 
 
+def small():
+    counts = measure(small_fit, product(range(100)))[["answers", "all"]].sum()
+    table = counts.set_axis(["predictions and effects", "structure too"]).to_frame("converged, of 100")
+    publish("small", table)
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("scenarios", "hard"):
-        {"scenarios": scenarios, "hard": hard}[part]()
+    for part in sys.argv[1:] or ("scenarios", "hard", "small"):
+        {"scenarios": scenarios, "hard": hard, "small": small}[part]()

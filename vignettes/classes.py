@@ -3,27 +3,26 @@
 #
 # ## Unordered
 #
-# Which of three cultivars is a wine from? The table has the chemistry of 178 Italian wines (Forina and others, from the
-# UCI repository), and ships with scikit-learn. Predictions are probabilities, with a column for each class.
+# Who travels by air, train, bus or car? The table has 210 trips between Sydney, Canberra and Melbourne (Greene and
+# Hensher, 1997), and ships with statsmodels. Predictions are probabilities, with a column for each class.
 
 # %%
 import matplotlib.pyplot as plt
 import pandas as pd
-from sklearn.datasets import load_wine
-from statsmodels.datasets import anes96
+from statsmodels.datasets import anes96, modechoice
 
 import pacmim
 
-wines = load_wine(as_frame=True).frame
-wines["cultivar"] = wines.pop("target").map({0: "A", 1: "B", 2: "C"})
-res = pacmim.MultiIndex.from_formula("cultivar ~ alcohol + malic_acid", wines, family="multinomial", dim=2).fit(rng=0)
-print(res.predict(wines.iloc[[0, 70, 140]]).round(2))
+trips = modechoice.load_pandas().data.query("choice == 1").rename(columns={"hinc": "income", "psize": "party"})
+trips["mode"] = trips["mode"].map({1: "air", 2: "train", 3: "bus", 4: "car"})
+res = pacmim.MultiIndex.from_formula("mode ~ income + party", trips, family="multinomial").fit(rng=0)
+print(res.predict({"income": [10, 60], "party": 1}).round(2))
 
 # %% [markdown]
 # Each effect has a row for each class, and a variable's changes sum to 0.
 
 # %%
-print(res.effects("alcohol").round(2).to_string(index=False))
+print(res.effects("income").round(2).to_string(index=False))
 
 # %% [markdown]
 # ## Ordered
@@ -40,6 +39,6 @@ ordered = model.fit(rng=0)
 print(ordered.summary())
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(9.6, 3.4), layout="constrained")
-res.plot_prediction(["alcohol"], ax=left)
+res.plot_prediction(["income"], ax=left)
 ordered.plot_prediction(["selfLR"], ax=right)
 plt.show()

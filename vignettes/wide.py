@@ -2,8 +2,11 @@
 # # More columns than rows
 #
 # A real table never says which of its columns are false leads, so this page adds some that are known to be. It takes
-# 200 of the 442 diabetes patients of Efron, Hastie, Johnstone and Tibshirani (2004), which ship with scikit-learn, and
+# 300 of the 442 diabetes patients of Efron, Hastie, Johnstone and Tibshirani (2004), which ship with scikit-learn, and
 # hides their 10 measurements among 490 decoys: copies of those columns, shuffled among the patients.
+#
+# The default prior leaves room for an index that holds every column. With so weak a signal, chains pass slowly between
+# that and the sparse ones, and do not converge. `sparsity=3` says that only a few columns are expected to matter.
 
 # %%
 import matplotlib.pyplot as plt
@@ -21,24 +24,23 @@ rng = np.random.default_rng(0)
 decoys = pd.DataFrame({f"decoy{k}": rng.permutation(real.iloc[:, k % 10]) for k in range(490)})
 X, y = real.join(decoys), progression
 
-res = pacmim.MultiIndex(y[:200], X[:200]).fit(rng=0)
+res = pacmim.MultiIndex(y[:300], X[:300], prior=pacmim.Prior(sparsity=3)).fit(rng=0)
 print(res.summary())
 
 # %% [markdown]
 # Body mass (`bmi`) and triglycerides (`s5`) stand out. Among 490 decoys a few match the response by chance, and get
-# middling probabilities. Where chains disagree about how many such weak columns to keep, the summary says so:
-# [When chains disagree](../docs/convergence.md) has the remedies.
+# middling probabilities.
 #
-# ## Against the lasso, on the other 242 patients
+# ## Against the lasso, on the other 142 patients
 
 # %%
-lasso = make_pipeline(StandardScaler(), LassoCV(alphas=np.geomspace(40, 1, 20))).fit(X[:200], y[:200])
+lasso = make_pipeline(StandardScaler(), LassoCV(alphas=np.geomspace(40, 1, 20))).fit(X[:300], y[:300])
 for name, fit, chosen in [("pacmim", res, res.inclusion_probs > 0.5), ("lasso", lasso, lasso[-1].coef_ != 0)]:
-    r2 = 1 - np.mean((y[200:] - fit.predict(X[200:])) ** 2) / y[200:].var()
+    r2 = 1 - np.mean((y[300:] - fit.predict(X[300:])) ** 2) / y[300:].var()
     print(f"{name}: R2 {r2:.2f}, {sum(chosen[:10])} real columns and {sum(chosen[10:])} decoys chosen")
 
-bands = res.get_prediction(X[200:]).summary_frame(alpha=0.1)
-print(f"90% prediction intervals cover {y[200:].between(bands.obs_ci_lower, bands.obs_ci_upper).mean():.0%}")
+bands = res.get_prediction(X[300:]).summary_frame(alpha=0.1)
+print(f"90% prediction intervals cover {y[300:].between(bands.obs_ci_lower, bands.obs_ci_upper).mean():.0%}")
 
 # %% [markdown]
 # ## Would other patients give the same columns?

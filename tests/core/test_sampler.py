@@ -26,7 +26,8 @@ def errors_from(values, expected, expected_error=0):
 def test_without_the_likelihood_the_default_prior_comes_back():
     rng = np.random.default_rng(0)
     model = pacmim.MultiIndex(rng.normal(size=20), rng.normal(size=(20, 4)), max_dim=3)
-    draws = model.fit(lam=1e-12, chains=1, draws=8000, rng=0)._fit.posterior.draws
+    result = model.fit(lam=1e-12, chains=1, draws=8000, rng=0)
+    draws = result._fit.posterior.draws
     dim, first_index, first_part = draws.scalar("dim"), draws.starts[:-1, 0], draws.starts[:-1, 2]
     checks = [(dim == d, 2.0**-d / 1.875) for d in range(4)]
     sizes = draws.indices[first_index[dim == 1], 0]
@@ -35,6 +36,8 @@ def test_without_the_likelihood_the_default_prior_comes_back():
     kinds = np.array([shape.kind for shape in toy.catalogue()])
     checks += [(kinds[shapes] == kind, laws.shape_law("auto")[0, kinds == kind].sum()) for kind in set(kinds)]
     checks += [(draws.scalar("parts")[dim == 2] == 3, 1 / 2), (draws.scalar("parts")[dim == 3] - 3, 3 / 3 + 1 / 9)]
+    holds_first = [0 in columns for columns in np.split(draws.entries[:, 0], draws.starts[1:-1, 1])]
+    checks += [(holds_first, result.inclusion_table().prior.iloc[0])]
     assert max(errors_from(*check) for check in checks) < 4
 
 

@@ -72,6 +72,22 @@ def test_a_killed_fit_resumes_to_the_same_draws(model, reference, tmp_path, monk
         model.fit(**SHORT | {"rng": 1}, checkpoint=path)
 
 
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda whole: whole[:-9], "truncated or damaged"),
+        (lambda whole: whole.replace(b"pacmim ", b"pacmim 9", 1), "another release"),
+        (lambda whole: b"a,b\n1,2\n", "was not written by a fit"),
+    ],
+)
+def test_a_spoiled_checkpoint_is_refused(model, tmp_path, spoil, message):
+    path = tmp_path / "fit.checkpoint"
+    model.fit(**SHORT, checkpoint=path)
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(ValueError, match=message):
+        model.fit(**SHORT, checkpoint=path)
+
+
 @posix_only
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_the_workers_and_the_next_fit_works(model, reference, monkeypatch, n_jobs):
@@ -112,6 +128,8 @@ def test_the_progress_bar_counts_draws(model, capsys, monkeypatch):
     monkeypatch.setattr("pacmim._base.progress._DELAY", 0)
     model.fit(**SHORT, progress=True)
     assert "draws" in capsys.readouterr().err
+    model.fit("map", rng=0, progress=True)
+    assert "steps" in capsys.readouterr().err
 
 
 @posix_only

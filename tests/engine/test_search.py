@@ -14,6 +14,7 @@ FAR_BELOW_THE_PEERS = {
     "hermite3": 5e-3,
     "parity": 2e-2,
     "product": 2e-2,
+    "phase_wide": 2e-2,
     "oscillating": 2e-2,
     "dense": 2e-2,
 }
@@ -26,6 +27,20 @@ def test_scenario(name):
     assert result.dim == len(data.W)
     assert datasets.subspace_distance(result.directions.T, data.W) < 0.15
     assert datasets.relative_excess_risk(result.predict(data.X_test), data) < FAR_BELOW_THE_PEERS[name]
+
+
+@pytest.mark.parametrize(("link", "dim", "rows"), [(np.abs, 1, 150), (np.square, 1, 150), (np.multiply, 2, 250)])
+def test_dense_directions_are_found_from_few_rows(link, dim, rows):
+    rng = np.random.default_rng(100)
+    X, W = rng.normal(size=(rows, 50)), np.linalg.qr(rng.normal(size=(50, dim)))[0].T
+    result = pacmim.MultiIndex(link(*W @ X.T) + 0.05 * rng.normal(size=rows), X).fit("map", rng=0)
+    assert result.dim == dim
+    assert datasets.subspace_distance(result.directions.T, W) < 0.2
+
+
+def test_dense_starts_find_nothing_in_noise():
+    for rng in map(np.random.default_rng, range(5)):
+        assert pacmim.MultiIndex(np.abs(rng.normal(size=150)), rng.normal(size=(150, 50))).fit("map", rng=0).dim == 0
 
 
 def test_twelve_additive_columns_are_all_kept():

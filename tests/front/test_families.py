@@ -7,6 +7,7 @@ import statsmodels.api as sm
 from base_data import base_table, quick_fit
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from pacmim import MultiIndex, Prior, Quantile
 
@@ -44,10 +45,17 @@ def linear_case(name):
             groups = np.arange(N) // 5
             y, options = mean + noise + rng.normal(size=N // 5)[groups], {"groups": groups}
             peer = sm.MixedLM(y, design, groups).fit()
+        case "poisson":
+            y, options = rng.poisson(np.exp(mean + offset)), {"family": name, "offset": offset}
+            peer = sm.GLM(y, design, sm.families.Poisson(), offset).fit()
+        case "gamma":
+            y, options = rng.gamma(3, np.exp(mean) / 3), {"family": name}
+            peer = sm.GLM(y, design, sm.families.Gamma(sm.families.links.Log())).fit()
     return y, X, options, peer
 
 
 CASES = ["auto", "gaussian", "student", "weights and offset", "binomial", "proportions", "negbinomial", "groups"]
+CASES += ["poisson", "gamma"]
 
 
 @pytest.mark.parametrize("method", ["map", "mcmc"])
@@ -61,6 +69,59 @@ def test_linear_coefficients_agree_with_statsmodels(name, method):
     assert (abs(res.params.to_numpy()[-2:] - peer.params[1:3]) < 0.35 * slack * se).all()
     assert_allclose(res.bse.to_numpy()[-2:], se, rtol=0.15 * slack)
     assert (abs(res.conf_int().to_numpy()[-2:] - peer.conf_int()[1:3]) < 0.6 * slack * se[:, None]).all()
+
+
+@pytest.mark.parametrize("method", ["map", "mcmc"])
+@pytest.mark.parametrize("family", ["ordinal", "multinomial", "cox", "weibull"])
+def test_classes_and_hazards_agree_with_statsmodels(family, method):
+    rng, options = np.random.default_rng(5), {}
+    X = rng.normal(size=(3 * N, 2))
+    mean = X @ [0.8, -0.5]
+    if family == "ordinal":
+        y = np.digitize(mean + rng.logistic(size=len(X)), [-1, 0, 1.5])
+        peer = OrderedModel(y, X, distr="logit").fit(method="newton", disp=False)
+        params, se = peer.params[:2], peer.bse[:2]
+    elif family == "multinomial":
+        y = (np.column_stack([0 * mean, mean, X[:, 1] - 0.5]) + rng.gumbel(size=(len(X), 3))).argmax(axis=1)
+        peer = sm.MNLogit(y, sm.add_constant(X)).fit(disp=False)
+        params, se = peer.params[1:].T.ravel(), peer.bse[1:].T.ravel()
+    else:
+        life, end = rng.exponential(np.exp(-mean)) ** 0.7, rng.uniform(0.5, 3, len(X))
+        y, options = np.minimum(life, end), {"event": life < end}
+        peer = sm.PHReg(y, X, life < end).fit()
+        params, se = peer.params, peer.bse
+    model = MultiIndex(y, rng.normal(size=(len(X), 2)), linear=X, dim=0, family=family, **options)
+    res = quick_fit(model, method=method, draws=400)
+    assert (abs(res.params - params) < 0.5 * se).all()
+    assert_allclose(res.bse, se, rtol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("family", "y", "message"),
+    [
+        ("poisson", [0, 1, -2], "'y'.* has the negative value -2"),
+        ("negbinomial", [0, 1, 2.5], "'y'.* whole numbers"),
+        ("gamma", [0, 1, 2.5], "'y'.* is 0 or negative in 10 of its rows"),
+        ("ordinal", ["low", "mid", "high"], "'y'.* text in no stated order"),
+        ("binomial", ["low", "mid", "high"], "'y'.* two classes, not 3"),
+        ("auto", ["low", "mid", "high"], "'y' has the classes.*multinomial"),
+        ("weibull", [1, 2, 3], "needs a response Surv"),
+    ],
+)
+def test_a_response_that_does_not_suit_its_family(family, y, message):
+    with pytest.raises(ValueError, match=message):
+        MultiIndex.from_formula("y ~ x1", base_table(30).assign(y=y * 10), family=family)
+
+
+def test_keep_gives_a_confounded_treatment_the_interval_of_least_squares():
+    rng = np.random.default_rng(6)
+    table = pd.DataFrame(rng.normal(size=(N, 5)), columns=list("abcde"))
+    table["t"] = 1.0 * (rng.random(N) < expit(2 * (table.a + table.b)))
+    table["y"] = 0.1 * table.t + table.a + 0.15 * table.b + rng.normal(size=N)
+    found = quick_fit(MultiIndex.from_formula("y ~ .", table, keep=["t"]), draws=300).contrast({"t": 1}, {"t": 0})
+    peer = sm.OLS.from_formula("y ~ t + a + b", table).fit()
+    assert abs(found.estimate - peer.params["t"]) < 0.6 * peer.bse["t"]
+    assert 0.9 < found.se / peer.bse["t"] < 1.3
 
 
 @pytest.mark.parametrize("name", ["gaussian", "binomial"])

@@ -18,6 +18,7 @@ from pandas.testing import assert_frame_equal
 
 import pacmim
 from pacmim._base.storage import FORMAT_VERSION, dumps, loads
+from pacmim._engine.target.laws import stored_laws
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 STORED = sorted(path for path in FIXTURES.glob("format*/*") if path.suffix in (".pacmim", ".pickle"))
@@ -42,6 +43,19 @@ def test_stored_fits_open_predict_and_run_on(path):
         longer = res.extend(8, n_jobs=1)
         assert len(longer.trace) == 2 * len(res.trace)
         assert (longer.fittedvalues - res.fittedvalues).std() < res.resid.std()
+
+
+@pytest.mark.parametrize(
+    ("name", "of_dim", "of_scales"), [("auto", -72.7932396, 6.14927088), ("binomial", -127.936494, 36.8956253)]
+)
+def test_format_1_is_extended_under_its_own_prior(name, of_dim, of_scales):
+    """It stored no tables. Whoever changes the default prior must keep these for it."""
+    laws = stored_laws(
+        pacmim.load(FIXTURES / "format1" / f"{name}.pacmim").extend(1)._fit.posterior.continuation["laws"]
+    )
+    of_shapes = laws.shape_law @ np.arange(laws.shape_law.shape[1])
+    found = laws.log_dim.sum(), laws.scales @ laws.scale_law, laws.log_support[0, 1:].sum(), *of_shapes
+    assert_allclose([*found, laws.fixed_variance], [of_dim, of_scales, -10.9204559, 4.09760727, 1.74431085, 100])
 
 
 @pytest.fixture(scope="module")

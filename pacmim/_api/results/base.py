@@ -25,6 +25,6 @@ class Base:
     @property
     def _weighed_indices(self) -> Indices:
         """For whoever asks for weights."""
-        if message := unresolved_indices(self._fit, self._diagnostics):
+        if self._indices.dim and (message := unresolved_indices(self._fit, self._diagnostics)):
             warn(message, ConvergenceWarning)
         return self._indices

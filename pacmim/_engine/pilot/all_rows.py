@@ -2,7 +2,7 @@
 
 The background's functions would not fit in memory on so many rows. So the rows pass once, in batches, and leave only
 the information and the score of the link's coefficients, the background's and the weights. One step from an estimate
-on thousands of rows is as efficient as the mode itself (Le Cam, 1956). The link's form and the family's parameters stay.
+on thousands of rows is as efficient as the mode itself (Le Cam, 1956). The link's form and the noise stay.
 """
 
 from dataclasses import replace

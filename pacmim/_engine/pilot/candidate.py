@@ -34,7 +34,7 @@ class Excerpt(NamedTuple):
 
     @classmethod
     def of(cls, alone: Search) -> Self:
-        rows = np.sort(np.random.default_rng(0).permutation(alone.job.rows)[:_MOST_ROWS])
+        rows = alone.job.some_rows(_MOST_ROWS)
         alone.draft.fit()
         fitted = np.array([own.fitted_array[rows] for own in alone.space.rows])
         return cls(rows, fitted, float(np.clip(_SHARPENED_PAST / alone.job.rows, _LEAST_NOISE, 1)))
@@ -53,7 +53,8 @@ class Candidate:
         pruned.grower.reweigh()
         self._anchor = Anchor.of(pruned.draft.draw(), job.problem.columns)
         self.learner = Learner(
-            [_sample(pruned, self._anchor, excerpt, c) for c in range(len(pruned.space.rows))], pruned.draft.check_for_stop
+            [_sample(pruned, self._anchor, excerpt, c) for c in range(len(pruned.space.rows))],
+            pruned.draft.check_for_stop,
         )
         if settings is not None:
             self.learner.settings = settings
@@ -70,6 +71,12 @@ class Candidate:
         search.settle_weights(3)
         search.grower.finish()
         return search
+
+    def unpaid(self) -> float:
+        """After `fit`, in log evidence: a factor that has left the indices lives on in the anchor, weights and all."""
+        before, after = (strong.own_blocks(each.draft).any(axis=0) for each in (self._pruned, self._search))
+        extra_weights = np.diff(self._pruned.draft.laws.block_start) - 1
+        return extra_weights[before & ~after].sum() * np.log(self._pruned.job.rows) / 2
 
     def again(self) -> "Candidate":
         """After `fit`: with the kernel learned on the working regression about that fit."""

@@ -101,7 +101,7 @@ def _gain(candidate: Candidate, alone: Search) -> float:
     """Of the model with this background over the one without. Continuous responses meet one loss in both."""
     without = alone.followed_by(alone.job, candidate.precision)
     if not alone.job.family.is_continuous:
-        return candidate.fit().draft.laplace_score() - without.draft.laplace_score()
+        return candidate.fit().draft.laplace_score() - candidate.unpaid() - without.draft.laplace_score()
     if without.draft.score / len(candidate.precision) - candidate.learner.evidence_per_row > _HOPELESS:
         return -np.inf
     pair = candidate.fit(), without
@@ -112,4 +112,4 @@ def _gain(candidate: Candidate, alone: Search) -> float:
         search.draft.rescale(True)
         search.draft.refine(range(search.draft.dim), 3, -1)
         search.draft.rescale(True)
-    return pair[0].draft.score - pair[1].draft.score
+    return pair[0].draft.score - candidate.unpaid() - pair[1].draft.score

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ..._contract.family import Family
 from ..._core.model.problem import Problem, Ways
@@ -12,7 +14,7 @@ from ..._core.workspace import Workspace
 from .background import Background
 from .frame import Frame
 
-_SKETCH_ROWS, _SAMPLE_ROWS = 128, 20_000
+_SKETCH_ROWS, _SAMPLE_ROWS, _FEWEST_OF_A_LEVEL = 128, 20_000, 4
 _MOST_CELLS, _FEWEST_WAYS = 15_000_000, 8  # of the background's values in all ways of all incomplete rows
 
 
@@ -45,7 +47,19 @@ class Job:
 
     def sample(self) -> Self:
         """Of a long job."""
-        return self.take(np.sort(np.random.default_rng(0).choice(self.rows, _SAMPLE_ROWS, replace=False)))
+        return self.take(self.some_rows(_SAMPLE_ROWS))
+
+    def some_rows(self, count: int) -> np.ndarray:
+        """So many at random, and a few more of each rare level, whose effect would otherwise be lost."""
+        rng, values = np.random.default_rng(0), self.problem.columns.values
+        order = rng.permutation(self.rows)
+        found = [order[:count]]
+        for first, end in pairwise(self.problem.laws.block_start if count < self.rows else ()):
+            if end - first > 1 or len(np.unique(values[first, found[0]])) <= 2:
+                labels = pd.Series(sum(rng.normal() * column for column in values[first:end])[order].round(9))
+                found.append(order[labels.groupby(labels).head(_FEWEST_OF_A_LEVEL).index[: count // 2]])
+        rare = np.setdiff1d(np.concatenate(found), found[0])
+        return np.union1d(found[0], rng.permutation(rare)[: count // 4])
 
     def take(self, rows: np.ndarray | slice) -> Self:
         problem = self.problem
