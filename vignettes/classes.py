@@ -15,7 +15,7 @@ import pacmim
 
 trips = modechoice.load_pandas().data.query("choice == 1").rename(columns={"hinc": "income", "psize": "party"})
 trips["mode"] = trips["mode"].map({1: "air", 2: "train", 3: "bus", 4: "car"})
-res = pacmim.MultiIndex.from_formula("mode ~ income + party", trips, family="multinomial").fit(rng=0)
+res = pacmim.MultiIndex.from_formula("mode ~ income + party", trips, family="multinomial", dim=2).fit(rng=0)
 print(res.predict({"income": [10, 60], "party": 1}).round(2))
 
 # %% [markdown]

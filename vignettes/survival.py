@@ -2,7 +2,8 @@
 # # Survival
 #
 # A simulated trial, so that the truth is known. The drug multiplies the hazard by 0.6. The hazard also rises with age
-# and with a marker, but only once their sum is above average. Two more columns do nothing.
+# and with a marker, but only once their sum is above average. Two more columns do nothing. `dim=1` asks for one risk
+# score.
 
 # %%
 import matplotlib.pyplot as plt
@@ -19,7 +20,7 @@ death = 8 * (rng.exponential(size=n) / (np.exp(frailty) * np.where(trial.arm == 
 end = rng.uniform(3, 10, n)
 trial = trial.assign(years=np.minimum(death, end), died=death < end)
 
-res = pacmim.MultiIndex.from_formula("Surv(years, died) ~ .", trial, keep=["arm"]).fit(rng=0)
+res = pacmim.MultiIndex.from_formula("Surv(years, died) ~ .", trial, keep=["arm"], dim=1).fit(rng=0)
 print(res.summary())
 
 # %% [markdown]

@@ -24,6 +24,7 @@ _MOST_KEPT, _MOST_SWEEPS = 2000, 16_000  # by a chain, when the diagnostics deci
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
 _HOPE = 2  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
+_NEAR = 2  # a run that promises to pass within so many times its length gets as many times the budget
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
 _WAIT_FOR_HELD = 2  # held indices are waited for only if the run need grow no more than this
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
@@ -72,7 +73,8 @@ class Driver(ExitStack):
     def _lengthen(self, run: Run, shortfall: Shortfall) -> bool:
         """Sets the next goal. False once the diagnostics pass, or show that they would not by the cap."""
         sweeps = run.length * run.thin
-        room = min(_MOST_SWEEPS - sweeps, (self._budget - run.work) / run.sweep_work)
+        is_near = max(shortfall.answers, shortfall.structure * (self._job.background is None)) <= _NEAR
+        room = min(_MOST_SWEEPS - sweeps, (self._budget * (_NEAR if is_near else 1) - run.work) / run.sweep_work)
         reach = _HOPE * (1 + room / sweeps)
         is_awaited = shortfall.structure <= _WAIT_FOR_HELD or (
             self._job.background is None and (shortfall.structure <= reach or run.work <= _PATIENCE)
