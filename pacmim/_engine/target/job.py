@@ -56,7 +56,7 @@ class Job:
         found = [order[:count]]
         for first, end in pairwise(self.problem.laws.block_start if count < self.rows else ()):
             if end - first > 1 or len(np.unique(values[first, found[0]])) <= 2:
-                labels = pd.Series(sum(rng.normal() * column for column in values[first:end])[order].round(9))
+                labels = pd.Series((rng.normal(size=end - first) @ values[first:end])[order].round(9))
                 found.append(order[labels.groupby(labels).head(_FEWEST_OF_A_LEVEL).index[: count // 2]])
         rare = np.setdiff1d(np.concatenate(found), found[0])
         return np.union1d(found[0], rng.permutation(rare)[: count // 4])
