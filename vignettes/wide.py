@@ -28,8 +28,7 @@ res = pacmim.MultiIndex(y[:300], X[:300], prior=pacmim.Prior(sparsity=3)).fit(rn
 print(res.summary())
 
 # %% [markdown]
-# Body mass (`bmi`) and triglycerides (`s5`) stand out. Among 490 decoys a few match the response by chance, and get
-# middling probabilities.
+# Body mass (`bmi`) and triglycerides (`s5`) stand out. No decoy does, and nor do the weaker real columns.
 #
 # ## Against the lasso, on the other 142 patients
 

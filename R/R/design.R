@@ -62,7 +62,8 @@ learn_side <- function(terms, model) {
     limits = limits_of(values),
     ready = list(
       matrix = matrix, columns = I(make.unique(as.character(colnames(matrix)))),
-      terms = I(labels[attr(matrix, "assign")]), factors = I(labels[vapply(links, `[[`, NA, "is_factor")]), values = values
+      terms = I(labels[attr(matrix, "assign")]), factors = I(labels[vapply(links, `[[`, NA, "is_factor")]),
+      values = values
     )
   )
 }

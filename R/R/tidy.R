@@ -85,8 +85,7 @@ augment.pacmim_fit <- function(x, data = NULL, newdata = NULL, interval = c("non
   interval <- choice(interval)
   x$na.action <- NULL
   arguments <- list(object = x, newdata = newdata, type = type.predict, ...)
-  if (is.null(newdata) && inherits(x, "pacmim") && !"re.form" %in% ...names()) arguments$re.form <- "conditional"
-  found <- predicted_columns(arguments, interval, se_fit, conf.level)
+  found <- predicted_columns(with_own_groups(arguments), interval, se_fit, conf.level)
   if (is.null(newdata) && type.predict == "response" && !...length()) {
     found <- append(found, list(.resid = stats::residuals(x)), 1)
   }
@@ -97,6 +96,12 @@ augment.pacmim_fit <- function(x, data = NULL, newdata = NULL, interval = c("non
   if (is.null(newdata) && !is.null(data)) added <- added[training_positions(x, table), , drop = FALSE]
   table[names(added)] <- added
   table
+}
+
+# The training rows get their own groups' effects, as in fitted().
+with_own_groups <- function(arguments) {
+  is_default <- is.null(arguments$newdata) && inherits(arguments$object, "pacmim") && !"re.form" %in% names(arguments)
+  c(arguments, if (is_default) list(re.form = "conditional"))
 }
 
 predicted_columns <- function(arguments, interval, se_fit, level) {
