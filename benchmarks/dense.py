@@ -35,7 +35,7 @@ def dense_overlaps(name, ratio, seed):
     y = link(*(X @ W).T) + 0.05 * rng.normal(size=len(X))
     fits = {
         "MultiIndex": pacmim.MultiIndex(y, X).fit(rng=seed, n_jobs=1),
-        "HermiteIndex": pacmim.HermiteIndex(y, X, dim=dim).fit(rng=seed),
+        "HermiteIndex": pacmim.HermiteIndex(y, X).fit(dim=dim, rng=seed),
     }
     return {"ratio": ratio} | {method: overlap(np.array(fit.directions), W) for method, fit in fits.items()}
 

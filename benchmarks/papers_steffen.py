@@ -34,7 +34,6 @@ ESTIMATORS = {
     "alquier-biau": one_draw(SteffenPrior("fourier", base=10), 200, dim=1),
     "fourier": one_draw(SteffenPrior("fourier"), 200),
     "wavelet": one_draw(SteffenPrior(), 200),
-    "default": lambda sample, seed: MultiIndex(sample.y, sample.X).fit(draws=100, rng=seed, n_jobs=1),
 }
 
 
