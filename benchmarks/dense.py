@@ -33,11 +33,12 @@ def dense_overlaps(name, ratio, seed):
     rng, (dim, link) = np.random.default_rng(seed), LINKS[name]
     X, W = rng.normal(size=(int(ratio * COLUMNS), COLUMNS)), np.linalg.qr(rng.normal(size=(COLUMNS, dim)))[0]
     y = link(*(X @ W).T) + 0.05 * rng.normal(size=len(X))
-    fits = {
-        "MultiIndex": pacmim.MultiIndex(y, X).fit(rng=seed, n_jobs=1),
-        "HermiteIndex": pacmim.HermiteIndex(y, X).fit(dim=dim, rng=seed),
-    }
-    return {"ratio": ratio} | {method: overlap(np.array(fit.directions), W) for method, fit in fits.items()}
+    default = np.array(pacmim.MultiIndex(y, X).fit(rng=seed, n_jobs=1).directions)
+    try:
+        hermite = np.array(pacmim.HermiteIndex(y, X).fit(dim=dim, rng=seed).directions)
+    except ValueError:  # it refuses a table with too few rows for `dim`
+        hermite = W[:, :0]
+    return {"ratio": ratio, "MultiIndex": overlap(default, W), "HermiteIndex": overlap(hermite, W)}
 
 
 def plot(medians):

@@ -46,7 +46,7 @@ def forced_start(name, dim):
         draft.set_direction(k, direction, False)
         draft.set_part((k,), (draft.shape(3),))
         draft.commit()
-    start = Found(draft.draw(), np.zeros(10), np.zeros(0), None)
+    start = Found(draft.draw(), np.zeros(10), np.ones(20), None)  # no block or variance feature is favoured
     run = warmup.start(job, [start], [np.random.SeedSequence(dim)], 1000)
     while not run.is_warm:
         run.add([advance(job, run.tuning, run.states[0], run.goal, 1, STOP)])

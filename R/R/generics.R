@@ -56,7 +56,12 @@ loo.pacmim <- function(x, ...) {
   scaled <- exp(sweep(densities, 2, apply(densities, 2, max)))
   efficiency <- loo::relative_eff(scaled, rep(seq_len(chains), each = nrow(densities) / chains), cores = 1)
   rows <- rep(seq_len(ncol(densities)), x$model[["(freq_weights)"]] %||% 1)
-  loo::loo(densities[, rows, drop = FALSE], r_eff = replace(efficiency, is.na(efficiency), 1)[rows], ...)
+  efficiency <- replace(efficiency, is.na(efficiency), 1)[rows]
+  plain <- function() loo::loo(densities[, rows, drop = FALSE], r_eff = efficiency, ...)
+  if (background_share(x) == 0) {
+    return(plain())
+  }
+  with_pointwise(suppressWarnings(plain()), leave_one_out(x)$pointwise[rows, ])
 }
 
 #' @rdname logLik.pacmim
@@ -86,6 +91,17 @@ pp_check.pacmim <- function(object, type = NULL, ndraws = 50, outcome = 1, seed 
 }
 
 # nolint end
+
+# Python integrates a background out, which loo cannot do from the densities alone.
+with_pointwise <- function(found, pointwise) {
+  in_sample <- rowSums(found$pointwise[, c("elpd_loo", "p_loo")])
+  values <- cbind(elpd_loo = pointwise$elpd, p_loo = in_sample - pointwise$elpd, looic = -2 * pointwise$elpd)
+  found$pointwise[, colnames(values)] <- values
+  found$pointwise[, "influence_pareto_k"] <- found$diagnostics$pareto_k <- pointwise$pareto_k
+  found$estimates[] <- c(colSums(values), sqrt(nrow(values) * apply(values, 2, stats::var)))
+  found[c(colnames(values), paste0("se_", colnames(values)))] <- as.list(found$estimates)
+  found
+}
 
 # The simulated times are not censored, so their curves stop where the observed one does.
 survival_check <- function(y, simulated) {

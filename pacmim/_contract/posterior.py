@@ -36,6 +36,13 @@ class GroupDraws(NamedTuple):
     is_drawn: bool = True  # format 1 stored the effects' means alone, which then stand in every draw
 
 
+class BackgroundTerms(NamedTuple):
+    functions: np.ndarray  # by rows
+    coefficients: np.ndarray  # draws by functions; standard normal a priori
+    unseen: np.ndarray  # draws by rows: the rest of the background, which the likelihood does not see
+    unseen_variance: np.ndarray  # by rows
+
+
 class Posterior(ABC):
     """S draws in the user's units, chain after chain, each chain of the same length.
 
@@ -99,6 +106,10 @@ class Posterior(ABC):
         """The background's part of the predictor."""
         return np.zeros((len(draws), len(X)))
 
+    def background_terms(self, X: np.ndarray, draws: np.ndarray) -> BackgroundTerms:
+        """Of a predictor with one column, where `in_background` is set."""
+        raise NotImplementedError
+
     def prior_inclusion(self, specification: Specification) -> np.ndarray | None:
         """(p,): each column's inclusion before the data were seen, if the estimator can say."""
         return None
@@ -153,12 +164,21 @@ class Posterior(ABC):
         unseen: Sequence[np.ndarray | None] = (),
     ) -> np.ndarray:
         """Draws by rows: the log density of one copy of each row's y, given the predictor with its offset added."""
-        family, given, spread = self.family, self._given(X, weights, draws), self._spread(unseen, draws)
-        return (
-            family.log_density(y, predictor, given)
-            if spread is None
-            else family.log_marginal(y, predictor, given, spread)
-        )
+        if (spread := self._spread(unseen, draws)) is not None:
+            return self.log_marginal(y, predictor, X, weights, draws, spread)
+        return self.family.log_density(y, predictor, self._given(X, weights, draws))
+
+    def log_marginal(
+        self,
+        y: np.ndarray,
+        predictor: np.ndarray,
+        X: np.ndarray,
+        weights: np.ndarray | None,
+        draws: np.ndarray,
+        spread: np.ndarray,
+    ) -> np.ndarray:
+        """`log_likelihood` with a Gaussian effect of this spread added to the predictor, and integrated out."""
+        return self.family.log_marginal(y, predictor, self._given(X, weights, draws), spread)
 
     def simulate(
         self,

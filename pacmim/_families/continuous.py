@@ -46,6 +46,22 @@ class Continuous(Family):
         return (y - (self.centre + offset)) / self.scale, np.zeros((1, len(y)))
 
 
+class Bells(Continuous):
+    """Noise that is a mixture of Gaussians, from which a Gaussian effect integrates out exactly."""
+
+    @abstractmethod
+    def log_noise_density(self, noise: np.ndarray, given: Given, widening: np.ndarray | float = 0.0) -> np.ndarray:
+        """`widening` is the variance of such an effect."""
+
+    def log_marginal(self, y: np.ndarray, predictor: np.ndarray, given: Given, spread: np.ndarray) -> np.ndarray:
+        noise = (y - predictor) / self.scale
+        return self.log_noise_density(noise, given, (spread / self.scale) ** 2) - np.log(self.scale)
+
+
+def log_bell(value: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    return -0.5 * (np.log(2 * np.pi * variance) + value**2 / variance)
+
+
 def location_and_scale(y: np.ndarray, data: Observations) -> tuple[float, float]:
     """Of the response less its offset, with far values drawn in, and each row counted by its weight."""
     rest = y if data.offset is None else y - data.offset

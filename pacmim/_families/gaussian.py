@@ -7,11 +7,11 @@ import numpy as np
 from .._contract.family import Family, Given
 from .._contract.inputs import Observations, Specification
 from .._core.families import gaussian
-from .continuous import Continuous
+from .continuous import Bells, log_bell
 from .several import Several
 
 
-class Gaussian(Continuous):
+class Gaussian(Bells):
     name = "gaussian"
     is_gaussian = takes_lam = True
 
@@ -30,9 +30,8 @@ class Gaussian(Continuous):
     def core(self) -> gaussian.Gaussian:
         return gaussian.Gaussian(*self.arguments)
 
-    def log_noise_density(self, noise: np.ndarray, given: Given) -> np.ndarray:
-        variance = given.parameters**2 / given.weights
-        return -0.5 * (np.log(2 * np.pi * variance) + noise**2 / variance)
+    def log_noise_density(self, noise: np.ndarray, given: Given, widening: np.ndarray | float = 0.0) -> np.ndarray:
+        return log_bell(noise, given.parameters**2 / given.weights + widening)
 
     def noise(self, given: Given, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
         return given.parameters / np.sqrt(given.weights) * rng.standard_normal(shape)

@@ -7,12 +7,11 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from scipy.special import logsumexp
 
 from .._contract.family import Family, Given
 from .._contract.inputs import Observations, Specification
 from .._core.families import learned, mixture, variance
-from .continuous import Continuous
+from .continuous import Bells, log_bell
 from .gaussian import Gaussian
 
 _LIGHT_TAILS = 3
@@ -20,7 +19,7 @@ _MOST_TIES = 0.2  # a value with more of the rows than this would draw a mixture
 _GRIDS, _VARIANCE, _GROWTH = slice(1, 4), slice(4, None), -2  # among the parameters
 
 
-class Learned(Continuous):
+class Learned(Bells):
     name = "auto"
     learns_noise = takes_lam = True
     takes_copies = False
@@ -64,17 +63,18 @@ class Learned(Continuous):
         sd = parameters[:, :1] * np.exp(variance.log_sd(parameters[:, _VARIANCE], features)) / np.sqrt(weights)
         return sd, mixture.MEANS[tail, skew], mixture.SDS[tail, skew], mixture.OUTLIERS[outlier, None]
 
-    def log_noise_density(self, noise: np.ndarray, given: Given) -> np.ndarray:
-        (sd, means, sds, outliers), outlier_sd = self._law(given), self.arguments[0]
-        result = -0.5 * (noise / sd) ** 2 - np.log(sd)
+    def log_noise_density(self, noise: np.ndarray, given: Given, widening: np.ndarray | float = 0.0) -> np.ndarray:
+        (sd, means, sds, outliers), widening = self._law(given), np.broadcast_to(widening, noise.shape)
+        result = log_bell(noise, sd**2 + widening)
         mixed = np.flatnonzero(given.parameters[:, _GRIDS.start])
-        means, sds = means[mixed].T[..., None], sds[mixed].T[..., None]
-        bells = np.log(mixture.SHARES[:, None, None] / sds) - 0.5 * ((noise[mixed] / sd[mixed] - means) / sds) ** 2
-        result[mixed] = logsumexp(bells, axis=0) - np.log(sd[mixed])
+        sd, means, sds = sd[mixed], means[mixed].T[..., None], sds[mixed].T[..., None]
+        bells = log_bell(noise[mixed] - sd * means, (sd * sds) ** 2 + widening[mixed])
+        largest = bells.max(axis=0)
+        result[mixed] = largest + np.log(np.tensordot(mixture.SHARES, np.exp(bells - largest), 1))
         mixed = np.flatnonzero(outliers)
-        wide = np.log(outliers[mixed] / outlier_sd) - 0.5 * (noise[mixed] / outlier_sd) ** 2
+        wide = np.log(outliers[mixed]) + log_bell(noise[mixed], self.arguments[0] ** 2 + widening[mixed])
         result[mixed] = np.logaddexp(result[mixed] + np.log1p(-outliers[mixed]), wide)
-        return result - 0.5 * np.log(2 * np.pi)
+        return result
 
     def noise(self, given: Given, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
         sd, means, sds, outliers = self._law(given)

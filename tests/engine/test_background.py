@@ -8,12 +8,14 @@ import pytest
 from base_data import base_table, diffuse_table, quick_fit
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from scipy.stats import norm
 
 import pacmim
 from pacmim import MultiIndex, datasets
 from pacmim._base.storage import dumps, loads
 from pacmim._engine.pilot.learning import Learner
 from pacmim._engine.pilot.regression import Regression, Sample
+from pacmim._results.checks import left_out_background
 
 TABLE, TRUTH = diffuse_table(900)
 TRAIN, NEW = TABLE[:400], TABLE[400:]
@@ -46,6 +48,30 @@ def test_it_predicts_better_than_the_indices_alone_and_its_intervals_cover(sampl
     error = np.sqrt(0.9 * 0.1 / len(NEW))
     assert abs(NEW.y.between(bands.obs_ci_lower, bands.obs_ci_upper).mean() - 0.9) < 4 * error
     assert np.mean((bands.mean_ci_lower <= truth) & (truth <= bands.mean_ci_upper)) > 0.9 - 4 * error
+
+
+def test_leave_one_out_is_reliable_beside_a_background(sampled):
+    errors = (NEW.y - sampled.predict(NEW)) ** 2, (TRAIN.y - sampled.loo().pointwise.predicted) ** 2
+    assert abs(errors[0].mean() - errors[1].mean()) < 3 * np.hypot(errors[0].sem(), errors[1].sem())
+    assert "unreliable" not in str(sampled.summary())
+
+
+@pytest.mark.parametrize("kind", ["weights", "freq_weights", "sample_weights"])
+def test_the_left_out_background_is_that_of_a_regression_on_the_other_rows(kind):
+    weights, rows, draws = np.tile([1, 2], 200), np.array([3, 4]), np.array([0, 7, 30])
+    res = quick_fit(MultiIndex.from_formula("y ~ .", TRAIN, family="gaussian", **{kind: weights}))
+    own, X, y = res._fit, res.model.exog, TRAIN.y.to_numpy()
+    functions, _, _, unseen_variance = own.posterior.background_terms(np.asarray(X), draws)
+    rest = own.values(own.data.rows(), draws)[..., 0] - own.posterior.background_values(np.asarray(X), draws)
+    [(block, _, found)] = left_out_background.integrated(own, rows, draws, own.log_densities(rows, draws, "marginal"))
+    counts = weights * (weights.sum() / (weights**2).sum() if kind == "sample_weights" else 1.0)
+    for s, j in np.ndindex(found.shape):
+        i, noise, others = rows[j], own.posterior.trace["noise"][draws[s]] ** 2, counts.copy()
+        others[i] -= 1 if kind == "freq_weights" else others[i]
+        spread = np.linalg.solve(np.eye(len(functions)) + functions * others @ functions.T / noise, functions[:, i])
+        mean = rest[s, i] + spread @ functions @ (others * (y - rest[s])) / noise
+        variance = spread @ functions[:, i] + unseen_variance[i] + noise / (weights[i] if kind == "weights" else 1)
+        assert_allclose([block.predictor[s, j], found[s, j]], [mean, norm.logpdf(y[i], mean, variance**0.5)], 1e-5)
 
 
 def test_idle_columns_are_improbable_and_used_ones_certain():

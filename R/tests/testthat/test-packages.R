@@ -21,6 +21,15 @@ test_that("loo compares fits, and agrees with leave_one_out", {
   expect_equal(ranking[2, "elpd_diff"], diff(unname(sapply(found, function(each) each$estimates[1, 1]))))
 })
 
+test_that("loo agrees with leave_one_out beside a background too", {
+  smooth <- sampled(mag ~ ., quakes[1:300, ], draws = 200)
+  expect_gt(background_share(smooth), 0)
+  found <- loo::loo(smooth)
+  own <- leave_one_out(smooth)
+  expect_equal(found$estimates[c("elpd_loo", "p_loo"), 1], c(elpd_loo = own$elpd, p_loo = own$p_loo))
+  expect_equal(loo::pareto_k_values(found), own$pointwise$pareto_k)
+})
+
 test_that("pp_check draws the responses beside simulated ones", {
   plot <- bayesplot::pp_check(fit, "stat", ndraws = 20, seed = 1, stat = "max")
   expect_s3_class(plot, "ggplot")

@@ -48,6 +48,7 @@ cdef class Learned(NoiseLaw):
         return np.exp(np.minimum(log_factors, log(5 * max(self.features, 1))))
 
     def follow(self, advice):
+        assert len(advice) == self.features
         self.interest = <double*> self.hold(0.7 * advice / advice.sum() + 0.3 / max(self.features, 1), float)
 
     def start_from(self, double scale, growth):

@@ -83,7 +83,7 @@ class Background:
             "ij,ij->j", values, values
         )
 
-    def _functions(self, columns: Columns) -> np.ndarray:
+    def functions(self, columns: Columns) -> np.ndarray:
         points, parts = np.clip(self.kernel.points(columns).T, *self.limits).T, self.anchor.values(columns)
         values, left_out = self._eigenfunctions(points)
         angles, height = self.frequencies @ points, np.sqrt(np.maximum(left_out, 0) / _WAVES)
@@ -94,13 +94,13 @@ class Background:
 
     def beside(self, columns: Columns) -> Columns:
         """The training rows, with the background's functions and level."""
-        values = np.hstack([self._functions(columns.take(where)) for where in _chunks(columns)])
+        values = np.hstack([self.functions(columns.take(where)) for where in _chunks(columns)])
         values[len(self.mixing) :] = 0
         return replace(columns, background=values, level=self.anchor.level(self.anchor.values(columns)))
 
     def combined(self, columns: Columns, coefficients: np.ndarray) -> np.ndarray:
         """The background for each row of coefficients."""
-        return np.hstack([coefficients @ self._functions(columns.take(where)) for where in _chunks(columns)])
+        return np.hstack([coefficients @ self.functions(columns.take(where)) for where in _chunks(columns)])
 
     def to_payload(self) -> dict[str, Any]:
         return asdict(self)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from ..._contract.inputs import Specification
-from ..._contract.posterior import GroupDraws, LinkPart, Posterior
+from ..._contract.posterior import BackgroundTerms, GroupDraws, LinkPart, Posterior
 from ..._contract.unseen import spread_of
 from ..._core import predict
 from ..._core.bases.shapes import catalogue
@@ -141,6 +141,16 @@ class IndexPosterior(Posterior):
 
     def background_values(self, X: np.ndarray, draws: np.ndarray) -> np.ndarray:
         return self._in_user_units(self._background(self._without_linear(X), draws), draws)
+
+    def background_terms(self, X: np.ndarray, draws: np.ndarray) -> BackgroundTerms:
+        assert self.frame.background is not None
+        seen, coefficients = len(self.frame.background.mixing), self.draws.background[draws]
+        functions, waves = np.split(
+            self.frame.background.functions(self._without_linear(X)) * self.family.scale, [seen]
+        )
+        return BackgroundTerms(
+            functions, coefficients[:, :seen], coefficients[:, seen:] @ waves, (waves**2).sum(axis=0)
+        )
 
     def _background(self, columns: Columns, draws: np.ndarray) -> np.ndarray:
         shape = len(draws), self._channels, columns.fixed.shape[1]

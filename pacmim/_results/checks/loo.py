@@ -1,5 +1,6 @@
 """Leave-one-out predictions by Pareto-smoothed importance sampling (Vehtari, Gelman and Gabry, 2017)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,10 +10,10 @@ from scipy.special import logsumexp
 from ..._base.pickles import public
 from .. import mixing
 from ..estimates import by_chain
-from ..fit import Fit, product
+from ..fit import Block, Fit, product
 from ..predictions.simulation import require_room
 from ..sampling import kish_weights
-from . import psis
+from . import left_out_background, psis
 from .residuals import observed_response
 
 DRAWS = 1000
@@ -57,13 +58,13 @@ def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneO
         raise ValueError(f"leave-one-out needs at least 25 draws, and the fit has {len(draws)}")
     powers = kish_weights(fit)
     powers = (np.ones(len(data.y)) if powers is None else powers)[rows]
-    for block, densities in fit.log_densities(rows, draws, "marginal"):
+    for block, in_sample, densities in _densities(fit, rows, draws):
         efficiency = (
             mixing.efficiency(by_chain(fit, np.exp(densities - densities.max(axis=0)))) if fit.is_sampled else 1.0
         )
         log_weights, k = psis.smooth(-densities.T * powers[block.where, None], efficiency)
         predicted = _weighted_mean(fit, fit.on_scale(block, draws), np.exp(log_weights.T))
-        in_sample = logsumexp(densities, axis=0) - np.log(len(draws))
+        in_sample = logsumexp(in_sample, axis=0) - np.log(len(draws))
         parts.append(np.column_stack([logsumexp(densities + log_weights.T, axis=0), k, in_sample, predicted]))
     found = np.vstack(parts)
     (elpd, k, in_sample), predicted = found[:, :3].T, found[:, 3:]
@@ -78,6 +79,14 @@ def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneO
         r2=r2(fit, rows, predicted),
         pointwise=pd.DataFrame(np.column_stack([elpd, k, predicted]), labels, ["elpd", "pareto_k", *names]),
     )
+
+
+def _densities(fit: Fit, rows: slice | np.ndarray, draws: np.ndarray) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
+    """The log densities in the fit, and those from which the importance ratios are made."""
+    blocks = fit.log_densities(rows, draws, "marginal")
+    if not left_out_background.applies(fit):
+        return ((block, densities, densities) for block, densities in blocks)
+    return left_out_background.integrated(fit, rows, draws, blocks)
 
 
 def _weighted_mean(fit: Fit, means: np.ndarray, weights: np.ndarray) -> np.ndarray:
