@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from base_data import base_table, diffuse_table, quick_fit
 from numpy.testing import assert_allclose
-from scipy.special import expit
+from scipy.special import expit, rel_entr, softmax
 from scipy.stats import norm
 
 import pacmim
@@ -152,12 +152,37 @@ def test_noise_that_grows_with_the_fit_is_learned():
     assert all(abs(third.mean() - 0.9) < 4 * np.sqrt(0.09 / len(third)) for third in np.array_split(covered, 3))
 
 
-def test_the_learners_gradient_is_that_of_its_evidence():
+def classes(kind, rows):
+    """Four classes with log chances that are rough functions of three columns, or functions of one index."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 4))
+    waves = np.cos(X[:, :3] @ rng.normal(0, 1, (3, 40)) + rng.uniform(0, 7, 40)) @ rng.normal(size=(40, 4))
+    logits = waves if kind == "rough" else np.outer(X[:, 0] + X[:, 1], [-2, -1, 1, 2])
+    return X, (logits + rng.gumbel(size=logits.shape)).argmax(axis=1), softmax(logits, axis=1)
+
+
+def test_a_background_cuts_the_excess_loss_of_classes_with_rough_borders():
+    X, y, chances = classes("rough", 1300)
+    fits = [
+        MultiIndex(y[:300], X[:300], family="multinomial", background=has).fit("map", rng=0) for has in (True, False)
+    ]
+    beside, alone = (rel_entr(chances[300:], np.asarray(res.predict(X[300:]))).sum() for res in fits)
+    assert beside < 0.65 * alone
+
+
+def test_classes_that_follow_an_index_get_none():
+    X, y, _ = classes("index", 300)
+    assert MultiIndex(y, X, family="multinomial").fit("map", rng=0).background_share == 0
+
+
+@pytest.mark.parametrize("channels", [None, 3])
+def test_the_learners_gradient_is_that_of_its_evidence(channels):
     rng, table = np.random.default_rng(0), base_table(60)
     points, level, tangents = table.iloc[:, 1:6].to_numpy().T, rng.uniform(-1, 1, (2, 60)), rng.normal(size=(2, 60))
     sample = Sample(
         points, True, np.array([0, 1, 2, 2, 3]), level, table.y.to_numpy(), rng.uniform(0.1, 0.3, 60), np.ones(60),
         np.ones((60, 60)), tangents, np.array([0, 3]), 0.2, True, True,
+        loads=channels and rng.normal(size=(channels, 60)),
     )  # fmt: skip
     learner = Learner([sample], lambda: None)
     settings = learner.settings + rng.normal(0, 0.3, len(learner.settings))

@@ -1,6 +1,8 @@
 """The best model with a background, beside the indices that a search has kept."""
 
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,11 +15,13 @@ from ..target.anchor import Anchor
 from ..target.background import NEED_LOG_ODDS, Background
 from ..target.groups import read_groups
 from . import strong
+from .coupled import coupled
 from .learning import Learner
-from .regression import NOISE, NOISE_GROWTH, Sample
+from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH, Sample
 
 _IDLE = 0.1  # a block that is less likely to be needed leaves the background
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
+_ENLARGEMENT = 3
 _MOST_ROWS, _SHARPENED_PAST, _LEAST_NOISE = 850, 1400, 0.05
 
 
@@ -48,14 +52,14 @@ class Candidate:
 
     def __init__(self, pruned: Search, excerpt: Excerpt, settings: np.ndarray | None = None) -> None:
         """Learning starts from these settings, if there are any."""
-        self._pruned, self._excerpt, self._some, job = pruned, excerpt, excerpt.rows, pruned.job
+        self._pruned, self._excerpt, self.rows, job = pruned, excerpt, excerpt.rows, pruned.job
         self._shape_law = strong.smooth_links(pruned.grower).shape_law
         pruned.grower.reweigh()
         self._anchor = Anchor.of(pruned.draft.draw(), job.problem.columns)
-        self.learner = Learner(
-            [_sample(pruned, self._anchor, excerpt, c) for c in range(len(pruned.space.rows))],
-            pruned.draft.check_for_stop,
-        )
+        samples = [_sample(pruned, self._anchor, excerpt, c) for c in range(len(pruned.space.rows))]
+        if job.is_coupled:
+            samples = [coupled(samples, pruned, excerpt.rows, excerpt.noise_share)]
+        self.learner = Learner(samples, pruned.draft.check_for_stop)
         if settings is not None:
             self.learner.settings = settings
         self.learner.climb(is_robust=job.family.is_continuous)
@@ -82,11 +86,19 @@ class Candidate:
         """After `fit`: with the kernel learned on the working regression about that fit."""
         return Candidate(self._search, self._excerpt, self.learner.settings)
 
+    def enlarged(self) -> "Candidate":
+        """After `fit`: with the same blocks, and a kernel of more variance."""
+        other = copy(self)
+        other.learner = copy(self.learner)
+        other.learner.settings = self.learner.settings.copy()
+        other.learner.settings[[JOINT, CURVES, LINES]] += np.log(_ENLARGEMENT)
+        return other
+
     def finish(self) -> tuple[Background, Search]:
         """Under the fit's own family, with stand-ins in the indices."""
         plain, background, job = self._search, self._background, self._pruned.job
         rows = plain.space.rows[0]
-        strong.add_stand_ins(plain.draft, job.problem.columns.take(self._some).straightened, self.learner.is_in)
+        strong.add_stand_ins(plain.draft, job.problem.columns.take(self.rows).straightened, self.learner.is_in)
         plain.settle_weights(2)
         is_used = plain.draft.directions().any(axis=0)
         background = replace(background, need=np.where(is_used, np.maximum(background.need, _IDLE), background.need))
@@ -102,20 +114,25 @@ class Candidate:
         search.settle_weights(2)
         return background, search
 
-    def _build(self) -> Background:
-        learner, draft = self.learner, self._pruned.draft
-        columns = self._pruned.job.problem.columns
+    @cached_property
+    def _need(self) -> np.ndarray:
+        """By block. Asking leaves the learner with the columns' scale chosen, and without the idle blocks."""
+        learner, columns = self.learner, self._pruned.job.problem.columns
         if len(columns.values) > len(columns.straight_form):
-            learner.prefer_raw(columns.take(self._some).view(False))
+            learner.prefer_raw(columns.take(self.rows).view(False))
         need = expit(learner.log_bayes_factors() + NEED_LOG_ODDS)
-        learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(draft).any(axis=0))
+        learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(self._pruned.draft).any(axis=0))
+        return need
+
+    def _build(self) -> Background:
+        need, learner, draft, columns = self._need, self.learner, self._pruned.draft, self._pruned.job.problem.columns
         kernel = learner.kernel(learner.settings).on(learner.is_in[draft.block_of])
         precision = np.mean(
             [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0
         )
         precision *= self.precision / np.exp(learner.settings[NOISE])
-        background = Background.of(kernel, self._anchor, need[draft.block_of], columns, self._some, precision)
-        return replace(background, spent=min(learner.freedom, len(self._some) / 8))
+        background = Background.of(kernel, self._anchor, need[draft.block_of], columns, self.rows, precision)
+        return replace(background, spent=min(learner.freedom, len(self.rows) / 8))
 
 
 def _sample(search: Search, anchor: Anchor, excerpt: Excerpt, channel: int) -> Sample:

@@ -12,6 +12,7 @@ from ..target.job import Job
 from . import strong
 from .all_rows import on_all_rows
 from .candidate import Candidate, Excerpt
+from .coupled import overcharge
 from .remainder import remainder_score
 
 MOST_COLUMNS = 300
@@ -22,6 +23,7 @@ _HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind
 _ROWS_PER_BLOCK = 2.5
 _INDEX_ALLOWANCE = 0.05  # in log evidence for each row, by which no index must win where that is only approximate
 _ROUNDS, _FAR_BEHIND = 4, 0.1  # of learning the kernel, unless it is so far behind for each row
+_ENLARGEMENTS = 2
 #: In log evidence, for each row and weak index. So much is given up for a background when the indices alone are a
 #: tangle: the chains would not converge on those, and a search's best tangle flatters them.
 _TANGLE_ALLOWANCE = 0.013
@@ -70,7 +72,7 @@ def _best_candidate(alone: Search) -> Candidate | None:
     if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous)):
         return None
     starts = [pruned]
-    if is_short:
+    if is_short or (pruned.draft.dim and job.is_coupled):
         starts.append(pruned.followed_by(job))
         strong.drop_weak_indices(starts[1].grower, np.inf)
     best, most = None, -_TANGLE_ALLOWANCE * n * min(weak, 3) if is_tangle else 0.0
@@ -85,15 +87,24 @@ def _best_candidate(alone: Search) -> Candidate | None:
 
 
 def _weighed(start: Search, excerpt: Excerpt, alone: Search) -> tuple[Candidate, float]:
-    """A working regression about a fit with no background makes the kernel too small, so it is made again."""
+    """A working regression about a fit with no background makes the kernel too small, so it is made again.
+
+    Even then it ignores that rows lose curvature as the kernel grows. So larger kernels are tried under the likelihood.
+    """
     candidate = Candidate(start, excerpt)
     gain = _gain(candidate, alone)
-    for _ in range(0 if alone.job.family.is_continuous or gain < -_FAR_BEHIND * alone.job.rows else _ROUNDS - 1):
+    rounds = 0 if alone.job.family.is_continuous or gain < -_FAR_BEHIND * alone.job.rows else _ROUNDS - 1
+    for _ in range(rounds):
         again = candidate.again()
         better = _gain(again, alone) - gain
         candidate, gain = (again, gain + better) if better > 0 else (candidate, gain)
         if better < 2:
             break
+    for _ in range(_ENLARGEMENTS if rounds else 0):
+        larger = candidate.enlarged()
+        if (more := _gain(larger, alone)) + larger.learner.log_prior() <= gain + candidate.learner.log_prior():
+            break
+        candidate, gain = larger, more
     return candidate, gain
 
 
@@ -101,7 +112,11 @@ def _gain(candidate: Candidate, alone: Search) -> float:
     """Of the model with this background over the one without. Continuous responses meet one loss in both."""
     without = alone.followed_by(alone.job, candidate.precision)
     if not alone.job.family.is_continuous:
-        return candidate.fit().draft.laplace_score() - candidate.unpaid() - without.draft.laplace_score()
+        return (
+            _laplace_score(candidate.fit(), candidate.rows)
+            - candidate.unpaid()
+            - _laplace_score(without, candidate.rows)
+        )
     if without.draft.score / len(candidate.precision) - candidate.learner.evidence_per_row > _HOPELESS:
         return -np.inf
     pair = candidate.fit(), without
@@ -113,3 +128,7 @@ def _gain(candidate: Candidate, alone: Search) -> float:
         search.draft.refine(range(search.draft.dim), 3, -1)
         search.draft.rescale(True)
     return pair[0].draft.score - candidate.unpaid() - pair[1].draft.score
+
+
+def _laplace_score(search: Search, some: np.ndarray) -> float:
+    return search.draft.laplace_score() + (overcharge(search, some) if search.job.is_coupled else 0)

@@ -48,7 +48,8 @@ class Learner:
         """The background reads skewed columns as they are, unless their log scale does clearly better."""
         straight, before = self._regressions, self._at(self.settings).log_evidence
         self._regressions = [
-            Regression(replace(own.sample, points=points, is_straight=False, trust=own.trust)) for own in straight
+            Regression(replace(own.sample, points=points[:, own.sample.rows], is_straight=False, trust=own.trust))
+            for own in straight
         ]
         if self._at(self.settings).log_evidence < before - _CLEAR:
             self._regressions = straight

@@ -1,12 +1,12 @@
 """One channel's working regression under a kernel, on few enough rows to factorise their covariance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
 
-from ..target.kernel import Kernel, curve_terms
+from ..target.kernel import CURVE_TERMS, Kernel, curve_terms
 
 # The settings are logarithms, or slopes in the level. After these come each block's own departures from RELEVANCE,
 # and then from CURVES. All have Gaussian priors.
@@ -29,6 +29,9 @@ class Sample:
     leftover: float  # about the variance that a background could explain
     has_free_scale: bool
     has_free_growth: bool
+    #: If there are several observations of a row: which row, and each one's weights on the channels.
+    rows: np.ndarray | slice = field(default_factory=lambda: slice(None))
+    loads: np.ndarray | None = None
 
 
 class Point(NamedTuple):
@@ -48,6 +51,7 @@ class Point(NamedTuple):
 class Regression:
     def __init__(self, sample: Sample) -> None:
         self.sample, self.trust, self._curves = sample, sample.trust, curve_terms(sample.points)
+        self._overlap = None if sample.loads is None else sample.loads.T @ sample.loads
         self.blocks = int(sample.block.max()) + 1
         self.keep(np.ones(self.blocks, dtype=bool))
 
@@ -65,6 +69,13 @@ class Regression:
         joint, is_curved = kernel.correlation(sample.points, sample.points, slopes), kernel.curves > 0
         curves = self._curves[is_curved] * np.sqrt(kernel.curves[is_curved])[:, None, None]
         lines = np.sqrt(kernel.lines) * sample.points[kernel.relevance > 0]
+        if sample.loads is not None:
+            joint *= self._overlap
+            slopes *= self._overlap
+            curves = (curves[:, :, None] * sample.loads).reshape(
+                len(curves), CURVE_TERMS * len(sample.loads), len(joint)
+            )
+            lines = (lines[:, None] * sample.loads).reshape(-1, len(joint))
         amplitude = np.exp(kernel.growth @ sample.level)
         additive = np.vstack([curves.reshape(-1, len(amplitude)), lines]) * amplitude
         covariance = joint * (kernel.joint * amplitude)

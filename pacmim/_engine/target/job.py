@@ -36,6 +36,11 @@ class Job:
         return len(self.problem.response.weight)
 
     @property
+    def is_coupled(self) -> bool:
+        """Whether a row's likelihood ties several channels together."""
+        return self.cells > self.rows and not self.family.is_continuous
+
+    @property
     def cells(self) -> int:
         """Rows times the predictor's columns."""
         return self.problem.response.offset.size
