@@ -8,7 +8,7 @@ import pytest
 from base_data import base_table, diffuse_table, quick_fit
 from numpy.testing import assert_allclose
 from scipy.special import expit, rel_entr, softmax
-from scipy.stats import norm
+from scipy.stats import norm, poisson, sem
 
 import pacmim
 from pacmim import MultiIndex, datasets
@@ -54,6 +54,15 @@ def test_leave_one_out_is_reliable_beside_a_background(sampled):
     errors = (NEW.y - sampled.predict(NEW)) ** 2, (TRAIN.y - sampled.loo().pointwise.predicted) ** 2
     assert abs(errors[0].mean() - errors[1].mean()) < 3 * np.hypot(errors[0].sem(), errors[1].sem())
     assert "unreliable" not in str(sampled.summary())
+
+
+def test_leave_one_out_of_large_counts_is_that_of_new_rows():
+    table = TABLE.assign(y=np.random.default_rng(0).poisson(100 * np.exp(TRUTH)))
+    res = quick_fit(MultiIndex.from_formula("y ~ .", table[:400], family="poisson"))
+    draws = res.predict_draws(table[400:], rng=0)
+    new, left_out = np.log(poisson.pmf(table.y[400:], draws).mean(axis=0).clip(1e-6)), res.loo().pointwise
+    assert abs(new.mean() - left_out.elpd.mean()) < 3 * np.hypot(sem(new), left_out.elpd.sem())
+    assert np.mean(left_out.pareto_k > 0.7) < 0.1
 
 
 @pytest.mark.parametrize("kind", ["weights", "freq_weights", "sample_weights"])

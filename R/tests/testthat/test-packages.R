@@ -22,7 +22,7 @@ test_that("loo compares fits, and agrees with leave_one_out", {
 })
 
 test_that("loo agrees with leave_one_out beside a background too", {
-  smooth <- sampled(mag ~ ., quakes[1:300, ], draws = 200)
+  smooth <- sampled(stations ~ ., quakes, family = poisson)
   expect_gt(background_share(smooth), 0)
   found <- loo::loo(smooth)
   own <- leave_one_out(smooth)

@@ -50,8 +50,8 @@ class Checks(Predictions):
 
         With groups, each row is predicted as one of a new group, and the result is approximate.
 
-        A background is integrated out first if the response is continuous and the table has at most 5,000 rows, no
-        groups and no gaps. That is more reliable than importance sampling from `log_likelihood` alone.
+        A background is integrated out first if the response is one amount or count, and the table has at most 5,000
+        rows, no groups and no gaps. That is more reliable than importance sampling from `log_likelihood` alone.
 
         Returns
         -------

@@ -12,15 +12,16 @@ import numpy as np
 from ..fit import Block, Fit
 from ..sampling import kish_weights
 
-MOST_ROWS = 5000  # all are read; with more, few rows have much influence
+_MOST_ROWS = 5000  # all are read; with more, few rows have much influence
 _STEP, _CURVATURE_DRAWS = 1e-3, 100  # of the differences, in the noise's standard deviation
 
 
 def applies(fit: Fit) -> bool:
+    """Not to classes or censored times: their rows' likelihoods are one-sided, and so far from Gaussian."""
     data, family = fit.data, fit.family
-    is_plain = data.y.ndim == 1 and len(data.y) <= MOST_ROWS and data.rows().completions is None
+    is_plain = data.y.ndim == 1 and len(data.y) <= _MOST_ROWS and data.rows().completions is None
     has_background = fit.posterior.in_background is not None and not fit.posterior.groups
-    return has_background and is_plain and family.is_continuous and family.has_noise_law
+    return has_background and is_plain and family.has_noise_law and not family.is_probability
 
 
 def integrated(
