@@ -12,6 +12,7 @@ from core.cases import CASES
 from core.test_moves import MOVES
 from pacmim._core.families import mixture, polya_gamma
 from pacmim._core.families.learned import Learned
+from pacmim._core.moves.glide import Glide
 from pacmim._core.moves.nudge import Nudge
 from pacmim._core.moves.view import View
 
@@ -94,6 +95,17 @@ def test_nudges_leave_the_posterior_invariant(name, planted):
     move.rate, move.target_power = 40, planted
     change = exactness.largest_change(workspace(name, problem), [move], replications)
     assert change[0] < exactness.PASSES if planted == 1 else change[0] > exactness.FAILS, change
+
+
+@pytest.mark.parametrize(("target", "proposal"), [(1, 1), (0, 1), (2, 1), (1, 0)])
+def test_glides_leave_the_posterior_invariant(target, proposal):
+    """The strides are long, so that the Metropolis test has errors to mend."""
+    problem, replications = setting("multinomial", True, True)
+    replications = [each._replace(advice=np.append(100, each.advice[1:])) for each in replications]
+    move = Glide(np.ones((2, len(problem.columns.background))), 0.9, 14)
+    move.rate, move.target_power, move.proposal_power = 10, target, proposal
+    change = exactness.largest_change(workspace("multinomial", problem), [move], replications)
+    assert change[0] < exactness.PASSES if target == proposal else change[0] > exactness.FAILS, change
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -11,6 +11,7 @@ cdef class Smooth(Family):
     cdef double row(self, Py_ssize_t i, const double* predictor, double* slope, double* bend) noexcept nogil
 
     cdef double fitted_row(self, Py_ssize_t i, double* slope, double* bend) noexcept nogil
+    cdef double find_slopes(self, double* slopes) noexcept nogil
     cdef void take_newton_step(self) noexcept nogil
     cdef void note(self, Py_ssize_t i, const double* bend) noexcept nogil
     cdef void draw_targets(self, Py_ssize_t i, const double* slope, double inflation) noexcept nogil

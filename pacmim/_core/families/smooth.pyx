@@ -93,6 +93,20 @@ cdef class Smooth(Family):
             result += self.fitted_row(i, slope, bend)
         return result
 
+    cdef double find_slopes(self, double* slopes) noexcept nogil:
+        """Channels by rows. Returns the log likelihood."""
+        cdef double slope[MAX_CHANNELS]
+        cdef double bend[SQUARE]
+        cdef double result = 0
+        cdef Py_ssize_t i
+        cdef int c
+        self.prepare(self.value)
+        for i in range(self.rows.n):
+            result += self.fitted_row(i, slope, bend)
+            for c in range(self.channels):
+                slopes[c * self.rows.n + i] = slope[c]
+        return result
+
     cdef double row_gain(self, Py_ssize_t i, const double* change) noexcept nogil:
         cdef double predictor[MAX_CHANNELS]
         cdef double slope[MAX_CHANNELS]

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..._core.bases.shapes import catalogue
 from ..._core.draws import Draws
 from ..._core.model.problem import Laws
 from ..._core.moves.birth import Birth
 from ..._core.moves.fill import Fill
+from ..._core.moves.glide import Glide
 from ..._core.moves.interaction import Interaction
 from ..._core.moves.move import Move
 from ..._core.moves.nudge import Nudge
@@ -24,6 +26,7 @@ from ..target.job import Job
 from ..target.laws import for_all_shapes
 
 _KNOWN = 200
+_GLIDE_AIM = 0.7  # its chance of acceptance
 _FEWEST_TO_FILL = 8  # blocks; among fewer, the full support is no trap
 #: By name: attempts in a sweep (a constant, plus so many for each index and each part), and how the move is made.
 _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Move]]] = {
@@ -55,6 +58,7 @@ class Tuning:
     shape_use: np.ndarray  # as `Laws.shape_law`: how often the chains have held each shape
     advice: np.ndarray  # for the family
     pace: float = 1  # multiplies the rates, so that a sweep of a large model stays affordable
+    stride: float = 0.3  # of a glide
 
     def moves(self, job: Job) -> dict[str, Move]:
         """A move that the tuning does not know gets the rate for one index."""
@@ -70,6 +74,9 @@ class Tuning:
         if not job.family.is_continuous:
             moves["nudge"] = Nudge(job.rows)
             moves["nudge"].rate = self.pace * self.rates.get("nudge", 1)
+        if job.background is not None and job.is_coupled:
+            moves["glide"] = Glide(_widths(job, self.advice), self.stride, job.rows)
+            moves["glide"].rate = self.pace
         return moves
 
     def birth(self, laws: Laws) -> Birth:
@@ -103,9 +110,18 @@ class Tuning:
         ):
             shapes = parts[:, 5:][parts[:, 5:] >= 0].astype(int)
             row += np.bincount(shapes, minlength=len(row)) / max(len(shapes), 1)
-        return type(self)(
-            rates, openness, known.indices, known.entries, 0.8 * use + 0.2 * self.shape_use, self.advice, self.pace
-        )
+        stride = self.stride
+        if "glide" in acceptance:  # the error in its energy grows as the stride squared
+            stride *= np.clip(ndtri(_GLIDE_AIM / 2) / ndtri(min(acceptance["glide"], 0.95) / 2), 0.1, 4) ** 0.5
+        use = 0.8 * use + 0.2 * self.shape_use
+        return type(self)(rates, openness, known.indices, known.entries, use, self.advice, self.pace, min(stride, 1))
+
+
+def _widths(job: Job, advice: np.ndarray) -> np.ndarray:
+    """Of the background's coefficients, each given the others, under the family's tuned curvatures."""
+    channels = job.cells // job.rows
+    curvatures = advice[1:].reshape(job.rows, -1)[:, :: channels + 1]
+    return (1 + np.einsum("an,an,nc->ca", *[job.problem.columns.background] * 2, curvatures)) ** -0.5
 
 
 def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
