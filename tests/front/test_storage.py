@@ -38,11 +38,11 @@ def test_stored_fits_open_predict_and_run_on(path):
     res = pacmim.load(path) if path.suffix == ".pacmim" else pickle.loads(path.read_bytes())
     assert_allclose(res.predict(new), expected["predicted"], rtol=1e-8)
     assert res.log_likelihood(10**4).mean() == pytest.approx(expected["log_likelihood"], rel=1e-8)
-    assert "n 60" in str(res.summary())
+    assert len(res.fittedvalues) == 60 and f"n {res.nobs:g}" in str(res.summary())
     if res.method == "mcmc":
         longer = res.extend(8, n_jobs=1)
         assert len(longer.trace) == 2 * len(res.trace)
-        assert (longer.fittedvalues - res.fittedvalues).std() < res.resid.std()
+        assert np.std(np.ravel(longer.fittedvalues - res.fittedvalues)) < np.std(np.ravel(res.resid))
 
 
 @pytest.mark.parametrize(
