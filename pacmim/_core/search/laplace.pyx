@@ -75,9 +75,9 @@ cdef bint linearise(Workspace space, double stiffness) noexcept nogil:
         for entry in range(model.index[k].first, model.index[k].first + model.index[k].size):
             block = space.prior.block_of[model.column[entry]]
             if space.prior.block_start[block] == model.column[entry]:
-                if space.linear.count + space.prior.width(block) > MAX_OPEN:
+                if not space.linear.open(k, block):
                     return False
-                is_in[space.linear.items] = space.linear.open(k, block)
+                is_in[space.linear.items - 1] = True
     if not model.dim:
         return False
     space.linear.compute(model)
