@@ -92,6 +92,7 @@ def test_a_spoiled_checkpoint_is_refused(model, tmp_path, spoil, message):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_the_workers_and_the_next_fit_works(model, reference, monkeypatch, n_jobs):
     """The segment would take hours, so returning at all shows that the compiled loop saw the interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start by ignoring it
     before, advance, once = set(threading.enumerate()), driver.advance, threading.Lock()
 
     def interrupted(job, tuning, state, draws, thin, stop):
