@@ -58,7 +58,7 @@ def test_leave_one_out_is_reliable_beside_a_background(sampled):
 
 def test_leave_one_out_of_large_counts_is_that_of_new_rows():
     table = TABLE.assign(y=np.random.default_rng(0).poisson(100 * np.exp(TRUTH)))
-    res = quick_fit(MultiIndex.from_formula("y ~ .", table[:400], family="poisson"))
+    res = quick_fit(MultiIndex.from_formula("y ~ .", table[:400], family="poisson"), draws=400)
     draws = res.predict_draws(table[400:], rng=0)
     new, left_out = np.log(poisson.pmf(table.y[400:], draws).mean(axis=0).clip(1e-6)), res.loo().pointwise
     assert abs(new.mean() - left_out.elpd.mean()) < 3 * np.hypot(sem(new), left_out.elpd.sem())

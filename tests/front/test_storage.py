@@ -60,6 +60,7 @@ def test_format_1_is_extended_under_its_own_prior(name, of_dim, of_scales):
 
 @pytest.fixture(scope="module")
 def first_release():
+    pytest.importorskip("pandas", minversion="3")  # they hold its tables, which an older pandas cannot read
     return pickle.loads((FIXTURES / "pickles" / "format1.pickle").read_bytes())
 
 
