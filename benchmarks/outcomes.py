@@ -59,30 +59,29 @@ def outcome_fold(name, fold):
     train, response = table[~is_held], "Surv(time, event)" if family == "cox" else table.columns[0]
     model = pacmim.MultiIndex.from_formula(f"{response} ~ .", train, family=family, missing="impute")
     result, seconds = cpu_time(lambda: model.fit(rng=fold, n_jobs=1))
-    found = {
+    return {
         "loss": loss(family, result, table[is_held], table),
         "converged": result.convergence[["predictions", "effects"]].all(),
         "share": result.background_share,
         "draws": len(result.trace) // 4,
         "seconds": seconds,
+        "plain": plain_seconds(train, result),
     }
-    return found if fold else found | {"cost": seconds / plain_seconds(model, result)}
 
 
-def plain_seconds(model, result):
+def plain_seconds(train, result):
     """Of default fits to the same columns, complete, with each column of the predictor under unit Gaussian noise."""
-    predictor, rng = np.reshape(result.predict(which="linear"), (len(model.endog), -1)), np.random.default_rng(0)
-    y = model.endog if result.family == "auto" else predictor[:, 0] + rng.normal(size=len(predictor))
-    return predictor.shape[1] * cpu_time(lambda: pacmim.MultiIndex(y, model.exog).fit(rng=0, n_jobs=1))[1]
+    predictor, rng = np.reshape(result.predict(which="linear"), (len(train), -1)), np.random.default_rng(0)
+    y = train.iloc[:, 0] if result.family == "auto" else predictor[:, 0] + rng.normal(size=len(predictor))
+    columns = train.iloc[:, 2 if result.family == "cox" else 1 :].ffill().bfill()
+    return predictor.shape[1] * cpu_time(lambda: pacmim.MultiIndex(y, columns).fit(rng=0, n_jobs=1))[1]
 
 
 def describe(tables):
     fits, best = measure(outcome_fold, product(tables, range(5))).groupby("name", sort=False), pd.DataFrame(tables).T
     table = pd.DataFrame({"family": best[0], "loss": fits.loss.mean(), "/ best peer": fits.loss.mean() / best[1]})
-    shares = fits.share.mean().map("{:.0%}".format)
-    return table.assign(
-        **{"folds converged": fits.converged.sum(), "background": shares, "time / plain": fits.cost.mean()}
-    )
+    shares, cost = fits.share.mean().map("{:.0%}".format), fits.seconds.sum() / fits.plain.sum()
+    return table.assign(**{"folds converged": fits.converged.sum(), "background": shares, "time / plain": cost})
 
 
 if __name__ == "__main__":

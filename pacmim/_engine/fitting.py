@@ -22,6 +22,7 @@ from .target.laws import default_laws, stored_laws
 
 _LAPLACE_DRAWS = 1000
 _PILOT_SEED = 0  # the same for every fit, since all seeds must sample one posterior
+_SLOWEST = 1300  # draws from each chain that a rehearsal may say are needed, before the reserve is called on
 
 
 def find_mode(
@@ -39,8 +40,10 @@ def sample(
 ) -> IndexPosterior:
     job, starts = prepare(data, specification), []
     if _may_have_background(job, specification):
-        background, found, is_final = _pilot(job, True, np.random.SeedSequence(_PILOT_SEED), 0, schedule.progress)
-        job, starts = job.beside(background), [found] * (schedule.chains if is_final else 1)
+        chosen = _pilot(job, True, np.random.SeedSequence(_PILOT_SEED), 0, schedule.progress, is_for_chains=True)
+        if chosen.reserve and _mixes_slowly(job, chosen, schedule, shortfall):
+            chosen = chosen.reserve
+        job, starts = job.beside(chosen.background), chosen.starts(schedule.chains)
     with Driver(job, schedule) as driver:
         return driver.sample(seed, starts, shortfall)
 
@@ -61,6 +64,15 @@ def prepare(data: Observations, specification: Specification) -> Job:
     return Job(frame.problem(data, default_laws(specification, frame.scaling)), frame)
 
 
+def _mixes_slowly(job: Job, chosen: Pilot, schedule: Schedule, shortfall: Callable[[Posterior], Shortfall]) -> bool:
+    """Rehearses the first stage of a default run, whatever the seed and the length that were asked for."""
+    default = Schedule(n_jobs=schedule.n_jobs, progress=schedule.progress)
+    with Driver(job, default) as driver:
+        seed = np.random.SeedSequence(_PILOT_SEED, spawn_key=(0,))
+        posterior = driver.sample(seed, chosen.starts(default.chains), lambda _: Shortfall(0, 0))
+    return shortfall(posterior).answers * len(posterior.draws) / default.chains > _SLOWEST
+
+
 def _best_model(data: Observations, specification: Specification) -> Posterior:
     return _search(data, specification, np.random.SeedSequence(_PILOT_SEED), 0, False)
 
@@ -70,7 +82,7 @@ def _search(
 ) -> IndexPosterior:
     """The best model, as the mode of so many draws around it if they are asked for."""
     job = prepare(data, specification)
-    background, found, _ = _pilot(job, _may_have_background(job, specification), seed, draws, shows_progress)
+    background, found, *_ = _pilot(job, _may_have_background(job, specification), seed, draws, shows_progress)
     most = job.problem.laws.max_dim if background is None else background.anchor.dim
     posterior = partial(IndexPosterior, frame=job.frame.beside(background), chains=1, max_dim=most, rows=job.rows)
     return posterior(found.around, mode=posterior(found.model)) if draws else posterior(found.model)
@@ -81,10 +93,15 @@ def _may_have_background(job: Job, specification: Specification) -> bool:
 
 
 def _pilot(
-    job: Job, may_have_background: bool, seed: np.random.SeedSequence, draws: int, shows_progress: bool
+    job: Job,
+    may_have_background: bool,
+    seed: np.random.SeedSequence,
+    draws: int,
+    shows_progress: bool,
+    is_for_chains: bool = False,
 ) -> Pilot:
     from joblib import parallel_config
 
     # One task is not worth sending to a cluster.
     with parallel_config("sequential"), progress(shows_progress, "steps") as bar:
-        return run_tasks(pilot, [(job, may_have_background, seed, draws, bar)], 1)[0]
+        return run_tasks(pilot, [(job, may_have_background, seed, draws, is_for_chains, bar)], 1)[0]

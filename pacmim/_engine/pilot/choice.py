@@ -27,16 +27,30 @@ _ENLARGEMENTS = 2
 #: In log evidence, for each row and weak index. So much is given up for a background when the indices alone are a
 #: tangle: the chains would not converge on those, and a search's best tangle flatters them.
 _TANGLE_ALLOWANCE = 0.013
+#: In log evidence, in all and for each row: a background that loses by less is kept in reserve.
+_RESERVE_ALLOWANCE = 5, 0.013
+_NOISY, _TIED = 0.9, 0.1  # a fit that explains less; a column with fewer distinct values for each row
 
 
 class Pilot(NamedTuple):
     background: Background | None
     found: Found
     is_final: bool  # no other search is called for: the indices' form is held, or one search took its whole budget
+    reserve: "Pilot | None" = None  # with a background, in case the chains cannot mix without one
+
+    def starts(self, chains: int) -> list[Found]:
+        """The other chains search for their own."""
+        return [self.found] * (chains if self.is_final else 1)
 
 
 def pilot(
-    job: Job, may_have_background: bool, seed: np.random.SeedSequence, draws: int, progress: Progress, stop: np.ndarray
+    job: Job,
+    may_have_background: bool,
+    seed: np.random.SeedSequence,
+    draws: int,
+    is_for_chains: bool,
+    progress: Progress,
+    stop: np.ndarray,
 ) -> Pilot:
     """`draws` is as for `Search.found`. With any, no chain will need the background on all rows at once."""
     may_have_background &= len(job.problem.columns.straight_form) <= MOST_COLUMNS
@@ -44,8 +58,11 @@ def pilot(
     alone = Search(job.sample() if is_streamed else job, np.random.default_rng(seed), stop, progress)
     alone.from_nothing()
     found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
-    if may_have_background and (best := _best_candidate(alone)):
+    best, wins = _best_candidate(alone, is_for_chains) if may_have_background else (None, False)
+    if best:
         background, search = best.finish()
+        if not wins:
+            return Pilot(None, found, is_spent, Pilot(background, search.found(draws), True))
         if is_streamed:
             return Pilot(replace(background, outliers=None), on_all_rows(search, job, draws), True)
         return Pilot(background, search.found(draws), True)
@@ -56,8 +73,8 @@ def pilot(
     return Pilot(None, found, is_spent)
 
 
-def _best_candidate(alone: Search) -> Candidate | None:
-    """None if the indices alone do better, or if nothing suggests that they might not."""
+def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | None, bool]:
+    """And whether it beats the indices alone. None if it is of no use, or if nothing suggests that it might be."""
     job, n, excerpt = alone.job, alone.job.rows, Excerpt.of(alone)
     own = strong.own_blocks(alone.draft)
     alike = strong.likeness(alone.draft, job.problem.columns.take(excerpt.rows).straightened) > 0
@@ -69,13 +86,14 @@ def _best_candidate(alone: Search) -> Candidate | None:
     information = n if is_continuous else sum(rows.precision_array.sum() for rows in alone.space.rows)
     is_short = pruned.draft.dim and information < _ROWS_PER_BLOCK * own.shape[1]
     is_dominant = strong_share > _DOMINANT and weak > (not is_tangle)
-    if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous)):
-        return None
+    needs_reserve = is_for_chains and _may_mix_slowly(alone, excerpt, alike)
+    if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or needs_reserve):
+        return None, False
     starts = [pruned]
     if is_short or (pruned.draft.dim and job.is_coupled):
         starts.append(pruned.followed_by(job))
         strong.drop_weak_indices(starts[1].grower, np.inf)
-    best, most = None, -_TANGLE_ALLOWANCE * n * min(weak, 3) if is_tangle else 0.0
+    best, most = None, -np.inf
     for start in starts:
         candidate, gain = _weighed(start, excerpt, alone)
         gain += candidate.learner.log_prior() - _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
@@ -83,7 +101,18 @@ def _best_candidate(alone: Search) -> Candidate | None:
         gain -= 0 if alike.any() else candidate.learner.freedom
         if gain > most:
             best, most = candidate, gain
-    return best
+    if most > (-_TANGLE_ALLOWANCE * n * min(weak, 3) if is_tangle else 0):
+        return best, True
+    is_close = best and most + (0 if alike.any() else best.learner.freedom) > -np.dot(_RESERVE_ALLOWANCE, (1, n))
+    return best if needs_reserve and is_close else None, False
+
+
+def _may_mix_slowly(alone: Search, excerpt: Excerpt, alike: np.ndarray) -> bool:
+    """Under much noise, rough links of tied or correlated columns fit by chance, in modes that chains seldom leave."""
+    if not alone.draft.dim or alone.grower.explained() > _NOISY:
+        return False
+    steps = np.diff(np.sort(alone.job.problem.columns.take(excerpt.rows).values))
+    return bool(alike.any() or (np.mean(steps > 0, axis=1) < _TIED).any())
 
 
 def _weighed(start: Search, excerpt: Excerpt, alone: Search) -> tuple[Candidate, float]:
