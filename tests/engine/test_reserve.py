@@ -46,7 +46,7 @@ def test_there_is_no_rehearsal_without_noise_ties_and_a_possible_background(opti
 def test_the_reserve_gives_the_answers_of_the_indices_alone(monkeypatch):
     alone = quick_fit(model(background=False))
     monkeypatch.setattr(fitting, "_SLOWEST", 0)
-    reserve = quick_fit(model()).extend(100, n_jobs=1)
+    reserve = quick_fit(model())
     assert reserve.dim == 1 and 0 < reserve.background_share < 0.1
     for res in (alone, reserve):
         arm = res.contrast({"arm": True}, {"arm": False})
