@@ -23,9 +23,10 @@ class Case:
 
     def problem(self, **options):
         """Where the sampler approximates, the signal is weaker, so that it can."""
-        problem = toy.problem(
-            channels=self.channels, strength=0.4 if self.family.core().is_approximate else 1, **options
-        )
+        is_approximate = self.family.core().is_approximate
+        problem = toy.problem(channels=self.channels, strength=0.4 if is_approximate else 1, **options)
+        if is_approximate:  # these read y when they are bound, some as an index; 1 is a class, a count and a time
+            problem = toy.with_response(problem, y=ONES.copy())
         if self.channels > 1 and self.family.is_continuous:
             fixed = np.vstack([problem.columns.fixed, np.zeros((self.channels - 1, 14))])
             problem = replace(problem, columns=replace(problem.columns, fixed=fixed))
