@@ -2,7 +2,7 @@ from .family cimport Family
 
 
 cdef class Smooth(Family):
-    cdef double inflation, balance
+    cdef double inflation, balance, floor
     cdef const double* curvature  # by row: the tuned matrix H
     cdef double* roots  # by row: R
     cdef double* seen  # sweeps, their chances of acceptance, then by row the bends and their squared traces

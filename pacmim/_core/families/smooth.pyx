@@ -21,6 +21,7 @@ cdef enum:
     SQUARE = 400  # MAX_CHANNELS squared
 
 cdef double LEAST_CURVATURE = 1e-5  # for each unit of a row's weight
+cdef double MOST_FLOORED = 2000  # in weight. More shares one floor, which would otherwise outweigh rare events.
 cdef double SURPRISE = 9, LONGEST_STEP = 10
 cdef double TIMID_SHARE = 0.1, TIMID = 5  # some sweeps are inflated far more, to leave places where others stick
 AIM, ENOUGH = 0.55, 0.3  # chances of acceptance
@@ -33,6 +34,7 @@ cdef class Smooth(Family):
         self.is_approximate = True
 
     def allocate_rows(self):
+        self.floor = LEAST_CURVATURE * min(1, MOST_FLOORED / self.rows.weight_array.sum())
         self.roots = self.doubles(self.rows.n * self.channels**2)
         self.seen = <double*> self.hold(np.zeros(2 + self.rows.n * (self.channels**2 + 1)), float)
 
@@ -48,7 +50,7 @@ cdef class Smooth(Family):
 
     def follow(self, advice):
         curvature = advice[1:].reshape(self.rows.n, self.channels, self.channels)
-        curvature = curvature + LEAST_CURVATURE * self.rows.weight_array[:, None, None] * np.eye(self.channels)
+        curvature = curvature + self.floor * self.rows.weight_array[:, None, None] * np.eye(self.channels)
         self.inflation, self.curvature = advice[0], <double*> self.hold(curvature, float)
 
     def experience(self):
@@ -216,7 +218,7 @@ cdef class Smooth(Family):
         for i in range(self.rows.n):
             self.fitted_row(i, slope, bend)
             for a in range(size):
-                precision = 10 * LEAST_CURVATURE * self.rows.weight[i]
+                precision = 10 * self.floor * self.rows.weight[i]
                 for b in range(size):
                     precision += fabs(bend[a * size + b]) * (1 if a == b else 0.5)
                 step = fabs(slope[a]) / precision
