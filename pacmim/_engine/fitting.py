@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -10,9 +9,12 @@ from .._base.progress import progress
 from .._base.workers import run_tasks
 from .._contract.inputs import Observations, Schedule, Specification
 from .._contract.posterior import Posterior, Shortfall
+from .._core.draws import Draws
 from .pilot.choice import Pilot, pilot
+from .sampler.centre import centre
 from .sampler.driver import Driver
 from .sampler.run import Run
+from .search.laplace import suits_laplace
 from .target.copies import written_out
 from .target.frame import Frame
 from .target.index_posterior import IndexPosterior
@@ -28,7 +30,20 @@ _SLOWEST = 1300  # draws from each chain that a rehearsal may say are needed, be
 def find_mode(
     data: Observations, specification: Specification, seed: np.random.SeedSequence, shows_progress: bool = False
 ) -> IndexPosterior:
-    return _search(data, specification, seed, _LAPLACE_DRAWS, shows_progress)
+    """The best model, and draws of all that is uncertain given its form."""
+    from joblib import parallel_config
+
+    job = prepare(data, specification)
+    count = _LAPLACE_DRAWS * suits_laplace(job)
+    chosen = _pilot(job, _may_have_background(job, specification), seed, count, shows_progress)
+    best, around = chosen.found.model, chosen.found.around
+    if not count:
+        schedule = Schedule(chains=1, n_jobs=1, progress=shows_progress)
+        with parallel_config("sequential"), Driver(job.beside(chosen.background), schedule) as driver:
+            around = driver.sample_around(seed.spawn(1)[0], chosen.found)
+    if job.problem.ways is not None:  # the search saw just one way to fill the gaps
+        best = centre(around, job.family.is_continuous)
+    return _posterior(job, chosen, around, _posterior(job, chosen, best))
 
 
 def sample(
@@ -74,18 +89,14 @@ def _mixes_slowly(job: Job, chosen: Pilot, schedule: Schedule, shortfall: Callab
 
 
 def _best_model(data: Observations, specification: Specification) -> Posterior:
-    return _search(data, specification, np.random.SeedSequence(_PILOT_SEED), 0, False)
-
-
-def _search(
-    data: Observations, specification: Specification, seed: np.random.SeedSequence, draws: int, shows_progress: bool
-) -> IndexPosterior:
-    """The best model, as the mode of so many draws around it if they are asked for."""
     job = prepare(data, specification)
-    background, found, *_ = _pilot(job, _may_have_background(job, specification), seed, draws, shows_progress)
-    most = job.problem.laws.max_dim if background is None else background.anchor.dim
-    posterior = partial(IndexPosterior, frame=job.frame.beside(background), chains=1, max_dim=most, rows=job.rows)
-    return posterior(found.around, mode=posterior(found.model)) if draws else posterior(found.model)
+    chosen = _pilot(job, _may_have_background(job, specification), np.random.SeedSequence(_PILOT_SEED), 0, False)
+    return _posterior(job, chosen, chosen.found.model)
+
+
+def _posterior(job: Job, chosen: Pilot, draws: Draws, mode: IndexPosterior | None = None) -> IndexPosterior:
+    most = job.problem.laws.max_dim if chosen.background is None else chosen.background.anchor.dim
+    return IndexPosterior(draws, job.frame.beside(chosen.background), chains=1, max_dim=most, rows=job.rows, mode=mode)
 
 
 def _may_have_background(job: Job, specification: Specification) -> bool:

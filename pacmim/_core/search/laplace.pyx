@@ -1,11 +1,9 @@
 """Draws from the Gaussian approximation to the weights and coefficients of the current model."""
 
 from libc.math cimport sqrt
-from libc.string cimport memcpy
 
 from ..numerics.linalg cimport solve_transposed
 from ..model.channel cimport Channel
-from ..model.factor cimport Factor
 from ..model.structure cimport Model
 from ..sizes cimport MAX_BACKGROUND, MAX_DIM, MAX_OPEN
 from ..tape cimport Tape
@@ -16,16 +14,13 @@ from ..workspace cimport Workspace
 def draws_around_mode(Workspace space, int count, double stiffness=0):
     """After `Editor.draw`, whose coefficients it overwrites. `stiffness` adds to the weights' prior precision.
 
-    Indices too large to linearise keep their weights. The groups' effects vary as if the link were known.
+    Indices too large to linearise keep their weights. The rows have no groups.
     """
     cdef Tape tape = space.blank_tape(count)
     cdef double mode[MAX_OPEN]
     cdef double change[MAX_OPEN]
     cdef int opened, c, _
-    cdef Py_ssize_t size = space.group_width * sizeof(double)
-    cdef void* groups = tape.allocate(size)
     with nogil:
-        memcpy(groups, space.values.groups, size)
         opened = space.linear.count if linearise(space, stiffness) else 0
         if opened:
             space.tangent.draw(None, 1, mode)
@@ -37,7 +32,6 @@ def draws_around_mode(Workspace space, int count, double stiffness=0):
                 draw_given_weights(space, <Channel> space.channel[c], change, opened)
             shift_weights(space, space.propose(), change, opened)
             tape.write(space.proposal, &space.values)
-        memcpy(space.values.groups, groups, size)
     return tape.draws()
 
 
@@ -58,9 +52,6 @@ cdef void draw_given_weights(Workspace space, Channel channel, const double* cha
             add(shift, -change[a], channel.background.shadows + a * width, width)
         solve_transposed(channel.background.factor, width, shift)
         add(channel.background.coefficients, 1, shift, width)
-    for a in range(channel.rows.groupings):
-        (<Factor> channel.rows.factor[a]).update_settings(space.rng)
-        (<Factor> channel.rows.factor[a]).draw_effects(space.rng)
 
 
 cdef bint linearise(Workspace space, double stiffness) noexcept nogil:

@@ -13,6 +13,7 @@ from scipy.linalg import block_diag, cho_solve, cholesky, null_space, solve_tria
 from ..._core.draws import SCALARS, Draws
 from ..._core.model.problem import Columns
 from ..._core.search.span import span
+from ..search.laplace import share_of_information, with_own_ranges
 from ..search.stages import Found, Search
 from ..target.job import Job
 
@@ -27,6 +28,7 @@ def on_all_rows(search: Search, job: Job, draws: int) -> Found:
     deviations = span(search.space, job.problem.columns.take(slice(1)), 0).deviations
     start = np.concatenate([model.coefficients[:, 0] / deviations, model.background[0], np.zeros(turns.shape[1])])
     information, score, log_likelihood = np.eye(len(start)), -start, 0.0
+    share = 0.0
     for first in range(0, job.rows, _BATCH):
         search.draft.check_for_stop()
         batch = job.take(slice(first, first + _BATCH)).beside(background)
@@ -38,6 +40,7 @@ def on_all_rows(search: Search, job: Job, draws: int) -> Found:
         features = np.vstack([terms, columns.background, tangents]) * root
         information += features @ features.T
         score += features @ ((rows.target_array - rows.fitted_array) * root)
+        share += share_of_information(batch, space) * batch.rows / job.rows
         log_likelihood += space.family.total_log_likelihood()
         search.progress.advance("Reading all rows", 1, (job.rows - first - 1) // _BATCH)
     factor = cholesky(information)
@@ -46,9 +49,10 @@ def on_all_rows(search: Search, job: Job, draws: int) -> Found:
     model.scalars[0, SCALARS.index("log_evidence")] = (
         log_likelihood + (score @ (mode - start) - start @ start) / 2 - np.log(factor.diagonal()[:held]).sum()
     )
-    around = mode + solve_triangular(factor, search.generator.standard_normal((len(mode), draws))).T
+    steps = solve_triangular(factor, search.generator.standard_normal((len(mode), draws))).T
+    around = mode + steps / np.sqrt(share)
     best, others = (_as_draws(model, each, deviations, turns) for each in (mode[None], around))
-    return Found(best, np.zeros(0), np.zeros(0), others)
+    return Found(best, np.zeros(0), np.zeros(0), with_own_ranges(others, best, job))
 
 
 def _sizes(model: Draws) -> np.ndarray:

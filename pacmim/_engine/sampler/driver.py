@@ -10,6 +10,7 @@ from ..._base.progress import progress
 from ..._base.workers import sharing
 from ..._contract.inputs import Schedule
 from ..._contract.posterior import Posterior, Shortfall
+from ..._core.draws import Draws
 from ..search.stages import Found, search
 from ..target.index_posterior import IndexPosterior
 from ..target.job import Job
@@ -17,6 +18,7 @@ from . import warmup
 from .chain import advance, advice_at
 from .checkpoint import Checkpoint
 from .run import Run
+from .tuning import HeldTuning
 
 _FIRST_DRAWS, _FIRST_SHARE = 160, 0.15  # fewer if they would take more of the budget than this
 _LEAST_GROWTH, _MOST_GROWTH = 1.2, 1.7
@@ -28,6 +30,7 @@ _NEAR = 2  # a run that promises to pass within so many times its length gets as
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
 _WAIT_FOR_HELD = 2  # held indices are waited for only if the run need grow no more than this
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
+_HELD_WARMUP, _HELD_DRAWS, _HELD_WORK = 24, (320, 1000), 5e7  # of the chain around a search's model
 
 
 class Driver(ExitStack):
@@ -57,6 +60,16 @@ class Driver(ExitStack):
             posterior = run.posterior(self._job)
             if schedule.draws or not self._lengthen(run, shortfall(posterior)):
                 return posterior
+
+    def sample_around(self, seed: np.random.SeedSequence, found: Found) -> Draws:
+        """One short chain, in which all moves but the form of the model that was found."""
+        run = warmup.start(self._job, [found], [seed], _HELD_WARMUP, HeldTuning)
+        while not run.is_warm:
+            self._reach_goal(run)
+            warmup.end_stage(self._job, run, _HELD_WARMUP, np.inf)
+        run.goal = int(np.clip(_HELD_WORK / max(run.sweep_work, 1), *_HELD_DRAWS))
+        self._reach_goal(run)
+        return run.draws[0]
 
     def extend(self, run: Run) -> IndexPosterior:
         if not len(run.tuning.advice):  # its family may have had no proposal to tune when it was stored

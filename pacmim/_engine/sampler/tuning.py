@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -51,6 +51,8 @@ _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
 
 @dataclass(frozen=True)
 class Tuning:
+    holds_form: ClassVar[bool] = False  # even without a background
+
     rates: dict[str, float]
     openness: np.ndarray  # by block: the chance that a move on weights considers it
     known_indices: np.ndarray  # that a birth may copy: rows of the tables in `Draws`
@@ -63,7 +65,7 @@ class Tuning:
     def moves(self, job: Job) -> dict[str, Move]:
         """A move that the tuning does not know gets the rate for one index."""
         moves: dict[str, Move] = {}
-        if job.background is None:
+        if job.background is None and not self.holds_form:
             for name, (rate, make) in _MOVES.items():
                 moves[name] = make(self, job)
                 moves[name].rate = self.pace * self.rates.get(name, sum(rate))
@@ -115,6 +117,12 @@ class Tuning:
             stride *= np.clip(ndtri(_GLIDE_AIM / 2) / ndtri(min(acceptance["glide"], 0.95) / 2), 0.1, 4) ** 0.5
         use = 0.8 * use + 0.2 * self.shape_use
         return type(self)(rates, openness, known.indices, known.entries, use, self.advice, self.pace, min(stride, 1))
+
+
+class HeldTuning(Tuning):
+    """For a chain that stays with the indices, columns and shapes of the model at which it starts."""
+
+    holds_form = True
 
 
 def _widths(job: Job, advice: np.ndarray) -> np.ndarray:

@@ -18,7 +18,13 @@ _EASY_GRAM, _LEAST_PACE = 5e7, 0.1  # a model whose rows times squared terms are
 _WORK_SHARE = 0.12  # of the budget, after which no further stage begins
 
 
-def start(job: Job, searches: list[Found], seeds: list[np.random.SeedSequence], sweeps: int | None) -> Run:
+def start(
+    job: Job,
+    searches: list[Found],
+    seeds: list[np.random.SeedSequence],
+    sweeps: int | None,
+    kind: type[Tuning] = Tuning,
+) -> Run:
     if not job.family.has_noise_law:  # the search calibrates the temperature, which all chains must share
         scale = np.median([found.model.family for found in searches], axis=0)
         searches = [found._replace(model=replace(found.model, family=scale)) for found in searches]
@@ -30,7 +36,7 @@ def start(job: Job, searches: list[Found], seeds: list[np.random.SeedSequence], 
     ]
     models = Draws.join([found.model for found in searches])
     promise, advice = (np.max([getattr(found, name) for found in searches], axis=0) for name in ("promise", "advice"))
-    tuning = Tuning.first(job.problem.laws, models, promise, advice)
+    tuning = kind.first(job.problem.laws, models, promise, advice)
     gram_work = job.rows * np.mean(models.scalar("terms") ** 2)
     tuning = replace(tuning, pace=float(np.clip(_EASY_GRAM / gram_work, _LEAST_PACE, 1)))
     goal = _FIRST_STAGE if sweeps is None else min(_FIRST_STAGE, sweeps)

@@ -30,7 +30,7 @@ class Found(NamedTuple):
     model: Draws
     promise: np.ndarray  # by block: a rough probability that it belongs in an index that lacks it
     advice: np.ndarray  # the family's
-    around: Draws  # from Laplace's approximation
+    around: Draws  # from Laplace's approximation, if any were asked for
 
 
 def search(job: Job, seed: np.random.SeedSequence, stop: np.ndarray) -> Found:
