@@ -10,10 +10,10 @@ class Weibull(Hazards):
     name = "weibull"
 
     def core(self) -> weibull.Weibull:
-        return weibull.Weibull(self.clock.shape)
+        return weibull.Weibull(self.clock.shape, self.clock.spans / self.clock.unit)
 
     def in_core_units(self, y: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._floored(y[:, 0]) / self.clock.unit * (2 * y[:, 1] - 1), offset[None] + self.clock.level
+        return self._placed(y) / self.clock.unit * (2 * y[:, 1] - 1), offset[None] + self.clock.level
 
     def traces(self, parameters: np.ndarray) -> dict[str, np.ndarray]:
         return {"shape": parameters[:, 0]}

@@ -12,6 +12,7 @@ from pacmim._core.families import mixture
 
 ONES, TRIALS, ENDS = np.ones(14), 1.0 + np.arange(14) % 3, 0.4 + np.arange(14) % 5  # censoring times
 CLOCK = 1.0, 1.0, 0.0, 1e-9, np.array([0.3, 0.7, 1.5, 4])
+ROUNDED = *CLOCK, np.array([[1e-9, 0.3], [0.4, 0.7], [0.7, 1.4], [1.5, 2.4]]), 0, 0.5  # no span holds a censoring time
 
 
 @dataclass(frozen=True)
@@ -87,4 +88,6 @@ CASES = {
     "multinomial": Case(FAMILIES["multinomial"]((helmert(3).T,), np.zeros(2)), _nothing, ONES, 2),
     "weibull": Case(FAMILIES["weibull"](CLOCK), lambda rng, _: [rng.lognormal()], ONES),
     "cox": Case(FAMILIES["cox"](CLOCK), lambda rng, _: [rng.exponential(0.2), *rng.normal(size=3)], ONES),
+    "rounded weibull": Case(FAMILIES["weibull"](ROUNDED), lambda rng, _: [rng.lognormal()], ONES),
+    "rounded cox": Case(FAMILIES["cox"](ROUNDED), lambda rng, _: [rng.exponential(0.2), *rng.normal(size=4)], ONES),
 }

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 
-from .smooth import Smooth
+import numpy as np
 
-class Cox(Smooth):
-    def __init__(self, starts: Sequence[float]) -> None: ...
+from .timed import Timed
+
+class Cox(Timed):
+    def __init__(self, starts: Sequence[float], spans: np.ndarray, trend: np.ndarray) -> None: ...

@@ -1,4 +1,6 @@
-from .smooth import Smooth
+import numpy as np
 
-class Weibull(Smooth):
-    def __init__(self, shape: float) -> None: ...
+from .timed import Timed
+
+class Weibull(Timed):
+    def __init__(self, shape: float, spans: np.ndarray) -> None: ...

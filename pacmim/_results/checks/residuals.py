@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import exprel, ndtri
 
+from ..._families.hazards import Hazards
 from ..effects.averages import average
 from ..effects.question import ask
 from ..effects.sample import Sample
@@ -22,17 +23,23 @@ def observed_response(fit: Fit) -> np.ndarray:
     return np.eye(fit.width())[fit.data.y.astype(int)] if fit.family.is_categorical else fit.data.y
 
 
+def known_ends(fit: Fit) -> np.ndarray:
+    """By rows: after which time and by which the response lies. They differ only for an event whose time is rounded."""
+    return fit.family.ends(fit.data.y) if isinstance(fit.family, Hazards) else np.array([fit.data.y] * 2)
+
+
 def martingale_residuals(fit: Fit) -> np.ndarray:
     """Each row's event less its cumulative hazard, which is interpolated between the times of a fine grid."""
-    time, event = fit.data.y.T
-    grid = np.unique(np.append(0, np.quantile(time, np.linspace(0, 1, 100), method="inverted_cdf")))
-    position, hazard = np.interp(time, grid, np.arange(len(grid))), np.empty(len(time))
+    ends, event = known_ends(fit), fit.data.y[:, 1]
+    grid = np.quantile(ends, np.linspace(0, 1, 100), method="inverted_cdf")
+    grid = np.unique(np.append(min(grid[0], 0), grid))
+    position, hazard = np.interp(ends.T, grid, np.arange(len(grid))), np.empty(ends.T.shape)
     before, scale = np.minimum(position.astype(int), len(grid) - 2), Scale("survival", tuple(grid), "conditional")
     for where, survival in fit.point.walk(fit.data.rows(), fit.point.draws(100), scale):
-        ends = np.take_along_axis(survival.mean(axis=0), before[where, None] + [0, 1], axis=1)
-        start, end = -np.log(np.maximum(ends, 1e-300)).T
+        cumulative = -np.log(np.maximum(survival.mean(axis=0), 1e-300))
+        start, end = (np.take_along_axis(cumulative, before[where] + step, axis=1) for step in (0, 1))
         hazard[where] = start + (position - before)[where] * (end - start)
-    return event - hazard
+    return event / exprel(hazard[:, 1] - hazard[:, 0]) - hazard[:, 0]  # at the event's expected place in its span
 
 
 def quantile_residuals(fit: Fit) -> np.ndarray:
@@ -41,14 +48,15 @@ def quantile_residuals(fit: Fit) -> np.ndarray:
     A censored time has a random rank above its own. A row keeps its own group's effects, if the fit has their draws.
     """
     require_noise_law(fit)
-    rng, y = np.random.default_rng(0), fit.data.y[:, 0] if fit.family.is_censored else fit.data.y
+    rng, (low, y) = np.random.default_rng(0), known_ends(fit)
     draws, shares = np.resize(fit.draws(SIMULATIONS), SIMULATIONS), np.empty(y.shape)
     re_form = "conditional" if all(groups.is_drawn for groups in fit.posterior.groups) else "marginal"
     for where, rows, predictor, unseen in fit.blocks(fit.data.rows(), draws, re_form):
         simulated = fit.posterior.simulate(predictor, rows.X, rows.weights, draws, rng, False, unseen)
         below, ties = (simulated < y[where]).sum(axis=0), (simulated == y[where]).sum(axis=0)
         if fit.family.is_censored:
-            ties = np.where(fit.data.y[where, 1], ties, SIMULATIONS - below)
+            below = (simulated <= low[where]).sum(axis=0)
+            ties = np.where(fit.data.y[where, 1], (simulated <= y[where]).sum(axis=0), SIMULATIONS) - below
         shares[where] = (below + (ties + 1) * rng.uniform(size=ties.shape)) / (SIMULATIONS + 1)
     return ndtri(shares)
 
