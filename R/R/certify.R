@@ -11,6 +11,8 @@
 #' @param fit A fit. One from [hermite_index()] has only the held-out certificate.
 #' @param held_out A data frame, with the response, of rows that the fit has not seen.
 #' @param clip The most that one squared error counts. Fix it before looking at the rows.
+#' @param wts The held-out rows' weights, or their column's name: frequencies if the fit has those, and otherwise
+#'   sampling weights. By default they are computed as the fit's were.
 #' @param delta The bound holds with probability `1 - delta`.
 #' @param C,sigma,Gamma,K,oracle_risk As in [oracle_inequality()]; by default read from the prior or the data.
 #' @param object A PAC-Bayes certificate's `predictor`.
@@ -20,11 +22,13 @@
 #' fit <- pacmim(eruptions ~ waiting, faithful[1:150, ], method = "map", seed = 1)
 #' certify(fit, faithful[-(1:150), ], clip = 1)
 #' @export
-certify <- function(fit, held_out = NULL, clip, delta = 0.05, offset = NULL, seed = NULL) {
+certify <- function(fit, held_out = NULL, clip, delta = 0.05, offset = NULL, seed = NULL, wts = NULL) {
   if (missing(clip)) refuse("clip is needed: the most that one squared error counts")
   if (!is.null(held_out)) {
     rows <- new_rows(require_fit(fit, "pacmim_fit"), held_out, offset)
     rows$held_out <- if (is.null(fit$recipe)) rows$new else with_response(fit, rows$new, held_out)
+    if (!is.null(wts)) require_fit(fit, "pacmim")
+    rows$wts <- held_out_weights(fit, held_out, wts)
     return(as_bound(ask_at(fit, "certify", rows[names(rows) != "new"], clip = clip, delta = delta)))
   }
   require_fit(fit, "pacmim")
@@ -34,9 +38,22 @@ certify <- function(fit, held_out = NULL, clip, delta = 0.05, offset = NULL, see
       "certify it. Write it with fixed constants, or pass held_out"
     )
   }
-  bound <- as_bound(ask(fit, "certify", clip = clip, delta = delta, offset = offset, rng = seed_of(seed)))
+  bound <- as_bound(ask(fit, "certify", clip = clip, delta = delta, offset = offset, rng = seed_of(seed), wts = wts))
   bound$predictor <- new_fit(bound$predictor, model = list(frame = fit$model), recipe = fit$recipe)
   bound
+}
+
+held_out_weights <- function(fit, held_out, wts) {
+  if (is.character(wts)) {
+    if (!isTRUE(wts %in% colnames(held_out))) refuse("wts must name one column of held_out")
+    wts <- as.data.frame(held_out)[[wts]]
+  }
+  if (is.null(wts) && any(c("(freq_weights)", "(sample_weights)") %in% names(fit$model))) {
+    # They follow any precisions or trials among the recipe's extras.
+    name <- utils::tail(setdiff(names(fit$recipe$extras), "successes + failures"), 1)
+    wts <- if (length(name)) new_extras(fit, in_fitted_units(fit, held_out, "held_out"))[[name]]
+  }
+  if (!is.null(wts)) I(wts)
 }
 
 with_response <- function(fit, matrix, held_out) {

@@ -15,7 +15,8 @@
 #'   [leave_one_out()].
 #' * `family()`: a `"family"` object, with `family`, `link`, `linkfun` and `linkinv`.
 #' * `model.matrix()`: the columns of the indices, then the linear ones, without an intercept.
-#' * `loo::loo()`: a `psis_loo`, for [loo::loo_compare()].
+#' * `loo::loo()`: a `psis_loo`, for [loo::loo_compare()]. It counts weights as [leave_one_out()] does. A comparison
+#'   of fits to different responses, such as `y` and `log(y)`, gives a warning.
 #' * `bayesplot::pp_check()`: a ggplot of the responses against simulated ones.
 #' @examples
 #' fit <- pacmim(dist ~ speed, cars, seed = 1)
@@ -55,13 +56,19 @@ loo.pacmim <- function(x, ...) {
   chains <- traits_of(x)$chains
   scaled <- exp(sweep(densities, 2, apply(densities, 2, max)))
   efficiency <- loo::relative_eff(scaled, rep(seq_len(chains), each = nrow(densities) / chains), cores = 1)
-  rows <- rep(seq_len(ncol(densities)), x$model[["(freq_weights)"]] %||% 1)
+  rows <- rep(seq_len(ncol(densities)), weights_of(x, "freq_weights") %||% 1)
   efficiency <- replace(efficiency, is.na(efficiency), 1)[rows]
   plain <- function() loo::loo(densities[, rows, drop = FALSE], r_eff = efficiency, ...)
-  if (background_share(x) == 0) {
-    return(plain())
+  weights <- weights_of(x, "sample_weights")
+  found <- if (background_share(x) > 0 || !is.null(weights)) {
+    with_pointwise(suppressWarnings(plain()), leave_one_out(x), rows, weights)
+  } else if (length(traits_of(x)$grouped_by)) {
+    with_pointwise(plain(), leave_one_out(x), rows)
+  } else {
+    plain()
   }
-  with_pointwise(suppressWarnings(plain()), leave_one_out(x)$pointwise[rows, ])
+  # loo_compare() warns if these differ.
+  structure(found, yhash = as.vector(as.matrix(x$y)[rows, ]))
 }
 
 #' @rdname logLik.pacmim
@@ -92,13 +99,18 @@ pp_check.pacmim <- function(object, type = NULL, ndraws = 50, outcome = 1, seed 
 
 # nolint end
 
-# Python integrates a background out, which loo cannot do from the densities alone.
-with_pointwise <- function(found, pointwise) {
-  in_sample <- rowSums(found$pointwise[, c("elpd_loo", "p_loo")])
-  values <- cbind(elpd_loo = pointwise$elpd, p_loo = in_sample - pointwise$elpd, looic = -2 * pointwise$elpd)
-  found$pointwise[, colnames(values)] <- values
-  found$pointwise[, "influence_pareto_k"] <- found$diagnostics$pareto_k <- pointwise$pareto_k
-  found$estimates[] <- c(colSums(values), sqrt(nrow(values) * apply(values, 2, stats::var)))
+# A fit that was read from a file has no model frame, so Python's are asked for.
+weights_of <- function(fit, kind) call_python("row_weights", state = fit$state, kind = kind)
+
+# From the densities alone, loo cannot integrate a background out, count the groups' effects, or use sampling weights.
+with_pointwise <- function(found, own, rows, weights = NULL) {
+  elpd <- own$pointwise$elpd[rows]
+  values <- cbind(elpd_loo = elpd, p_loo = own$in_sample[rows] - elpd, looic = -2 * elpd)
+  share <- if (is.null(weights)) rep(1, length(rows)) else weights / mean(weights)
+  totals <- colSums(share * values)
+  found$pointwise[, colnames(values)] <- share * values
+  found$pointwise[, "influence_pareto_k"] <- found$diagnostics$pareto_k <- own$pointwise$pareto_k[rows]
+  found$estimates[] <- c(totals, sqrt(colSums((share * sweep(values, 2, totals / length(rows)))^2)))
   found[c(colnames(values), paste0("se_", colnames(values)))] <- as.list(found$estimates)
   found
 }

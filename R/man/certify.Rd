@@ -6,7 +6,15 @@
 \alias{predict.pacmim_predictor}
 \title{Certificates of a fit's risk}
 \usage{
-certify(fit, held_out = NULL, clip, delta = 0.05, offset = NULL, seed = NULL)
+certify(
+  fit,
+  held_out = NULL,
+  clip,
+  delta = 0.05,
+  offset = NULL,
+  seed = NULL,
+  wts = NULL
+)
 
 oracle_bound(
   fit,
@@ -39,6 +47,9 @@ oracle_bound(
 \item{offset}{The new rows' offset, in place of the one that the fit's call computes from \code{newdata}.}
 
 \item{seed}{A whole number. \code{NULL} draws one from R's generator.}
+
+\item{wts}{The held-out rows' weights, or their column's name: frequencies if the fit has those, and otherwise
+sampling weights. By default they are computed as the fit's were.}
 
 \item{C, sigma, Gamma, K, oracle_risk}{As in \code{\link[=oracle_inequality]{oracle_inequality()}}; by default read from the prior or the data.}
 

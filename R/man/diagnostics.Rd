@@ -17,7 +17,7 @@ extend(fit, draws, cores = getOption("mc.cores", -1), progress = "auto")
 
 leave_one_out(fit)
 
-log_likelihood(fit, draws = 500)
+log_likelihood(fit, draws = 500, weighted = FALSE)
 
 as_draws_df.pacmim(x, ...)
 }
@@ -30,6 +30,9 @@ as_draws_df.pacmim(x, ...)
 
 \item{progress}{Whether a long fit shows a bar; \code{"auto"} does in an interactive session.}
 
+\item{weighted}{For tools that know no weights: repeat each row by its frequency weight, or multiply it by its
+sampling weight over the mean one.}
+
 \item{...}{Not used.}
 }
 \value{
@@ -37,8 +40,10 @@ as_draws_df.pacmim(x, ...)
 \item \code{diagnostics()}: R-hat and effective sample sizes of each monitored quantity, and whether it passed.
 \item \code{convergence()}: whether the predictions, the effects and the structure have converged.
 \item \code{extend()}: a new fit, in which the chains have run on.
-\item \code{leave_one_out()}: \code{elpd}, \code{se}, \code{p_loo}, \code{r2} and \code{pointwise}, by Pareto-smoothed importance sampling.
-\item \code{log_likelihood()}: each training row's log density, as draws by rows.
+\item \code{leave_one_out()}: \code{elpd}, \code{se}, \code{p_loo}, \code{r2}, \code{pointwise} and \code{in_sample}, by Pareto-smoothed importance
+sampling. With groups, each row is predicted from the effects that its groups' other rows give them.
+\item \code{log_likelihood()}: each training row's log density, as draws by rows. A row that sways its group's effects has
+them integrated out, given the group's other rows.
 \item \code{as_draws_df()}, from the posterior package: the scalar quantities and linear coefficients of each draw.
 }
 }

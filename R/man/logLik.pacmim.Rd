@@ -45,7 +45,8 @@ pp_check.pacmim(
 \code{\link[=leave_one_out]{leave_one_out()}}.
 \item \code{family()}: a \code{"family"} object, with \code{family}, \code{link}, \code{linkfun} and \code{linkinv}.
 \item \code{model.matrix()}: the columns of the indices, then the linear ones, without an intercept.
-\item \code{loo::loo()}: a \code{psis_loo}, for \code{\link[loo:loo_compare]{loo::loo_compare()}}.
+\item \code{loo::loo()}: a \code{psis_loo}, for \code{\link[loo:loo_compare]{loo::loo_compare()}}. It counts weights as \code{\link[=leave_one_out]{leave_one_out()}} does. A comparison
+of fits to different responses, such as \code{y} and \code{log(y)}, gives a warning.
 \item \code{bayesplot::pp_check()}: a ggplot of the responses against simulated ones.
 }
 }

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,15 @@ from ..bounds._pac_bayes import certify_by_split
 from .estimators import estimator
 
 
-def certify(fit: Fit, held_out: Any, clip: float, delta: float, linear: Any, offset: Any, rng: Any) -> Certificate:
+def certify(
+    fit: Fit, held_out: Any, clip: float, delta: float, linear: Any, offset: Any, rng: Any, wts: Any
+) -> Certificate:
     if held_out is not None:
-        return certify_held_out(fit.data, lambda rows: mean_response(fit, rows), held_out, clip, delta, linear, offset)
+        return certify_held_out(fit.data, partial(mean_response, fit), held_out, clip, delta, linear, offset, wts)
     if linear is not None or offset is not None:
         raise ValueError("linear and offset describe held-out rows, so they need held_out")
+    if wts is not None:
+        raise ValueError("wts describes held-out rows, so it needs held_out")
 
     def refit(part: Dataset, generator: np.random.Generator) -> Posterior:
         specification = fit.specification

@@ -163,6 +163,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in (described, observed, training_table, design)},
     **{function.__name__: function for function in (direction_scores, calibration, survival_by_risk, draws)},
     "describe": lambda state: _describe(state.open()),
+    "row_weights": lambda state, kind: getattr(data_of(state.open()), kind),
     "family": _family,
     "axis_label": lambda state, which: Scale(which).label(state.open()._fit.data, state.open()._fit.family),
     "save": lambda state, path: for_python(state).save(path),

@@ -37,7 +37,8 @@ def test_stored_fits_open_predict_and_run_on(path):
     new, expected = pd.DataFrame(recorded["new"]), recorded["fits"][path.stem]
     res = pacmim.load(path) if path.suffix == ".pacmim" else pickle.loads(path.read_bytes())
     assert_allclose(res.predict(new), expected["predicted"], rtol=1e-8)
-    assert res.log_likelihood(10**4).mean() == pytest.approx(expected["log_likelihood"], rel=1e-8)
+    blocks = res._fit.log_densities(slice(None), res._fit.draws(10**4), "marginal")
+    assert np.hstack([each for _, each in blocks]).mean() == pytest.approx(expected["log_likelihood"], rel=1e-8)
     assert len(res.fittedvalues) == 60 and f"n {res.nobs:g}" in str(res.summary())
     if res.method == "mcmc":
         longer = res.extend(8, n_jobs=1)

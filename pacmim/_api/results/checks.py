@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..._base.arguments import whole
+from ..._base.arguments import switch, whole
 from ..._results.checks import export, loo, monitor, residuals
 from ..._results.checks.loo import LeaveOneOut
 from ..._results.predictions.prediction import labelled
@@ -30,25 +30,31 @@ class Checks(Predictions):
         rows, scores = self._fit.data.rows(), residuals.quantile_residuals(self._fit)
         return rows.wrap(scores) if scores.ndim == 1 else labelled(self._fit, rows, scores)
 
-    def log_likelihood(self, draws: int = 500) -> np.ndarray:
-        """The log density of one copy of each training row, with any group effects integrated out.
+    def log_likelihood(self, draws: int = 500, *, weighted: bool = False) -> np.ndarray:
+        """The log density of one copy of each training row, from which `loo` starts.
+
+        A row that sways its group's effects has them integrated out, given the group's other rows.
 
         Parameters
         ----------
         draws : int
             The most draws to use. They are evenly spaced, chain after chain.
+        weighted : bool
+            For tools that know no weights: repeat each row by its frequency weight, or multiply it by its sampling
+            weight over the mean one.
 
         Returns
         -------
         ndarray
             Draws by rows.
         """
-        return loo.log_likelihood(self._fit, self._fit.draws(whole(draws, "draws", 1)))
+        compute = loo.weighted_log_likelihood if switch(weighted, "weighted") else loo.log_likelihood
+        return compute(self._fit, self._fit.draws(whole(draws, "draws", 1)))
 
     def loo(self) -> LeaveOneOut:
         """Leave-one-out cross-validation, by Pareto-smoothed importance sampling from up to 1,000 draws.
 
-        With groups, each row is predicted as one of a new group, and the result is approximate.
+        With groups, each row is predicted from the effects that its groups' other rows give them.
 
         A background is integrated out first if the response is one amount or count, and the table has at most 5,000
         rows, no groups and no gaps. That is more reliable than importance sampling from `log_likelihood` alone.
@@ -56,7 +62,7 @@ class Checks(Predictions):
         Returns
         -------
         LeaveOneOut
-            With `elpd`, `se`, `p_loo`, `r2` and `pointwise`.
+            With `elpd`, `se`, `p_loo`, `r2`, `pointwise` and `in_sample`.
 
         Examples
         --------
@@ -95,6 +101,9 @@ class Checks(Predictions):
     def to_arviz(self, draws: int = 2000) -> Any:
         """The draws, for ArviZ.
 
+        Rows are repeated by their frequency weights, and the log likelihood is the `weighted` one, with a background
+        integrated out as in `loo`.
+
         Parameters
         ----------
         draws : int
@@ -117,6 +126,7 @@ class Checks(Predictions):
         linear: Any = None,
         offset: Any = None,
         rng: Any = None,
+        wts: Any = None,
     ) -> "Certificate":
         """Bound E min((y - f(x))^2, clip), whether or not the chains have mixed.
 
@@ -134,6 +144,9 @@ class Checks(Predictions):
             Those of the held-out rows, if the fit had them as arrays.
         rng : int or Generator, optional
             Splits the training rows.
+        wts : array or str, optional
+            The held-out rows' weights: frequencies if the fit has those, and otherwise sampling weights. By default
+            they are read from the column that gave the fit's.
 
         Returns
         -------
@@ -142,7 +155,7 @@ class Checks(Predictions):
         """
         from ..guarantees import certify
 
-        return certify(self._fit, held_out, clip, delta, linear, offset, rng)
+        return certify(self._fit, held_out, clip, delta, linear, offset, rng, wts)
 
     def oracle_bound(
         self,

@@ -27,7 +27,7 @@ def applies(fit: Fit) -> bool:
 def integrated(
     fit: Fit, rows: slice | np.ndarray, draws: np.ndarray, blocks: Iterator[tuple[Block, np.ndarray]]
 ) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
-    """Adds those log densities to `Fit.log_densities`, and makes the predictor its mean given the other rows."""
+    """Adds those log densities to `Fit.log_densities`, and makes the predictor give the mean given the other rows."""
     posterior, everything, y = fit.posterior, fit.data.rows(), fit.data.y
     functions, coefficients, unseen, unseen_variance = posterior.background_terms(everything.X, draws)
     predictor = np.hstack([block.predictor for block in fit.blocks(everything, draws)]) - unseen
@@ -51,7 +51,7 @@ def integrated(
         mean = predictor[:, some] + shift - variance * (own[some] * slope[:, some] - precision * shift)
         spread = np.sqrt(variance + unseen_variance[some])
         densities = posterior.log_marginal(y[some], mean, block.rows.X, block.rows.weights, draws, spread)
-        yield block._replace(predictor=mean), in_sample, densities
+        yield block._replace(predictor=mean + (fit.family.link == "log") * spread**2 / 2), in_sample, densities
 
 
 def _derivatives(fit: Fit, predictor: np.ndarray, draws: np.ndarray, few: slice) -> tuple[np.ndarray, np.ndarray]:

@@ -10,10 +10,10 @@ from scipy.special import logsumexp
 from ..._base.pickles import public
 from .. import mixing
 from ..estimates import by_chain
-from ..fit import Block, Fit, product
+from ..fit import Fit, product
 from ..predictions.simulation import require_room
-from ..sampling import kish_weights
-from . import left_out_background, psis
+from . import left_out_background, left_out_groups, psis
+from .left_out_groups import LeftOut, powers
 from .residuals import observed_response
 
 DRAWS = 1000
@@ -38,6 +38,8 @@ class LeaveOneOut:
     pointwise : DataFrame
         Each row's `elpd` (of one copy), `pareto_k` and `predicted` mean, or `predicted[outcome]` for each outcome. A
         row is unreliable if its k is above 0.7, or above 1 - 1 / log10(draws).
+    in_sample : ndarray
+        Each row's log predictive density while it is in the fit. `p_loo` sums what leaving it out costs.
     """
 
     elpd: float
@@ -45,30 +47,48 @@ class LeaveOneOut:
     p_loo: float
     r2: float
     pointwise: pd.DataFrame = field(repr=False)
+    in_sample: np.ndarray | None = field(default=None, repr=False)
 
 
-def log_likelihood(fit: Fit, draws: np.ndarray) -> np.ndarray:
+def log_likelihood(fit: Fit, draws: np.ndarray, integrates_background: bool = False) -> np.ndarray:
+    """Draws by rows, of one copy of each."""
     require_room(len(draws), len(fit.data.y))
-    return np.hstack([densities for _, densities in fit.log_densities(slice(None), draws, "marginal")])
+    found = np.empty((len(draws), len(fit.data.y)))
+    for part in _left_out(fit, np.arange(len(fit.data.y)), draws, integrates_background):
+        found[:, part.rows] = part.densities
+    return found
+
+
+def copies(fit: Fit) -> np.ndarray:
+    """The rows, each as often as its frequency says."""
+    rows, counts = np.arange(len(fit.data.y)), fit.data.freq_weights
+    return rows if counts is None else np.repeat(rows, counts.round().astype(int))
+
+
+def weighted_log_likelihood(fit: Fit, draws: np.ndarray, integrates_background: bool = False) -> np.ndarray:
+    """For other packages, which know no weights: draws by `copies`, times any sampling weights over their mean."""
+    require_room(len(draws), fit.nobs)
+    own = powers(fit)
+    return (log_likelihood(fit, draws, integrates_background) * (own / own.mean()))[:, copies(fit)]
 
 
 def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneOut:
-    draws, data, parts = fit.draws(DRAWS), fit.data, []
+    """`rows` rise."""
+    draws, data = fit.draws(DRAWS), fit.data
     if len(draws) < 25:
         raise ValueError(f"leave-one-out needs at least 25 draws, and the fit has {len(draws)}")
-    powers = kish_weights(fit)
-    powers = (np.ones(len(data.y)) if powers is None else powers)[rows]
-    for block, in_sample, densities in _densities(fit, rows, draws):
+    rows = np.arange(len(data.y))[rows]
+    found = np.empty((len(rows), 3 + fit.width()))
+    for some, block, in_sample, densities, log_ratios in _left_out(fit, rows, draws, True):
         efficiency = (
             mixing.efficiency(by_chain(fit, np.exp(densities - densities.max(axis=0)))) if fit.is_sampled else 1.0
         )
-        log_weights, k = psis.smooth(-densities.T * powers[block.where, None], efficiency)
-        predicted = _weighted_mean(fit, fit.on_scale(block, draws), np.exp(log_weights.T))
-        in_sample = logsumexp(in_sample, axis=0) - np.log(len(draws))
-        parts.append(np.column_stack([logsumexp(densities + log_weights.T, axis=0), k, in_sample, predicted]))
-    found = np.vstack(parts)
-    (elpd, k, in_sample), predicted = found[:, :3].T, found[:, 3:]
-    counts = powers / powers.mean() if data.freq_weights is None else data.freq_weights[rows]
+        log_weights, k = psis.smooth(log_ratios.T, efficiency)
+        predicted = np.einsum("ns,snk->nk", np.exp(log_weights), fit.on_scale(block, draws))
+        elpd, in_sample = logsumexp(densities + log_weights.T, axis=0), logsumexp(in_sample, axis=0, b=1 / len(draws))
+        found[np.searchsorted(rows, some)] = np.column_stack([elpd, k, in_sample, predicted])
+    (elpd, k, in_sample), predicted, own = found[:, :3].T, found[:, 3:], powers(fit)[rows]
+    counts = own / own.mean() if data.freq_weights is None else data.freq_weights[rows]
     squares = counts**2 if data.freq_weights is None else counts
     names = [f"predicted[{label}]" for label in axis.labels] if (axis := fit.axis()) else ["predicted"]
     labels = None if data.labels is None else data.labels[rows]
@@ -78,22 +98,19 @@ def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneO
         p_loo=float(counts @ (in_sample - elpd)),
         r2=r2(fit, rows, predicted),
         pointwise=pd.DataFrame(np.column_stack([elpd, k, predicted]), labels, ["elpd", "pareto_k", *names]),
+        in_sample=in_sample,
     )
 
 
-def _densities(fit: Fit, rows: slice | np.ndarray, draws: np.ndarray) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
-    """The log densities in the fit, and those from which the importance ratios are made."""
-    blocks = fit.log_densities(rows, draws, "marginal")
-    if not left_out_background.applies(fit):
-        return ((block, densities, densities) for block, densities in blocks)
-    return left_out_background.integrated(fit, rows, draws, blocks)
-
-
-def _weighted_mean(fit: Fit, means: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Under a log link it is geometric: the few draws that explode at an outlying row would rule any other."""
-    if fit.family.link == "log" and not fit.family.is_censored:
-        return np.exp(np.einsum("sn,snk->nk", weights, np.log(np.clip(means, 1e-300, 1e300))))
-    return np.einsum("sn,snk->nk", weights, means)
+def _left_out(fit: Fit, rows: np.ndarray, draws: np.ndarray, integrates_background: bool) -> Iterator[LeftOut]:
+    if left_out_groups.applies(fit):
+        return left_out_groups.integrated(fit, rows, draws)
+    blocks, own = fit.log_densities(rows, draws, "marginal"), powers(fit)[rows]
+    if integrates_background and left_out_background.applies(fit):
+        parts = left_out_background.integrated(fit, rows, draws, blocks)
+    else:
+        parts = ((block, densities, densities) for block, densities in blocks)
+    return (LeftOut(rows[block.where], block, within, out, -own[block.where] * out) for block, within, out in parts)
 
 
 def error_weights(fit: Fit, rows: slice | np.ndarray) -> np.ndarray:
