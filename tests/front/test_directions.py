@@ -12,9 +12,7 @@ from pacmim import MultiIndex
 def test_they_are_the_eigenvectors_of_the_true_gradients(two_indices):
     table, found = base_table(300), two_indices.principal_directions(3)
     X, wave = table[[f"x{j}" for j in range(1, 7)]], np.cos(2 * table.x1 + table.x2)
-    gradients = (
-        np.column_stack([2 * wave, wave, 2 * table.x3, 0 * wave, 0 * wave + 0.5, 0 * wave]) * X.std(ddof=0).values
-    )
+    gradients = np.column_stack([2 * wave, wave, 2 * table.x3, 0 * wave, 0 * wave, 0 * wave]) * X.std(ddof=0).values
     strengths, axes = np.linalg.eigh(gradients.T @ gradients)
     assert list(found.columns) == ["direction", "share", "variable", "estimate", "se", "lower", "upper"]
     assert found.variable.tolist() == ["x1", "x2", "x3", "x4", "x6", "x5"] * 3  # the model's order, without the factor

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from ..._base.arguments import between
+from ..._base.messages import listing
 from ..._results.structure import parameters
 from .base import Base
 
@@ -31,7 +32,7 @@ class Parameters(Base):
     def tvalues(self) -> pd.Series:
         """`params` over `bse`; NaN for a weight that is the same in every draw."""
         found = self._parameters
-        return found.params / found.bse.where(lambda errors: errors > 1e-12 * found.params.abs())
+        return found.params / found.bse.mask(found.is_fixed)
 
     @property
     def pvalues(self) -> pd.Series:
@@ -66,6 +67,8 @@ class Parameters(Base):
     def t_test(self, r_matrix: Any) -> Any:
         """statsmodels' test of each linear combination of `params`, taking their posterior as normal.
 
+        A weight that is the same in every draw, as that of an index's only column, is refused.
+
         Parameters
         ----------
         r_matrix : str, array or tuple
@@ -76,7 +79,7 @@ class Parameters(Base):
         statsmodels.stats.contrast.ContrastResults
             With `effect`, `sd`, `pvalue`, `conf_int()` and `summary_frame()`.
         """
-        return self._as_normal().t_test(r_matrix, use_t=False)
+        return self._as_normal(r_matrix).t_test(r_matrix, use_t=False)
 
     def wald_test(self, r_matrix: Any, *, scalar: bool = True) -> Any:
         """statsmodels' joint test of linear combinations of `params`, taking their posterior as normal.
@@ -93,16 +96,35 @@ class Parameters(Base):
         statsmodels.stats.contrast.ContrastResults
             With the chi-squared `statistic` and its `pvalue`.
         """
-        return self._as_normal().wald_test(r_matrix, use_f=False, scalar=scalar)
+        return self._as_normal(r_matrix).wald_test(r_matrix, use_f=False, scalar=scalar)
 
-    def _as_normal(self) -> Any:
+    def _as_normal(self, r_matrix: Any) -> Any:
+        """statsmodels gives a p-value of 1 to whatever has no variance, however far it is from the hypothesis."""
         from statsmodels.base.model import LikelihoodModelResults
 
-        found = self._parameters
-        model = SimpleNamespace(data=self._names_for_statsmodels())
-        normal = LikelihoodModelResults(model, found.params.to_numpy(), found.cov_params().to_numpy())
-        normal.df_resid = np.inf
-        return normal
+        found, model = self._parameters, SimpleNamespace(data=self._names_for_statsmodels())
+
+        def normal(covariance: np.ndarray) -> Any:
+            results = LikelihoodModelResults(model, found.params.to_numpy(), covariance)
+            results.df_resid = np.inf
+            return results
+
+        def among(is_chosen: Any) -> Any:
+            """Its `sd` is positive for the hypotheses that involve these parameters."""
+            return normal(np.diag(np.asarray(is_chosen, float))).t_test(r_matrix, use_t=False)
+
+        tested, is_scale = normal(found.cov_params().to_numpy()), found.is_fixed & (found.params != 0)
+        if among(is_scale).sd.any():
+            names = listing(
+                [name for name in found.params.index[is_scale] if among(found.params.index == name).sd.any()]
+            )
+            raise ValueError(
+                f"{names} is fixed by the scale of its index, so it has no variance and no test; "
+                "see inclusion_probs and effects()"
+            )
+        if np.any((among(~found.is_fixed).sd == 0) & (among(found.is_fixed).tvalue != 0)):
+            raise ValueError("a hypothesis is about weights that are 0 in every draw, and have no variance to test by")
+        return tested
 
     def _names_for_statsmodels(self) -> SimpleNamespace:
         names = parameters.parameter_names(self._fit)

@@ -1,6 +1,6 @@
 """Whether the chains have converged, judged on quantities that no sign, order or mixing of the indices can change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 import numpy as np
@@ -15,15 +15,16 @@ from ..effects.averages import is_defined, without_gaps
 from ..effects.variables import typical_values
 from ..fit import MEAN, Fit
 from ..scale import Scale
-from ..structure.inclusion import draws_using, leading_variables
+from ..structure.inclusion import LEAST_INCLUSION, draws_using, leading_variables, variable_inclusion
 
 LEAST_ESS = 400
 MOST_R_HAT = {"predictions": 1.05, "effects": 1.05, "structure": 1.01}
 ANSWERS = ["predictions", "effects"]
-EFFECTS = 12  # as many as a summary shows
+EFFECTS = 12  # that a summary shows, besides those whose interval excludes 0
 _TRACES = ("dim", "size", "noise", "log_evidence")
+_CLEAR = 0.9  # the share of an effect's draws on one side of 0; a summary's interval asks for more
 _ROWS, _EFFECT_ROWS, _WEIGHTS = 10, 24, 10
-_DRAWS = 4000
+_DRAWS, _SCREENING_DRAWS = 4000, 200
 
 
 class Monitor:
@@ -108,22 +109,52 @@ def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
     if is_held:
         for name, weights in _held_weights(fit):
             yield name, "structure", weights.reshape(chains, -1)
-    rows, draws, names = fit.some_rows(_ROWS), fit.draws(_DRAWS), leading_variables(fit, EFFECTS)
+    rows, draws = fit.some_rows(_ROWS), fit.draws(_DRAWS)
     # The mean of a censored time is an integral; survival at one time costs less, and follows the baseline too.
     scale = Scale("survival", (float(np.median(fit.data.y[:, 0])),)) if fit.family.is_censored else MEAN
     fitted = fit.values(fit.data.rows_at(rows, {})._replace(completions=None), draws, scale)
     for k, row in enumerate(rows):  # the rows take turns among the outcomes
         yield f"fitted[{row}]", "predictions", fitted[:, k, k % fitted.shape[2]].reshape(chains, -1)
-    if names:
-        rows = fit.some_rows(_EFFECT_ROWS)
+    for name, change in _changes(fit, _watched(fit, scale), draws, scale):
+        yield f"effect[{name}]", "effects", change.reshape(chains, -1)
+
+
+def shown_variables(inclusion: pd.Series) -> list[str]:
+    """Of variables by falling inclusion, those that a summary shows whatever their intervals."""
+    return list(inclusion.index[inclusion >= LEAST_INCLUSION][:EFFECTS])
+
+
+def acting_variables(fit: Fit, names: Iterable[str]) -> list[str]:
+    """Those that act in most draws. Only their intervals can exclude 0."""
+    return [name for name in names if draws_using(fit, [name]).mean() > 0.5]
+
+
+def _watched(fit: Fit, scale: Scale) -> list[str]:
+    """The variables that a summary may show. Of very many, those whose effect on a few rows is unclear are spared."""
+    inclusion = variable_inclusion(fit)
+    in_indices = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))]
+    names = list(dict.fromkeys(leading_variables(fit, EFFECTS) + shown_variables(in_indices)))
+    others = acting_variables(fit, inclusion.index.drop(names))
+    if len(others) <= EFFECTS:
+        return names + others
+    for name, change in _changes(fit, others, fit.draws(_SCREENING_DRAWS), scale):
+        if len(fit.data.variables[name].levels) > 2 or max(np.mean(change > 0), np.mean(change < 0)) > _CLEAR:
+            names.append(name)
+    return names
+
+
+def _changes(fit: Fit, variables: list[str], draws: np.ndarray, scale: Scale) -> Iterator[tuple[str, np.ndarray]]:
+    """Each variable's effect on a few rows, by draw."""
+    rows = fit.some_rows(_EFFECT_ROWS)
+    for start in range(0, len(variables), EFFECTS):
+        names = variables[start : start + EFFECTS]
         probes = _probes(fit, rows, names)
         is_known = is_defined(probes).reshape(len(names), 2, len(rows)).all(axis=1)
         values = fit.values(without_gaps(probes), draws, scale).reshape(len(draws), len(names), 2, len(rows), -1)
         shares = is_known / np.maximum(is_known.sum(axis=1, keepdims=True), 1)
         changes = np.einsum("svnk,vn->vsk", values[:, :, 1] - values[:, :, 0], shares)
         for name, change in zip(names, changes, strict=True):
-            change = np.where(draws_using(fit, [name])[draws], change[:, change.std(axis=0).argmax()], 0)
-            yield f"effect[{name}]", "effects", change.reshape(chains, -1)
+            yield name, np.where(draws_using(fit, [name])[draws], change[:, change.std(axis=0).argmax()], 0)
 
 
 def _held_weights(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:

@@ -1,4 +1,4 @@
-"""What summary() says. Every table is cut to a few rows, so that it stays one screen for any number of columns."""
+"""What summary() says. Every table is cut to a few rows, besides those whose interval excludes 0."""
 
 import pandas as pd
 

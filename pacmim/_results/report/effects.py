@@ -7,17 +7,17 @@ import pandas as pd
 
 from ..._base.messages import Message, Term
 from ..._base.summary import decimals_for, interval, number, with_error
-from ..checks.monitor import EFFECTS
+from ..checks.monitor import EFFECTS, acting_variables, shown_variables
 from ..effects.averages import without_gaps
 from ..effects.changes import Comparison, effect_table, usual_ends
 from ..effects.question import ask
 from ..estimates import estimate
 from ..fit import LINEAR, Fit
 from ..structure.bands import spectrum
-from ..structure.inclusion import LEAST_INCLUSION, variable_inclusion
+from ..structure.inclusion import variable_inclusion
 from ..structure.parameters import coefficient_draws, coefficient_names
 from .clusters import band_table, cluster_rows
-from .wording import counted, distinct, level
+from .wording import counted, distinct, few, level
 
 _LEVELS = 4
 _OUTCOMES, _LINE = 5, 100
@@ -26,15 +26,18 @@ _SCREENED = 12  # a factor with more levels has its largest changes picked on a 
 
 
 def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
-    """The indices' variables, most probable first, and notes on what is left out."""
+    """The indices' variables, most probable first, and notes on what is left out. An interval that excludes 0 stays."""
     inclusion, notes = variable_inclusion(fit), list[str]()
     banded = [name for name in spectrum(fit) if name not in fit.data.kept]
-    inclusion = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))].drop(banded)
-    ends = usual_ends(fit, list(inclusion.index[inclusion >= LEAST_INCLUSION][:EFFECTS]))
+    inclusion = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))]
+    leading = shown_variables(inclusion.drop(banded))
+    ends = usual_ends(fit, leading + acting_variables(fit, inclusion.index.drop(leading)))
     screened = {name: _largest_levels(fit, name, values) for name, values in ends.items() if len(values) > _SCREENED}
     table = effect_table(replace(ask(fit), say=notes.append), ends | screened, alpha, Comparison())
+    in_bands = list(table.variable[table.variable.isin(banded) & _excludes_zero(table)].unique())
+    inclusion, table = inclusion.drop(banded), table[~table.variable.isin(banded)].reset_index(drop=True)
     parts = _by_outcome(fit, table, alpha)
-    order, clusters = _leading_rows(fit, list(parts.values())), cluster_rows(fit, banded)
+    order, clusters = _leading_rows(fit, list(parts.values()), leading), cluster_rows(fit, banded)
     shown = next(iter(parts.values())).loc[order]
     names, values = distinct(fit.data.variables), distinct([*shown["from"], *shown["to"]], 18)
     columns = {
@@ -70,7 +73,12 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
         pd.DataFrame(rows, columns=list(columns)),
         notes,
         *band_table(fit, banded, alpha),
+        [f"Alone, these have intervals that exclude 0: {few(in_bands, len(in_bands))}"] if in_bands else [],
     ]
+
+
+def _excludes_zero(table: pd.DataFrame) -> pd.Series:
+    return (table.lower > 0) | (table.upper < 0)
 
 
 def _changes(table: pd.DataFrame, is_narrow: bool) -> list[str]:
@@ -106,24 +114,28 @@ def _largest_levels(fit: Fit, name: str, codes: list[float]) -> list[float]:
     return [codes[0], *(codes[k + 1] for k in sorted(largest))]
 
 
-def _leading_rows(fit: Fit, parts: list[pd.DataFrame]) -> pd.Index:
+def _leading_rows(fit: Fit, parts: list[pd.DataFrame], leading: list[str]) -> pd.Index:
     """Kept variables, then by probability, roughly, and by size; each factor keeps its few largest changes."""
     table, size = parts[0], parts[0].change.astype(float).abs()
     if fit.family.is_categorical:
         size = pd.concat([part.change.astype(float).abs() for part in parts], axis=1).max(axis=1)
-    sizes = size.fillna(np.inf).groupby(table.variable)
+    size, is_clear = size.fillna(np.inf), np.any([_excludes_zero(part) for part in parts], axis=0)
     rough = table.inclusion.astype(float).round(1) + table.variable.isin(fit.data.kept)
-    table = table.assign(rough=rough, largest=sizes.transform("max"))
-    table = table[sizes.rank(method="first", ascending=False) <= _LEVELS]
-    return table.sort_values(["rough", "largest"], ascending=False, kind="stable").index[:EFFECTS]
+    table = table.assign(
+        rough=rough, size=size, is_clear=is_clear, largest=size.groupby(table.variable).transform("max")
+    )
+    table = table[table.is_clear | table.variable.isin(leading)]
+    table = table.sort_values(["is_clear", "size"], ascending=False, kind="stable").groupby("variable").head(_LEVELS)
+    table = table.sort_index().sort_values(["rough", "largest"], ascending=False, kind="stable")
+    return table.index[table.is_clear | (np.arange(len(table)) < EFFECTS)]
 
 
 def coefficients(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     if not (columns := coefficient_names(fit)):
         return []
-    found = estimate(fit, lambda fit: coefficient_draws(fit)[:, :_COEFFICIENTS], alpha)
-    ends = zip(distinct(columns).values(), found["estimate"], found["lower"], found["upper"], strict=False)
-    rows = [[name, interval(*numbers)] for name, *numbers in ends]
+    found = pd.DataFrame(estimate(fit, coefficient_draws, alpha), list(distinct(columns).values()))
+    found = found[(np.arange(len(found)) < _COEFFICIENTS) | _excludes_zero(found)]
+    rows = [[name, interval(*numbers)] for name, *numbers in found[["estimate", "lower", "upper"]].itertuples()]
     more = len(columns) - len(rows)
     return [
         pd.DataFrame(rows, columns=["linear, always kept", f"{fit.family.coefficient} [{level(alpha)}]"]),

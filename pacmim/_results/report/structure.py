@@ -10,7 +10,7 @@ from ..fit import Fit, evenly
 from ..structure.background import background_share
 from ..structure.indices import Indices, dim_probs
 from ..structure.parameters import Parameters
-from ..structure.principal import numeric_variables, principal_directions
+from ..structure.principal import directions_and_origins, numeric_variables
 from .wording import counted, distinct, few, level
 
 _WEIGHT_ROWS = 10
@@ -19,35 +19,41 @@ _DIRECTION_WEIGHTS, _LEAST_SHARE = 4, 0.02
 
 
 def directions(fit: Fit, alpha: float) -> list[str]:
-    if len(numeric_variables(fit.data)) < 2:
+    if len(fit.data.exog.encoder.position.keys() & numeric_variables(fit.data)) < 2:
         return []
-    lines, names = [], distinct(numeric_variables(fit.data), 18)
-    for number, rows in principal_directions(fit, 2, alpha).groupby("direction"):
+    lines, names, logged = [], distinct(numeric_variables(fit.data), 18), list[str]()
+    table, origins = directions_and_origins(fit, 2, alpha)
+    for number, rows in table.groupby("direction"):
         if (share := rows.share.iloc[0]) >= _LEAST_SHARE:
             largest = rows.loc[rows.estimate.abs().nlargest(_DIRECTION_WEIGHTS).index]
             largest = largest[largest.estimate.abs() >= 0.15 * largest.estimate.abs().max()]
             terms = ", ".join(f"{row.estimate:z.2f} {names[row.variable]}" for row in largest.itertuples())
             more = ", ..." if (largest.estimate**2).sum() < 0.95 else ""
             lines.append(f"Principal direction {number} ({share:.0%}): {terms}{more}")
-    return lines
+            logged += [name for name in largest.variable if name in origins and name not in logged]
+    return lines + [f"These read on a log scale: {few(logged, 8)}"] * bool(logged)
 
 
 def structure(fit: Fit, indices: Indices, alpha: float) -> list[str]:
     probs = dim_probs(fit).sort_values(ascending=False, kind="stable")
     likely = ", ".join(map(str, sorted(probs.index[: int((probs.cumsum() < 0.9).sum()) + 1])))
+    posterior = []
     if fit.posterior.in_background is not None:
         share = background_share(fit)
         line = f"Indices: {indices.dim}, counting only strong ones: a smooth background explains {share:.0%} of the fit"
+        posterior = ["Their number is held at what a search found, so it has no posterior"] * fit.is_sampled
     elif fit.specification.dim is not None or not fit.is_sampled:
         line = f"Indices: {indices.dim}" + (", fixed" if fit.specification.dim is not None else "")
     else:
         line = f"Indices: mode {indices.dim} (probability {probs.iloc[0]:.2f}), 90% set {{{likely}}}"
+        shown = probs[probs >= 0.005].sort_index().items()
+        posterior = ["Posterior of their number: " + ", ".join(f"P({dim}) {chance:.2f}" for dim, chance in shown)]
     if not indices.dim:
-        return [line]
+        return [line, *posterior]
     if indices.rank < indices.dim:
         line += f", spanning only {counted(indices.rank, 'direction')}"
     radius = f"{level(alpha)} radius of the index space: {indices.credible_radius(alpha):.1f} degrees"
-    return [line, *_open_terms(fit), _link(indices), radius]
+    return [line, *posterior, *_open_terms(fit), _link(indices), radius]
 
 
 def _link(indices: Indices) -> str:

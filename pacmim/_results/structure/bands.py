@@ -9,7 +9,7 @@ import pandas as pd
 from ..estimates import EST, summarise, with_design
 from ..fit import LINEAR, Fit
 from .inclusion import draws_using
-from .principal import gradients_of
+from .principal import gradients_of, spread_of
 
 _LEAST_RUN, _MOST_RUN, _NEIGHBOURLY = 20, 2000, 0.95
 _WINDOWS = 30  # slopes are smoothed over the run's length divided by this
@@ -39,7 +39,7 @@ def bands(fit: Fit, names: list[str], alpha: float) -> pd.DataFrame:
     from scipy.ndimage import uniform_filter1d
 
     acts = np.array([draws_using(fit, [name]).any() for name in names])
-    spread = np.array([fit.data.observed(name).std() for name in names])
+    spread = np.array([spread_of(fit, fit.data.observed(name)) for name in names])
     if not acts.any():
         return pd.DataFrame(columns=["first", "last", *EST, "share"])
 

@@ -4,6 +4,8 @@ A draw's indices come in any order and with any signs. Each draw is matched to a
 of index values, and only then averaged.
 """
 
+from functools import cached_property, partial
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, diags_array
@@ -11,9 +13,11 @@ from scipy.sparse import csr_array, diags_array
 from ..._base.arguments import between
 from ..._contract.posterior import Posterior
 from ..fit import Fit, evenly, row_blocks
+from . import projection
 
 _DRAWS = 2000
 _ROUNDS = 4
+_LINKS = 8  # draws whose mean link stands for the fit's
 _STABLE = 0.9  # the correlation with the estimate that nine draws in ten must reach
 
 
@@ -54,8 +58,12 @@ class Indices:
         self.signs, self.agreement = np.ones(self.order.shape), np.ones(self.order.shape)
         self.loadings = np.zeros((self.dim, len(fit.data.columns)))
         self.log_scale, self.contribution = np.zeros(self.dim, dtype=bool), np.zeros(self.dim)
+        self._weights = fit.posterior.weights
         if self.dim:
             self._align()
+            if fit.posterior.in_background is not None:
+                self._take_in_background()
+            self.loadings /= np.maximum(self.values(fit.data.X).std(axis=0), 1e-12)[:, None]
             self._put_in_order()
 
     @property
@@ -65,7 +73,7 @@ class Indices:
 
     def aligned_weights(self, k: int) -> csr_array:
         """Index k's weights in each draw."""
-        return csr_array(diags_array(self.signs[:, k]) @ self.fit.posterior.weights[self._rows[:, k]])
+        return csr_array(diags_array(self.signs[:, k]) @ self._weights[self._rows[:, k]])
 
     def _align(self) -> None:
         posterior, point = self.fit.posterior, self.fit.point.posterior
@@ -92,7 +100,28 @@ class Indices:
             if self.fit.is_sampled:
                 self.loadings = np.array([self.aligned_weights(k).mean(axis=0) for k in range(self.dim)])
                 self.log_scale = posterior.straightened[self._rows].mean(axis=0) > 0.5
-        self.loadings /= np.maximum(self.values(self.fit.data.X).std(axis=0), 1e-12)[:, None]
+
+    @cached_property
+    def _whole(self) -> projection.WholePredictor:
+        return projection.WholePredictor(self.fit, self.draws)
+
+    def _take_in_background(self) -> None:
+        """Each index keeps its columns, with the weights that best describe the whole predictor."""
+        posterior, drawn = self.fit.posterior, [self.aligned_weights(k) for k in range(self.dim)]
+        supports = [np.unique(weights.indices) for weights in drawn]
+        features = [
+            posterior.features(self._whole.X, bool(flag))[:, own]
+            for flag, own in zip(self.log_scale, supports, strict=True)
+        ]
+        index, columns = np.repeat(np.arange(self.dim), list(map(len, supports))), np.concatenate(supports)
+        own = np.hstack([weights[:, support].toarray() for weights, support in zip(drawn, supports, strict=True)])
+        best, own = projection.best_weights(self._whole, features, self.loadings[index, columns], own, self._mean_link)
+        self.loadings[index, columns] = best
+        where = self._rows[:, index].ravel(), np.tile(columns, len(own))
+        self._weights = csr_array(((own * self.signs[:, index]).ravel(), where), shape=self._weights.shape)
+        for k, values in enumerate(features):
+            covariance, part = np.atleast_2d(np.cov(values.T, ddof=0)), index == k
+            self.agreement[:, k] = np.minimum(np.abs(own[:, part] @ covariance @ best[part]), 1)
 
     @property
     def _different_roles(self) -> np.ndarray:
@@ -110,6 +139,7 @@ class Indices:
             self.loadings, self.log_scale = self.loadings[rank], self.log_scale[rank]
             self.order, self.signs, self.agreement = self.order[:, rank], self.signs[:, rank], self.agreement[:, rank]
             self.contribution = self.contribution[rank]
+            vars(self).pop("_smoother", None)  # it was of the former order
 
     def _contribution(self) -> np.ndarray:
         """Each index's share of the summed squared changes in the link when one index is shuffled among rows."""
@@ -133,14 +163,33 @@ class Indices:
     def draw_values(self, chosen: np.ndarray, X: np.ndarray) -> np.ndarray:
         """The aligned indices of some of `draws`, as (chosen, rows, dim)."""
         posterior, rows = self.fit.posterior, self._rows[chosen].ravel()
-        values = index_values(posterior, X, posterior.weights[rows], posterior.straightened[rows])
+        values = index_values(posterior, X, self._weights[rows], posterior.straightened[rows])
         return (values.reshape(len(X), len(chosen), self.dim) * self.signs[chosen]).transpose(1, 0, 2)
 
     def link(self, s: int, Z: np.ndarray) -> np.ndarray:
-        """The link of draw `draws[s]` at aligned index values, from (..., dim) to (..., the predictor's columns)."""
+        """The link of draw `draws[s]` at aligned index values, from (..., dim) to (..., the predictor's columns).
+
+        It includes what a background or a propensity adds along the indices.
+        """
+        link: projection.Link = partial(self._own_link, s)
+        if projection.applies(self.fit):
+            smoother, at, share = self._smoother
+            link = smoother.beside(link, link(at), share, self._whole.values[s])
+        return link(Z.reshape(-1, self.dim)).reshape(*Z.shape[:-1], -1)
+
+    @cached_property
+    def _smoother(self) -> tuple[projection.Smoother, np.ndarray, float]:
+        whole, at = self._whole, self.values(self._whole.X)
+        smoother = projection.Smoother(whole, at, pairs=True)
+        return smoother, at, smoother.share(self._mean_link(at), whole.mean, whole.scale)
+
+    def _mean_link(self, Z: np.ndarray) -> np.ndarray:
+        return np.asarray(np.mean([self._own_link(s, Z) for s in evenly(len(self.draws), _LINKS)], axis=0))
+
+    def _own_link(self, s: int, Z: np.ndarray) -> np.ndarray:
         own = np.empty(Z.shape)
         own[..., self.order[s]] = Z * self.signs[s]
-        return self.fit.posterior.link(int(self.draws[s]), own.reshape(-1, self.dim)).reshape(*Z.shape[:-1], -1)
+        return self.fit.posterior.link(int(self.draws[s]), own).reshape(len(Z), -1)
 
     def frame(self, values: np.ndarray) -> pd.DataFrame:
         """(dim, columns) as columns by indices."""

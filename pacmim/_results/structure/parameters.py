@@ -59,9 +59,14 @@ class Parameters:
             )
         return np.concatenate([result, linear], axis=-1)
 
-    @property
+    @cached_property
     def bse(self) -> pd.Series:
         return pd.Series(self._statistic(lambda draws: draws.std(axis=0)), self.params.index)
+
+    @property
+    def is_fixed(self) -> pd.Series:
+        """Whether a parameter is the same in every draw, but for rounding."""
+        return self.bse <= 1e-9 * self.params.abs()
 
     def conf_int(self, alpha: float) -> pd.DataFrame:
         # A weight that is nearly always 0, or 1, has a mean just outside its quantiles: the interval reaches to it.
