@@ -132,10 +132,14 @@ by_row <- function(values, fit, newdata = NULL) {
 #' [saveRDS()] stores a fit for R. These use the format of `save()` and `pacmim.load()` in Python.
 #'
 #' The file does not hold R's formula. If that transforms a number, as `log(x)` does, the fit that is read back takes
-#' new rows as the columns of its design matrix. A Python formula runs as code, so read only files that you trust.
+#' new rows as the columns of its design matrix.
+#'
+#' `read_fit()` runs no code from the file. A Python formula may use arithmetic, comparisons, NumPy's mathematical
+#' functions and transforms such as splines; anything else is an error that names it.
 #'
 #' @param fit A fit, or a certificate's predictor.
 #' @param path The file's name.
+#' @param trust Whether a Python formula may import and run anything, such as its author's own function.
 #' @return `read_fit()` gives the fit.
 #' @examples
 #' path <- tempfile()
@@ -149,4 +153,4 @@ write_fit <- function(fit, path) {
 
 #' @rdname write_fit
 #' @export
-read_fit <- function(path) new_fit(call_python("load", path = path_of(path)))
+read_fit <- function(path, trust = FALSE) new_fit(call_python("load", path = path_of(path), trust = trust))

@@ -7,12 +7,14 @@
 \usage{
 write_fit(fit, path)
 
-read_fit(path)
+read_fit(path, trust = FALSE)
 }
 \arguments{
 \item{fit}{A fit, or a certificate's predictor.}
 
 \item{path}{The file's name.}
+
+\item{trust}{Whether a Python formula may import and run anything, such as its author's own function.}
 }
 \value{
 \code{read_fit()} gives the fit.
@@ -22,7 +24,10 @@ read_fit(path)
 }
 \details{
 The file does not hold R's formula. If that transforms a number, as \code{log(x)} does, the fit that is read back takes
-new rows as the columns of its design matrix. A Python formula runs as code, so read only files that you trust.
+new rows as the columns of its design matrix.
+
+\code{read_fit()} runs no code from the file. A Python formula may use arithmetic, comparisons, NumPy's mathematical
+functions and transforms such as splines; anything else is an error that names it.
 }
 \examples{
 path <- tempfile()

@@ -15,12 +15,14 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
 import numpy as np
 
+from .arguments import switch
 from .migrations import upgrade
 from .plain import from_json, to_json
 
@@ -45,6 +47,8 @@ PARTS = {
     "Rows": "pacmim._data.rows",
     "Specification": "pacmim._contract.inputs",
 }
+#: Whether the payload that is being read may name any code. A pickle is code already, so only `load` says no.
+IS_TRUSTED = ContextVar("IS_TRUSTED", default=True)
 
 
 class Stored(ABC):
@@ -100,23 +104,30 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             unfinished.unlink()
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], *, trust: bool = False) -> Any:
     """Open a fit that `save` wrote, in this release or an earlier one.
 
-    Its formula runs as code, so load only files that you trust.
+    No code from the file runs. Its formula may use arithmetic, comparisons, NumPy's mathematical functions and
+    transforms such as `C()`, `scale()` and splines; anything else is an error that names it.
 
     Parameters
     ----------
     path : str or path-like
         The file.
+    trust : bool, default False
+        Whether the formula may import and run anything, such as a function of your own.
 
     Returns
     -------
     MultiIndexResults, HermiteIndexResults or bounds.RandomizedPredictor
         Whichever was saved.
     """
-    with open(path, "rb") as file:
-        return _read(file, repr(str(path)))
+    before = IS_TRUSTED.set(switch(trust, "trust"))
+    try:
+        with open(path, "rb") as file:
+            return _read(file, repr(str(path)))
+    finally:
+        IS_TRUSTED.reset(before)
 
 
 def dumps(fit: Stored, compress: bool = True) -> bytes:
@@ -143,10 +154,9 @@ def up_to_date(payload: dict[str, Any], kind: str) -> dict[str, Any]:
     return upgrade(payload, kind, payload.get("format", 1)) | {"format": FORMAT_VERSION}
 
 
-def _write(fit: Stored, file: IO[bytes], compress: bool = True) -> None:
+def write_archive(file: IO[bytes], kind: str, payload: dict[str, Any], compress: bool = True) -> None:
     arrays: list[np.ndarray] = []
-    payload = to_json(fit._to_payload(), arrays)
-    header = {"format": "pacmim", "version": FORMAT_VERSION, "kind": type(fit).__name__, "payload": payload}
+    header = {"format": "pacmim", "version": FORMAT_VERSION, "kind": kind, "payload": to_json(payload, arrays)}
     with zipfile.ZipFile(
         file, "w", zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, compresslevel=1
     ) as archive:
@@ -157,7 +167,8 @@ def _write(fit: Stored, file: IO[bytes], compress: bool = True) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def _read(file: IO[bytes], what: str) -> Any:
+def read_archive(file: IO[bytes], what: str) -> tuple[str, dict[str, Any]]:
+    """The kind, and the payload with its format."""
     try:
         with zipfile.ZipFile(file) as archive:
             header = json.loads(archive.read("header.json"))
@@ -167,7 +178,16 @@ def _read(file: IO[bytes], what: str) -> Any:
         raise ValueError(f"{what} is not a pacmim fit, or is truncated or damaged") from error
     if payload is None:
         raise ValueError(f"{what} has format {version}, and this pacmim reads up to {FORMAT_VERSION}; upgrade it")
-    return find_class(kind)._from_payload(up_to_date(payload | {"format": version}, kind))
+    return kind, payload | {"format": version}
+
+
+def _write(fit: Stored, file: IO[bytes], compress: bool = True) -> None:
+    write_archive(file, type(fit).__name__, fit._to_payload(), compress)
+
+
+def _read(file: IO[bytes], what: str) -> Any:
+    kind, payload = read_archive(file, what)
+    return find_class(kind)._from_payload(up_to_date(payload, kind))
 
 
 def _read_array(archive: zipfile.ZipFile, number: int) -> np.ndarray:

@@ -11,8 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._base.messages import Message, Term, listing
 from .._base.plain import REFUSAL
+from .._base.storage import IS_TRUSTED
 from .formulas import unalias
+from .vetting import already_imported, unlisted
 
 
 class Evaluated(NamedTuple):
@@ -61,13 +64,14 @@ class Expressions:
 
     def _new_spec(self) -> Any:
         from formulaic import ModelSpec, SimpleFormula
-        from formulaic.parser.types import Factor, Term
+        from formulaic.parser.types import Factor
+        from formulaic.parser.types import Term as Product
 
         def factor(code: str) -> Any:
             return Factor(code, eval_method="python" if code.isidentifier() or "_column" in code else "literal")
 
         # The intercept makes formulaic drop each factor's baseline. Its column is not kept.
-        terms = [Term(map(factor, term)) for term in [("1",), *self.terms]]
+        terms = [Product(map(factor, term)) for term in [("1",), *self.terms]]
         return ModelSpec(
             formula=SimpleFormula(terms, _ordering="none"),
             output="numpy",
@@ -106,8 +110,18 @@ class Expressions:
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> "Expressions":
-        context = {name: _restore(name, entry) for name, entry in payload["context"].items()}
-        return cls(**{**payload, "context": context})
+        restore = _restore if IS_TRUSTED.get() else _restore_without_importing
+        context = {name: restore(name, entry) for name, entry in payload["context"].items()}
+        expressions = cls(**{**payload, "context": context})
+        if not IS_TRUSTED.get():
+            expressions._vet()
+        return expressions
+
+    def _vet(self) -> None:
+        if found := unlisted([code for term in self.terms for code in term], self.names, self.context):
+            shown = listing(unalias(code, self.names) for code in found)
+            cause = f"the stored fit's formula uses {shown}, which could run any code; if you trust the file, pass "
+            raise ValueError(Message(cause, Term("trust=True")))
 
 
 def _describe(name: str, value: Any) -> dict[str, Any]:
@@ -126,6 +140,10 @@ def _describe(name: str, value: Any) -> dict[str, Any]:
         REFUSAL: f"its formula uses {name!r}, which another process could not import. "
         "Define it at the top level of a module, and import it from there",
     }
+
+
+def _restore_without_importing(name: str, entry: dict[str, Any]) -> Any:
+    return entry["value"] if "value" in entry else already_imported(entry["module"], entry["path"])
 
 
 def _restore(name: str, entry: dict[str, Any]) -> Any:
