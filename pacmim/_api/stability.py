@@ -31,13 +31,13 @@ class Stability:
 
 
 def stability(fit: Fit, subsamples: int, fraction: float, seed: np.random.SeedSequence, n_jobs: int) -> Stability:
-    from joblib import Parallel, delayed
+    from joblib import delayed
 
-    from .._base.workers import one_blas_thread
+    from .._base.workers import one_blas_thread, pool
 
     # Each search sets and restores the same process-wide limit, and threads would restore it out of turn.
     with one_blas_thread():
-        refits = Parallel(n_jobs, prefer="threads")(
+        refits = pool(n_jobs)(
             delayed(_refit)(fit.data, fit.specification, fraction, child) for child in seed.spawn(subsamples)
         )
     selected, dims = zip(*refits, strict=True)

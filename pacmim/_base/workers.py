@@ -1,5 +1,6 @@
 """Runs tasks through joblib so that Ctrl-C stops them and BLAS keeps to one thread."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -19,13 +20,22 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _controller().limit(limits=1, user_api="blas")
 
 
+def pool(n_jobs: int) -> Any:
+    """joblib's `Parallel`: on threads, unless the user has chosen another backend."""
+    from joblib import Parallel
+
+    if _stays_here(n_jobs):
+        return Parallel(max(n_jobs, 1), backend="threading", batch_size=1)
+    return Parallel(n_jobs, prefer="threads", batch_size=1)
+
+
 def run_tasks(task: Callable[..., Result], arguments: Iterable[tuple[Any, ...]], n_jobs: int) -> list[Result]:
     """`task(*each, stop)` for each tuple, in order. A task should return soon after `stop[0]` turns non-zero."""
-    from joblib import Parallel, delayed
+    from joblib import delayed
 
     stop = np.zeros(1, dtype=np.intc)
     calls = [delayed(_limited)(task, *each, stop) for each in arguments]
-    parallel = Parallel(n_jobs, prefer="threads", batch_size=1)  # reads the backend that this thread has configured
+    parallel = pool(n_jobs)  # reads the backend that this thread has configured
     # Compiled loops see no signals, so this thread only waits, and stays free to take Ctrl-C.
     with one_blas_thread(), ThreadPoolExecutor(1) as runner:
         running = runner.submit(parallel, calls)
@@ -46,11 +56,17 @@ def sharing(data: Any, n_jobs: int) -> Iterator[Callable[..., list[Any]]]:
     client = getattr(get_active_backend()[0], "client", None)
     with ExitStack() as stack:
         fetch: Callable[[], Any] = partial(_identity, data)
-        if client is not None and n_jobs != 1:
+        if client is not None and not _stays_here(n_jobs):
             from .cluster import broadcast
 
             fetch = stack.enter_context(broadcast(client, data))
         yield lambda task, arguments: run_tasks(partial(_with_data, task, fetch), arguments, n_jobs)
+
+
+def _stays_here(n_jobs: int) -> bool:
+    """Dask takes tasks whatever `n_jobs` is. Those of a fit that holds a worker would wait for a free one for ever."""
+    distributed = sys.modules.get("distributed")
+    return n_jobs == 1 or (distributed is not None and hasattr(distributed.worker.thread_state, "key"))
 
 
 def _identity(data: Any) -> Any:
