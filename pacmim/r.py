@@ -109,7 +109,12 @@ def _teach(converter: Any) -> None:
 
 def _rpy2() -> Any:
     """The low-level interface, which no active converter can alter."""
-    import_extra("rpy2.robjects", "r")  # starts R
+    try:
+        import_extra("rpy2.robjects", "r")  # starts R
+    except Exception as error:  # cffi's has no importable class
+        if "R_getVar" not in str(error):
+            raise
+        raise ImportError('this rpy2 needs R 4.5; for an older R: pip install "rpy2-rinterface<3.6.6"') from error
     return import_extra("rpy2.rinterface", "r")
 
 
