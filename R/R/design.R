@@ -16,12 +16,14 @@ build_design <- function(model, family = NULL, keep = NULL) {
     named = as_mapping(c(named, offset$named)), missing = if (model$imputes) "impute" else "raise",
     keep = kept_variables(keep, sides)
   ))
+  learned <- lapply(c(stats::setNames(extras, named), groups$extras), model$learned)
   parts <- c(unname(sides), list(offset, groups))
   recipe <- c(lapply(sides, `[[`, "recipe"), list(
     response = attr(attr(frame, "terms"), "predvars")[[2]], offsets = model$offsets, columns = names(model$columns),
-    extras = c(stats::setNames(extras, named), groups$extras), imputes = model$imputes,
+    extras = learned, slopes = names(groups$data$slopes), imputes = model$imputes,
+    weighted_by = named[intersect(names(named), weight_kinds)],
     sources = model$columns[setdiff(names(model$columns), names(frame))],
-    by_table = table_dependent(frame, model$columns),
+    by_table = table_dependent(model, c(learned, labelled(model$offsets))),
     tangled = tangled_variables(do.call(c, lapply(parts, `[[`, "links"))),
     limits = do.call(c, lapply(parts, `[[`, "limits"))
   ))
@@ -50,6 +52,7 @@ learn_side <- function(terms, model) {
   for (name in names(which(factors))) {
     if (!is.factor(frame[[name]])) frame[[name]] <- factor(frame[[name]], recipe$levels[[name]])
   }
+  check_widths(terms, frame)
   matrix <- design_matrix(recipe, frame)
   recipe$contrasts <- attr(matrix, "contrasts")
 
@@ -103,6 +106,22 @@ learn_offset <- function(model) {
 check_labels <- function(columns) {
   Map(check_spelling, columns, names(columns))
   if (length(columns)) call_python("check_labels", columns = `row.names<-`(columns, NULL))
+}
+
+# In a term, a factor has its contrasts where `factors` says 1, and a column for each level where it says 2.
+check_widths <- function(terms, frame) {
+  if (all(attr(terms, "order") == 1)) {
+    return()
+  }
+  levels <- vapply(frame, nlevels, 0)
+  contrasts <- vapply(frame, function(column) ncol(attr(column, "contrasts")) %||% max(nlevels(column) - 1, 1), 0)
+  codes <- attr(terms, "factors")
+  counts <- (codes == 0) + (codes == 1) * contrasts + (codes == 2) * levels
+  counts[levels == 0, ] <- (vapply(frame, NCOL, 0)^(codes > 0))[levels == 0, ]
+  call_python("check_widths",
+    terms = I(term_labels(terms)), widths = I(unname(apply(counts, 2, prod))),
+    are_factors = I(unname(colSums(codes * levels) > 0)), rows = nrow(frame)
+  )
 }
 
 check_spelling <- function(column, name) {
@@ -169,15 +188,22 @@ tangled_variables <- function(links) {
   intersect(uses[duplicated(uses)], unlist(lapply(Filter(function(link) !link$follows, links), `[[`, "uses")))
 }
 
-# The variables, such as I(x - mean(x)), whose value in one row depends on the other rows.
-table_dependent <- function(frame, columns) {
-  terms <- attr(frame, "terms")
-  expressions <- as.list(attr(terms, "predvars"))[-1]
-  depends <- function(j, row) {
-    used <- columns[intersect(all.vars(expressions[[j]]), names(columns))]
-    alone <- try(suppressWarnings(eval(expressions[[j]], lapply(used, take_rows, row), environment(terms))), TRUE)
-    !inherits(alone, "try-error") && !isTRUE(all.equal(as.vector(alone), as.vector(take_rows(frame[[j]], row))))
+# The variables and `others`, such as I(x - mean(x)), whose value in one row depends on the other rows.
+table_dependent <- function(model, others) {
+  frame <- model$frame
+  columns <- model$columns
+  at <- function(expression, rows) {
+    used <- columns[intersect(all.vars(expression), names(columns))]
+    try(suppressWarnings(eval(expression, lapply(used, take_rows, rows), environment(model$formula))), TRUE)
   }
-  rows <- round(seq(1, nrow(frame), length.out = 5))
-  names(frame)[Filter(function(j) any(vapply(rows, depends, NA, j = j)), which(vapply(expressions, is.call, NA)))]
+  depends <- function(expression, whole = at(expression, seq_len(nrow(frame)))) {
+    differs <- function(row) {
+      alone <- at(expression, row)
+      !inherits(alone, "try-error") && !isTRUE(all.equal(as.vector(alone), as.vector(take_rows(whole, row))))
+    }
+    is.call(expression) && any(vapply(round(seq(1, nrow(frame), length.out = 5)), differs, NA))
+  }
+  expressions <- as.list(attr(attr(frame, "terms"), "predvars"))[-1]
+  variables <- Map(function(whole, expression) depends(expression, whole), frame[seq_along(expressions)], expressions)
+  names(Filter(isTRUE, c(variables, lapply(others, depends))))
 }

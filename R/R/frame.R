@@ -14,6 +14,7 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
   extras <- Filter(Negate(is.null), lapply(extras, resolve_extra, data, scope))
   linear <- read_linear(linear, scope)
   bars <- c(bars_in(formula), bars_in(linear), bars)
+  refuse_specials(c(formula[[3]], linear, bars), scope)
   if (length(bars) && !is.null(extras$groups)) refuse("give groups in the formula or as `groups`, but not in both")
   formula <- expand_dot(formula, data, taken_columns(formula, linear, extras, bars))
   sides <- lapply(Filter(Negate(is.null), list(exog = formula, linear = linear)), stats::terms)
@@ -34,8 +35,32 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
     formula = formula, description = description, frame = frame, sides = sides, offsets = offsets, bars = bars,
     columns = row_variables(used, data, scope, NROW(response), frame[["(row)"]]), imputes = usable$imputes,
     extras = lapply(extras[intersect(names(extras), c(weight_kinds, "groups"))], `[[`, "expression"),
+    learned = function(expression) as_learned(expression, data, scope, NROW(response)),
     dropped_by = usable$costs()
   )
+}
+
+# Python knows which functions, such as strata(), ask for another kind of model.
+refuse_specials <- function(expressions, scope) {
+  functions <- unique(unlist(lapply(expressions, functions_in, scope)))
+  if ("stats::offset" %in% functions) refuse("R reads stats::offset() as a predictor; write offset()")
+  if (length(functions)) call_python("refuse_specials", functions = I(sub(".*::", "", functions)))
+}
+
+# The user's own may have any name, and are left out.
+functions_in <- function(expression, scope) {
+  found <- NULL
+  while (is_call_of(expression, formula_operators) && length(expression) == 3) { # a long sum is too deep for recursion
+    if (is.call(expression[[3]])) found <- c(found, functions_in(expression[[3]], scope))
+    expression <- expression[[2]]
+  }
+  if (!is.call(expression)) {
+    return(found)
+  }
+  name <- deparse1(expression[[1]])
+  home <- environment(get0(name, scope, mode = "function", ifnotfound = sum)) %||% .BaseNamespaceEnv
+  inner <- unlist(lapply(Filter(is.call, as.list(expression)[-1]), functions_in, scope))
+  c(found, if (isNamespace(home) && !name %in% c(formula_operators, "~")) name, inner)
 }
 
 # poly() rounds differently for new rows, so the training rows are computed again as new ones would be.
@@ -43,6 +68,21 @@ model_frame <- function(formula, arguments) {
   frame <- do.call(stats::model.frame, c(list(formula), arguments))
   terms <- attr(frame, "terms")
   if (has_learned(terms)) suppressWarnings(do.call(stats::model.frame, c(list(terms), arguments))) else frame
+}
+
+# An expression with what it took from the whole table, such as mean(w) or the centre of scale(x), as constants.
+as_learned <- function(expression, data, scope, size) {
+  if (!is.call(expression) || is_call_of(expression, c("$", "[[", "::", "function"))) {
+    return(expression)
+  }
+  value <- tryCatch(suppressWarnings(eval(expression, data, scope)), error = function(error) NULL)
+  if (NROW(value) != size) {
+    return(if (is.atomic(value) && length(value)) value else expression)
+  }
+  for (k in which(vapply(expression, is.call, NA)[-1]) + 1) {
+    expression[[k]] <- as_learned(expression[[k]], data, scope, size)
+  }
+  stats::makepredictcall(value, expression)
 }
 
 has_learned <- function(terms) !identical(attr(terms, "predvars"), attr(terms, "variables"))

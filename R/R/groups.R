@@ -75,13 +75,31 @@ learn_groups <- function(model, name) {
   extras <- c(factors, slopes)[unique(c(names(factors), names(slopes)))]
   columns <- frame[match(vapply(extras, deparse1, ""), vapply(variables_of(attr(frame, "terms")), deparse1, ""))]
   columns[] <- Map(function(column, name) {
-    if (name %in% names(factors)) group_labels(column, name) else as_column(column)
+    if (name %in% names(factors)) {
+      return(group_labels(column, name))
+    }
+    if (NCOL(column) > 1) refuse("the slope ", quoted(name), " has several columns; write each, as in (x + I(x^2) | g)")
+    as_column(column)
   }, columns, names(extras))
   terms <- paste0("(", vapply(model$bars, in_python_syntax, ""), ")", collapse = " + ")
+  table <- `row.names<-`(stats::setNames(columns, names(extras)), NULL)
+  calls <- Filter(is.call, slopes[unique(names(slopes))])
+  fixed <- unlist(lapply(model$bars, unmoved_slopes, table))
+  links <- Map(function(slope, name) {
+    if (name %in% fixed) unmoved(slope, model$columns) else link_expression(slope, model$columns)
+  }, calls, names(calls))
+  values <- as_mapping(lapply(links, `[[`, "variable"))
   list(
-    data = list(groups = terms, table = `row.names<-`(stats::setNames(columns, names(extras)), NULL)), extras = extras,
-    links = lapply(unname(Filter(is.call, slopes)), unmoved, model$columns)
+    data = list(groups = terms, table = table, slopes = values), extras = extras, links = unname(links),
+    limits = limits_of(values)
   )
+}
+
+# Python follows slopes back to their variables where all those of a term are numbers, and none is a product.
+unmoved_slopes <- function(bar, table) {
+  slopes <- names(labelled(leaves(bar[[2]])))
+  has_product <- any(attr(stats::terms(as_formula(NULL, list(bar[[2]]), baseenv())), "order") > 1)
+  if (has_product || !all(vapply(table[slopes], is.numeric, NA))) slopes
 }
 
 group_labels <- function(column, name) {

@@ -21,6 +21,7 @@
 #' @param data A data frame. Variables that it lacks are taken from the formula's environment.
 #' @param subset The rows to use, evaluated in `data`.
 #' @param weights Precisions, so that a row's variance is `sigma^2 / weight`; for a binomial proportion, its trials.
+#'   For an ordinal or multinomial response they count people, as `freq_weights` do.
 #' @param na.action What to do with incomplete rows, as in [lm()]. `na.pass` keeps every row that has a response,
 #'   and imputes the other gaps, in the fit and in new rows.
 #' @param seed A whole number. `NULL` draws one from R's generator, so that [set.seed()] reproduces the result.

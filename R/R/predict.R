@@ -19,7 +19,8 @@
 #'   default they are computed as in the fit, if `newdata` has the columns.
 #' @param mcse Whether to give the Monte Carlo error of the mean as well.
 #' @param re.form The groups' effects: `"typical"` or `NA` sets them to 0, `"conditional"` or `NULL` takes each row's
-#'   own, and `"marginal"` integrates them out.
+#'   own, and `"marginal"` integrates them out. With `"auto"` the training rows have their own, as in [fitted()], and
+#'   new rows are of a typical group.
 #' @inheritParams effects.pacmim
 #' @param nsim,draws How many draws to take.
 #' @param seed A whole number. `NULL` draws one from R's generator.
@@ -36,7 +37,7 @@
 predict.pacmim <- function(object, newdata = NULL, type = c("response", "index", "link", "survival", "risk", "rmst"),
                            interval = c("none", "confidence", "prediction"), level = 0.95, se.fit = FALSE,
                            offset = NULL, weights = NULL, ..., mcse = FALSE, which = NULL, times = NULL,
-                           re.form = NA) {
+                           re.form = "auto") {
   refuse_dots(...)
   interval <- choice(interval)
   type <- choice(type)
@@ -45,12 +46,13 @@ predict.pacmim <- function(object, newdata = NULL, type = c("response", "index",
     if (!is_point) refuse("the indices have no intervals or standard errors")
     return(index_values(object, newdata))
   }
-  arguments <- c(list(offset = offset), scale_of(type, which, times, re.form))
+  arguments <- c(list(offset = offset), scale_of(type, which, times, groups_for(re.form, newdata)))
   if (is_point) {
     return(by_row(ask_about(object, "predict", arguments, newdata, smooth = FALSE), object, newdata))
   }
   arguments$weights <- evaluate_in(substitute(weights), newdata, parent.frame()) %||%
     if (interval != "prediction" && !is.null(newdata)) 1
+  if (is.null(arguments$weights)) require_own_weights(object, newdata)
   then <- list(summary_frame = list(alpha = alpha_of(level), mcse = mcse), reset_index = list(drop = TRUE))
   table <- ask_about(object, "get_prediction", arguments, newdata, then = then, smooth = FALSE)
   columns <- switch(interval,
@@ -61,6 +63,15 @@ predict.pacmim <- function(object, newdata = NULL, type = c("response", "index",
   take <- function(columns) by_row(along_keys(table, columns), object, newdata)
   errors <- lapply(c(se.fit = "mean_se", mcse = "mcse")[c(se.fit, mcse)], take)
   if (length(errors)) c(list(fit = take(columns)), errors) else take(columns)
+}
+
+groups_for <- function(re_form, newdata) {
+  if (!identical(re_form, "auto")) re_form else if (is.null(newdata)) "conditional" else "typical"
+}
+
+# A new observation needs its weight, which the fit's call must be able to give.
+require_own_weights <- function(fit, newdata) {
+  if (!is.null(newdata)) require_row_by_row(fit$recipe, fit$recipe$weighted_by[["weights"]])
 }
 
 # Some columns of a table of predictions, with a last dimension for its key if it has one.
@@ -105,6 +116,7 @@ simulate.pacmim <- function(object, nsim = 1, seed = NULL, newdata = NULL, offse
   refuse_dots(...)
   seed <- seed_of(seed)
   weights <- evaluate_in(substitute(weights), newdata, parent.frame())
+  if (is.null(weights)) require_own_weights(object, newdata)
   arguments <- list(offset = offset, weights = weights, draws = nsim, rng = seed)
   traits <- traits_of(object)
   draws <- ask_about(object, "simulate", arguments, newdata, smooth = FALSE)
@@ -122,8 +134,9 @@ simulate.pacmim <- function(object, nsim = 1, seed = NULL, newdata = NULL, offse
 #' @rdname predict.pacmim
 #' @export
 predict_draws <- function(fit, newdata = NULL, draws = 100, seed = NULL, offset = NULL, type = "response", which = NULL,
-                          times = NULL, re.form = NA) {
-  arguments <- c(list(offset = offset, draws = draws, rng = seed_of(seed)), scale_of(type, which, times, re.form))
+                          times = NULL, re.form = "auto") {
+  scale <- scale_of(type, which, times, groups_for(re.form, newdata))
+  arguments <- c(list(offset = offset, draws = draws, rng = seed_of(seed)), scale)
   values <- ask_about(fit, "predict_draws", arguments, newdata, smooth = FALSE)
   if (!is.matrix(values)) {
     dimnames(values) <- list(NULL, NULL, times %||% utils::tail(traits_of(fit)$outcomes, dim(values)[3]))

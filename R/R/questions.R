@@ -19,7 +19,9 @@ ask_about <- function(fit, member, arguments, newdata = NULL, values = list(), t
 # Python knows a term such as log(x) as a table. This gives its rows at `values` and, if `smooth`, on a fine grid.
 exact_terms <- function(fit, values, smooth) {
   recipe <- fit$recipe
-  expressions <- c(lone_terms(recipe$exog), lone_terms(recipe$linear), labelled(recipe$offsets))
+  expressions <- c(
+    lone_terms(recipe$exog), lone_terms(recipe$linear), labelled(recipe$offsets), recipe$extras[recipe$slopes]
+  )
   as_mapping(lapply(expressions[!duplicated(names(expressions))], function(expression) {
     name <- intersect(all.vars(expression), recipe$columns)
     if (!is.call(expression) || length(name) != 1 || is.null(limits <- recipe$limits[[name]])) {

@@ -51,6 +51,9 @@ new_extras <- function(fit, newdata) {
     length(used) > 0 && all(used %in% names(newdata)) && !"$" %in% all.names(expression)
   }
   extras <- Filter(is_there, extras)
+  is_relabelled <- names(extras) %in% intersect(fit$recipe$by_table, traits_of(fit)$grouped_by)
+  extras <- extras[!is_relabelled]
+  require_row_by_row(fit$recipe, setdiff(names(extras), fit$recipe$weighted_by))
   Map(function(expression, name) {
     value <- as_input_errors(eval(expression, newdata, environment(fit$terms)))
     if (name %in% traits_of(fit)$grouped_by) like_labels(value, training[[name]]) else as_column(value)
@@ -122,6 +125,7 @@ new_offsets <- function(recipe, newdata) {
   lapply(labelled(recipe$offsets), function(expression) {
     if (!any(all.vars(expression) %in% recipe$columns)) refuse("the model has an offset; pass `offset`")
     require_columns(recipe, expression, newdata, "; add it, or pass `offset`")
+    require_row_by_row(recipe, label_of(expression))
     as_input_errors(as.double(eval(expression, newdata, environment(recipe$exog$terms))))
   })
 }

@@ -43,7 +43,8 @@ pacmim(
 
 \item{subset}{The rows to use, evaluated in \code{data}.}
 
-\item{weights}{Precisions, so that a row's variance is \code{sigma^2 / weight}; for a binomial proportion, its trials.}
+\item{weights}{Precisions, so that a row's variance is \code{sigma^2 / weight}; for a binomial proportion, its trials.
+For an ordinal or multinomial response they count people, as \code{freq_weights} do.}
 
 \item{na.action}{What to do with incomplete rows, as in \code{\link[=lm]{lm()}}. \code{na.pass} keeps every row that has a response,
 and imputes the other gaps, in the fit and in new rows.}

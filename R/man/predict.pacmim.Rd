@@ -20,7 +20,7 @@
   mcse = FALSE,
   which = NULL,
   times = NULL,
-  re.form = NA
+  re.form = "auto"
 )
 
 \method{predict}{hermite_index}(object, newdata = NULL, type = c("response", "index"), ...)
@@ -44,7 +44,7 @@ predict_draws(
   type = "response",
   which = NULL,
   times = NULL,
-  re.form = NA
+  re.form = "auto"
 )
 }
 \arguments{
@@ -76,7 +76,8 @@ default they are computed as in the fit, if \code{newdata} has the columns.}
 \item{times}{The times at which survival, risk or the restricted mean is taken.}
 
 \item{re.form}{The groups' effects: \code{"typical"} or \code{NA} sets them to 0, \code{"conditional"} or \code{NULL} takes each row's
-own, and \code{"marginal"} integrates them out.}
+own, and \code{"marginal"} integrates them out. With \code{"auto"} the training rows have their own, as in \code{\link[=fitted]{fitted()}}, and
+new rows are of a typical group.}
 
 \item{nsim, draws}{How many draws to take.}
 

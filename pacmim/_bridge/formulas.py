@@ -12,6 +12,7 @@ from .._base.storage import loads
 from .._data import Dataset, ReadyMatrix, from_ready
 from .._data.checks import check_variable
 from .._data.covariates import Covariates
+from .._data.limits import check_block, check_size
 from .._data.variables import read_variable
 from .wire import State
 
@@ -25,14 +26,26 @@ def check_labels(columns: pd.DataFrame) -> None:
         check_variable(variable, values, unchosen=False)
 
 
+def check_widths(terms: list[str], widths: np.ndarray, are_factors: np.ndarray, rows: int) -> None:
+    """Refuse, before R builds them, terms with too many columns."""
+    for term, width, is_factor in zip(terms, widths, are_factors, strict=True):
+        if is_factor:
+            check_block(term, int(width))
+    check_size(rows, int(widths.sum()), "the formula's design matrix")
+
+
 def read_dataset(exog: dict[str, Any], linear: dict[str, Any] | None, offset: Any, **others: Any) -> Dataset:
+    others["slopes"] = _variables(others.get("slopes") or {})
     offset = _ready(offset) if isinstance(offset, dict) else offset
     return from_ready(exog=_ready(exog), linear=_ready(linear) if linear else None, offset=offset, **others)
 
 
 def _ready(side: dict[str, Any]) -> ReadyMatrix:
-    values = {term: pd.Series(given["values"], name=given["name"]) for term, given in side["values"].items()}
-    return ReadyMatrix(side["matrix"], side["columns"], side["terms"], side["factors"], values)
+    return ReadyMatrix(side["matrix"], side["columns"], side["terms"], side["factors"], _variables(side["values"]))
+
+
+def _variables(by_term: dict[str, Any]) -> dict[str, pd.Series]:
+    return {term: pd.Series(given["values"], name=given["name"]) for term, given in by_term.items()}
 
 
 def data_of(results: Any) -> Dataset:
@@ -45,6 +58,7 @@ def by_variables(results: Any, terms: dict[str, dict[str, np.ndarray]]) -> Any:
     sides: dict[str, Any] = {
         name: _lengthened(side, terms) for name in ("exog", "linear", "offset_term") if (side := getattr(data, name))
     }
+    sides["groupings"] = tuple(replace(groups, slopes=_lengthened(groups.slopes, terms)) for groups in data.groupings)
     return type(results)(replace(results._fit, data=replace(data, **sides)))
 
 

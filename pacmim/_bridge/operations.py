@@ -15,11 +15,21 @@ from .._base.messages import listing
 from .._base.storage import Stored
 from .._base.summary import Summary
 from .._contract.family import FAMILIES, Family
+from .._data.specials import refuse_specials
 from .._results.checks import residuals
 from .._results.scale import Scale
 from .._results.structure import principal
 from .._results.structure.parameters import coefficient_draws, coefficient_names
-from .formulas import by_variables, check_labels, data_of, for_python, read_dataset, shift, variables_table
+from .formulas import (
+    by_variables,
+    check_labels,
+    check_widths,
+    data_of,
+    for_python,
+    read_dataset,
+    shift,
+    variables_table,
+)
 from .wire import State
 from .wording import in_r_terms
 
@@ -162,6 +172,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in (check_labels, counts_trials, fit, fit_hermite, member, summary)},
     **{function.__name__: function for function in (described, observed, training_table, design)},
     **{function.__name__: function for function in (direction_scores, calibration, survival_by_risk, draws)},
+    **{function.__name__: function for function in (check_widths, refuse_specials)},
     "describe": lambda state: _describe(state.open()),
     "row_weights": lambda state, kind: getattr(data_of(state.open()), kind),
     "family": _family,

@@ -1,6 +1,6 @@
 """A Dataset from arguments that have been read: choose the rows, fill or drop their gaps, encode, check."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,9 @@ import pandas as pd
 from .._base.arguments import one_of
 from .._base.messages import Message, Term, listing, warn
 from . import checks
-from .covariates import Covariates
+from .covariates import Covariates, Groups
 from .dataset import Dataset
+from .group_level import describes_groups, draw_for_groups, from_group
 from .grouping import GroupSource, check_groupings
 from .imputation import Imputation, auxiliaries
 from .limits import MAX_COPIES, MIN_ROWS
@@ -33,10 +34,13 @@ class Inputs:
     offset: Source | None = None  # in place of that column, where it follows from variables
     groups: list[GroupSource] = field(default_factory=list)
     named: dict[str, str] = field(default_factory=dict)
+    of_groups: dict[str, list[int]] = field(default_factory=dict)  # as in `Imputation`
 
 
 def assemble(inputs: Inputs, missing: str) -> Dataset:
     one_of(missing, "missing", ("raise", "drop", "impute"))
+    if missing == "impute":
+        inputs = _filled_from_groups(inputs)
     keep, dropped_by, unknown = _usable_rows(inputs, missing)
     first = inputs.response.columns[0]
     checks.check_totals(first.names[0], first.values[:, 0], inputs.exog.values, keep)
@@ -54,6 +58,45 @@ def assemble(inputs: Inputs, missing: str) -> Dataset:
     check_groupings(made.groupings, made.units)
     checks.warn_of_doubts(made, inputs.exog.terms.unchosen if inputs.exog.matching == "names" else set())
     return made
+
+
+def _filled_from_groups(inputs: Inputs) -> Inputs:
+    """Rows that will be dropped tell of their group too."""
+    copies = np.fmax(inputs.columns.get("freq_weights", np.ones(len(inputs.exog.values))), 1)
+    own, filled, of_groups = _columns([inputs.exog, inputs.linear]), dict[str, np.ndarray](), dict[str, list[int]]()
+    for number, groups in sorted(enumerate(inputs.groups), key=lambda pair: len(pair[1].labels)):
+        codes = np.nan_to_num(groups.codes, nan=-1).astype(int)
+        for name, (column, _) in own.items():
+            if describes_groups(column, codes, copies):
+                of_groups.setdefault(name, []).append(number)
+                if np.isnan(column).any():
+                    filled[name] = from_group(filled.get(name, column), codes)
+    exog, linear = inputs.exog.with_columns(filled), inputs.linear.with_columns(filled)
+    return replace(inputs, exog=exog, linear=linear, of_groups=of_groups)
+
+
+def _drawn_for_groups(
+    sources: list[Source],
+    groupings: tuple[Groups, ...],
+    of_groups: dict[str, list[int]],
+    beside: list[tuple[np.ndarray, bool]],
+    counts: np.ndarray,
+) -> list[Source]:
+    """The largest groups come first, since their values hold for those within them."""
+    for number, groups in sorted(enumerate(groupings), key=lambda pair: len(pair[1].labels)):
+        own = _columns(sources)
+        names = [name for name in own if number in of_groups.get(name, ()) and not np.isnan(own[name][0]).all()]
+        names = [name for name in names if not np.isnan(own[name][0]).any() or of_groups[name][0] == number]
+        if any(np.isnan(own[name][0]).any() for name in names):
+            drawn = draw_for_groups(own, names, beside, groups.codes, counts)
+            sources = [source.with_columns(drawn) for source in sources]
+    return sources
+
+
+def _columns(sources: list[Source]) -> dict[str, tuple[np.ndarray, bool]]:
+    """Each variable's values, and whether they are a factor's."""
+    pairs = (pair for source in sources for pair in zip(source.variables, source.values.T, strict=True))
+    return {variable.name: (column, bool(variable.levels)) for variable, column in pairs}
 
 
 def _usable_rows(inputs: Inputs, missing: str) -> tuple[np.ndarray, dict[str, int], np.ndarray]:
@@ -150,10 +193,12 @@ def _encode(inputs: Inputs, rows: np.ndarray, missing: str) -> Dataset | dict[st
     if missing == "impute":
         counts = columns.get("freq_weights", columns.get("sample_weights", np.ones(len(rows))))
         beside = auxiliaries(fields["y"], fields["response"], response.event is not None, columns.get("offset"), counts)
+        sources = _drawn_for_groups(sources, groupings, inputs.of_groups, beside, counts)
         bounded = {name for source in sources for name in source.terms.bounded}
         imputation = Imputation.learn(
             [(source.variables, source.values) for source in sources], beside, counts, bounded
         )
+        imputation.of_groups = inputs.of_groups
         sources = [source.holding(imputation.filled(source.names, source.values)) for source in sources]
     exog, linear = (source.covariates(units) for source in sources)
     if imputation is not None:

@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from .._base.messages import Message, Term, listing, warn
-from .._contract.inputs import MAX_BLOCK, MAX_LINEAR
+from .._contract.inputs import MAX_LINEAR
 from .covariates import Covariates
 from .dataset import WEIGHTS, Dataset
 from .encoder import Encoder
 from .formulas import ALIAS
-from .limits import MAX_LEVELS, MAX_SIZE, MIN_ROWS
+from .limits import MAX_LEVELS, MAX_SIZE, MIN_ROWS, check_block
 from .variables import Variable
 
 _UNNAMED = re.compile(r"Unnamed: \d+|\s*")
@@ -178,10 +178,9 @@ def _check_sizes(names: list[str], lowest: np.ndarray, highest: np.ndarray) -> N
 
 
 def check_blocks(encoder: Encoder) -> None:
-    """Refuse a factor with more columns than can enter an index together."""
     for term in encoder.terms:
-        if term.is_factor and term.stop - term.start > MAX_BLOCK:
-            raise ValueError(f"the term {term.name!r} has {term.stop - term.start} columns; the limit is {MAX_BLOCK}")
+        if term.is_factor:
+            check_block(term.name, term.stop - term.start)
 
 
 def _check_linear(linear: Covariates, units: int) -> None:

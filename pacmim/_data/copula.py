@@ -156,6 +156,11 @@ class Copula:
         return cls([Margin(**margin) for margin in payload["margins"]], payload["mean"], payload["covariance"])
 
 
+def stratified(generator: np.random.Generator, ways: int, shape: tuple[int, ...]) -> np.ndarray:
+    """The middles of equal parts of (0, 1), in a random order for each entry."""
+    return (generator.random((ways, *shape)).argsort(axis=0) + 0.5) / ways
+
+
 def _by_count(absent: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Blocks of rows with equally many gaps, and each row's columns."""
     counts = absent.sum(axis=1)

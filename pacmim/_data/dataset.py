@@ -127,7 +127,20 @@ class Dataset:
         if not response.levels:
             values, codes = np.unique(y, return_inverse=True)
             y, response = codes.astype(float), Variable(response.name, "coded", tuple(map(plain, values)), True)
-        return replace(self, y=y, response=response, outcomes=response.levels)
+        return replace(self._with_weights_as_counts(), y=y, response=response, outcomes=response.levels)
+
+    def _with_weights_as_counts(self) -> "Dataset":
+        """A class has no variance for a weight to divide, so whole weights count units, as in R's polr and multinom."""
+        if self.weights is None:
+            return self
+        is_filled = self.imputation is not None and bool(self.imputation.gaps)
+        if (self.weights % 1).any() or self.freq_weights is not None or self.sample_weights is not None or is_filled:
+            raise ValueError(
+                "a response of classes has no variance for weights to divide; "
+                "pass counts of units as freq_weights, or a survey's weights as sample_weights"
+            )
+        named = {"freq_weights" if what == "weights" else what: name for what, name in self.named.items()}
+        return replace(self, weights=None, freq_weights=self.weights, named=named)
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """Some of the rows, under the same encoders."""

@@ -1,6 +1,5 @@
 """From variables (one float64 column each) to the columns of a design matrix."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._contract.inputs import MAX_BLOCK
 from .expressions import Evaluated, Expressions
-from .formulas import ALIAS, AS_FACTOR, Terms, unalias
+from .formulas import ALIAS, Terms, unalias
 from .limits import check_size
 from .variables import Variable
+from .widths import check_widths
 
 
 class Term(NamedTuple):
@@ -63,8 +62,8 @@ class Encoder:
             used = set(ALIAS.findall(" ".join(factor for term in coded for factor in term)))
             names = {alias: name for alias, name in source.names.items() if alias in used}
             encoder.expressions = Expressions(coded, names, source.context)
-            _check_width(coded, dict(zip(source.names, variables, strict=True)), len(values))
-            evaluated = dict(zip(coded, encoder.expressions.learn(encoder._frame(values)), strict=True))
+            check_widths(encoder.expressions, frame := encoder._frame(values))
+            evaluated = dict(zip(coded, encoder.expressions.learn(frame), strict=True))
         for term, aliases in zip(source.terms, uses, strict=True):
             name, members = unalias(":".join(term), source.names), tuple(position[alias] for alias in aliases)
             if term in evaluated:
@@ -190,14 +189,3 @@ class Encoder:
             payload["expressions"] and Expressions.from_payload(payload["expressions"]),
             payload["matching"],
         )
-
-
-def _check_width(terms: list[tuple[str, ...]], variables: dict[str, Variable], rows: int) -> None:
-    """Interactions of factors multiply; refuse them before formulaic builds them."""
-    widths = ([len(variables[alias].levels) or 1 for alias in set(ALIAS.findall(" ".join(term)))] for term in terms)
-    check_size(rows, int(sum(np.prod(width, dtype=float) for width in widths)), "the formula's design matrix")
-    for term in terms:
-        factors = [variables[alias] for code in term if (alias := AS_FACTOR.sub(r"\1", code)) in variables]
-        if (least := math.prod(max(len(factor.levels) - 1, 1) for factor in factors)) > MAX_BLOCK:
-            name = unalias(":".join(term), {alias: variable.name for alias, variable in variables.items()})
-            raise ValueError(f"the term {name!r} has at least {least} columns; the limit is {MAX_BLOCK}")

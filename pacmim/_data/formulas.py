@@ -8,18 +8,22 @@ import ast
 import builtins
 import re
 from collections.abc import Collection, Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .._base.messages import Message, Term, users_frame
 from .algebra import split_group_terms, without_powers
 from .limits import MAX_BASIS
+from .specials import refuse_specials
 from .tables import require_columns
 
 ALIAS = re.compile(r"_column\d+_")
 AS_FACTOR = re.compile(r"C\((_column\d+_)\)")
+_PACKAGE = re.compile(r"\b(?:survival|mgcv|rms):::?(?=[\w.]+\()")  # as R writes a function's home
 _AS_LABELS = ".astype('O')"  # a categorical would map to a categorical, even of numbers
 _BASES = ("poly", "bs", "cr", "cs", "cc", "hashed")  # whose second argument is their number of columns
 
@@ -162,7 +166,7 @@ class Parser(ast.NodeTransformer):
             raise TypeError(f"formula must be text, not {type(text).__name__}")
         tokens = []
         try:
-            for token in tokenize(text):
+            for token in tokenize(_PACKAGE.sub("", text)):
                 kind = token.kind and token.kind.value
                 if kind == "python":
                     code = re.sub(r"`([^`]*)`", lambda match: self._alias(match[1]), token.token.strip())
@@ -192,7 +196,8 @@ class Parser(ast.NodeTransformer):
         if name in self.scope:
             if isinstance(self.scope[name], pd.Series | pd.DataFrame):
                 raise ValueError(f"the formula uses {name!r}, which is not a column of data; add it as one")
-            self.context[name] = self.scope[name]
+            value = self.scope[name]  # a list of knots, say, may be changed later
+            self.context[name] = deepcopy(value) if isinstance(value, list | dict | set | np.ndarray) else value
         elif not hasattr(builtins, name):
             if is_called:
                 remedies = {"offset": "pass it as offset=", "cbind": "write several responses as y1 + y2"}
@@ -216,9 +221,11 @@ class Parser(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        function = ast.unparse(node.func)
+        if not callable(self.scope.get(function)):
+            refuse_specials([function])
         if not isinstance(node.func, ast.Name):
             return self.generic_visit(node)
-        function = node.func.id
         if function == "Q" and node.args and isinstance(node.args[0], ast.Constant):
             return ast.Name(self._alias(str(node.args[0].value)))
         self._look_up(function, is_called=True)

@@ -1,13 +1,13 @@
 """Ways to fill the gaps in a model's covariates: for the fit, which weighs them by its likelihood, and for new rows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .copula import Copula
+from .copula import Copula, stratified
 from .covariates import Covariates
 from .limits import MAX_IMPUTED_COLUMNS, check_size
 from .margins import Margin
@@ -40,6 +40,7 @@ class Imputation:
     model: Copula  # of those alone
     gaps: dict[str, Gaps]  # in the training rows; the first half of the ways were drawn given the response too
     log_weight: np.ndarray  # ways by incomplete rows, as in `Completions`
+    of_groups: dict[str, list[int]] = field(default_factory=dict)  # by variable, the groupings that it describes
 
     @classmethod
     def learn(
@@ -70,7 +71,7 @@ class Imputation:
         generator, model = np.random.default_rng(0), whole.first(len(own))
 
         def uniforms(_: np.ndarray, variables: np.ndarray) -> np.ndarray:
-            return np.concatenate([_stratified(generator, ways // 2, variables.shape) for _ in range(2)])
+            return np.concatenate([stratified(generator, ways // 2, variables.shape) for _ in range(2)])
 
         fills, log_weight = model.draw(values[rows], uniforms, ways, whole)
         for j, own_fills in enumerate(fills):  # the first way stands in the data, whose range it must not widen
@@ -111,7 +112,7 @@ class Imputation:
             return sides, {}
         ways = _NEW_WAYS
         check_size(ways * len(rows), len(self.names), "the table of imputed rows")
-        table = _stratified(np.random.default_rng(0), ways, (len(self.names),))
+        table = stratified(np.random.default_rng(0), ways, (len(self.names),))
         hashes = pd.util.hash_pandas_object(pd.DataFrame(np.nan_to_num(values[rows], nan=np.inf) + 0.0), index=False)
         first = (hashes.to_numpy() % ways).astype(int)
 
@@ -143,17 +144,13 @@ class Imputation:
 
     def to_payload(self) -> dict[str, Any]:
         gaps = {name: own._asdict() for name, own in self.gaps.items()}
-        return {"names": self.names, "model": self.model.to_payload(), "gaps": gaps, "log_weight": self.log_weight}
+        return vars(self) | {"model": self.model.to_payload(), "gaps": gaps}
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
         gaps = {name: Gaps(**own) for name, own in payload["gaps"].items()}
-        return cls(payload["names"], Copula.from_payload(payload["model"]), gaps, payload["log_weight"])
-
-
-def _stratified(generator: np.random.Generator, ways: int, shape: tuple[int, ...]) -> np.ndarray:
-    """The middles of equal parts of (0, 1), in a random order for each entry."""
-    return (generator.random((ways, *shape)).argsort(axis=0) + 0.5) / ways
+        parts: dict[str, Any] = {"model": Copula.from_payload(payload["model"]), "gaps": gaps}
+        return cls(**payload | parts)
 
 
 def _as_gaps(names: list[str], absent: np.ndarray, fills: list[np.ndarray]) -> dict[str, Gaps]:

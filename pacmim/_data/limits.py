@@ -22,3 +22,9 @@ def check_size(rows: int, columns: int, what: str) -> None:
     ):
         if count > limit:
             raise ValueError(f"{what} has {count:,} {unit}; the limit is {limit:,}")
+
+
+def check_block(term: str, columns: int) -> None:
+    """Refuse a factor with more columns than can enter an index together."""
+    if columns > MAX_BLOCK:
+        raise ValueError(f"the term {term!r} has at least {columns} columns; the limit is {MAX_BLOCK}")

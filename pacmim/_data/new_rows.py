@@ -9,6 +9,7 @@ import pandas as pd
 from .._base.messages import Message, Term, listing, warn
 from .covariates import Covariates, Groups
 from .encoder import Encoder
+from .group_level import by_group, from_group
 from .population import Gaps, Population
 from .tables import (
     as_array,
@@ -16,9 +17,11 @@ from .tables import (
     as_frame,
     is_numeric,
     is_table,
+    own_copy,
     require_aligned,
     require_columns,
     row_labels,
+    with_columns,
     without_r,
 )
 from .variables import Variable, plain, read_groups, read_like, read_numbers
@@ -46,8 +49,24 @@ class NewRows:
     def _filled(self, linear: Covariates) -> Population:
         sides, gaps = [self.sides[0], linear], dict[str, Gaps]()
         if self.data.imputation is not None and sides[0].given is None:
-            sides, gaps = self.data.imputation.complete(sides)
+            sides, gaps = self.data.imputation.complete([self._from_groups(side) for side in sides])
         return Population(sides[0], sides[1], gaps=gaps)
+
+    def _from_groups(self, side: Covariates) -> Covariates:
+        """A variable that describes the groups is taken from the group's other new rows, or else from the fit's."""
+        assert self.data.imputation is not None
+        filled: dict[str, np.ndarray] = {}
+        for name, numbers in self.data.imputation.of_groups.items():
+            if name in side.encoder.position and np.isnan(column := side.observed(name)).any():
+                for groups in (self.data.groupings[number] for number in numbers):
+                    codes = self._codes(groups, must_be_known=False)
+                    column = from_group(column, np.where(codes < -1, len(groups.labels) - 2 - codes, codes))
+                    fitted = by_group(self.data.observed(name), groups.codes)[np.maximum(codes, -1)]
+                    column = np.where(np.isnan(column), fitted, column)
+                filled[name] = column
+        if not filled:
+            return side
+        return Covariates(side.encoder, with_columns(side.values, list(side.encoder.position), filled))
 
     def population(self, linear: Any, offset: Any, weights: Any, own_groups: bool) -> Population:
         self.sides.append(self._linear(without_r(linear)))
@@ -109,14 +128,15 @@ class NewRows:
             return None
         given = np.full(self.length, given) if np.ndim(given) == 0 else given
         require_aligned(given, self.length, self.given_labels, what)
-        return refuse_infinite(read_numbers(name or what, as_column(given, what))[:, None], [name or what])[:, 0]
+        values = own_copy(read_numbers(name or what, as_column(given, what)))
+        return refuse_infinite(values[:, None], [name or what])[:, 0]
 
     def _offset(self, given: Any) -> tuple[np.ndarray | None, Covariates | None]:
         term, name = self.data.offset_term, self.data.named.get("offset")
         if term is not None and given is None:
             if (side := self._by_variable(term.encoder)) is not None:
                 return _matrix(side).sum(axis=1), side
-            name = next((each for each in term.encoder.position if not self._has(each)), name)
+            name = self._absent(term.encoder)[0]
         if (offset := self._column("offset", given)) is None and self.data.offset is not None:
             column = "" if name is None else Message("give ", Term("new"), f" a column {name!r}, or ")
             raise ValueError(Message("the model has an offset; ", column, "pass ", Term("offset="), " (0 for none)"))
@@ -125,7 +145,7 @@ class NewRows:
     def _groups(self, groups: Groups, own: bool) -> Groups:
         encoder = groups.slopes.encoder
         if (slopes := self._by_variable(encoder)) is None:
-            absent = listing(name for name in encoder.position if not self._has(name))
+            absent = listing(self._absent(encoder))
             raise ValueError(Message(Term("new"), f" has no column {absent}, whose slope varies with {groups.name!r}"))
         return replace(groups, codes=self._codes(groups, own), slopes=slopes)
 
@@ -145,14 +165,19 @@ class NewRows:
         known |= {label: -2 - number for number, label in enumerate(unseen)}
         return np.array([*(known[label] for label in labels), -1])[np.nan_to_num(codes, nan=-1).astype(int)]
 
-    def _has(self, name: str) -> bool:
-        in_frame = self.frame is not None and name in self.frame.columns
-        return in_frame or any(name in side.encoder.position for side in self.sides)
+    def _absent(self, encoder: Encoder) -> list[str]:
+        given = set() if self.frame is None else set(self.frame.columns)
+        if encoder.matching == "encoded":
+            return [name for name in encoder.columns if name not in given]
+        given.update(*(side.encoder.position for side in self.sides))
+        return [name for name in encoder.position if name not in given]
 
     def _by_variable(self, encoder: Encoder) -> Covariates | None:
         """From the table, or from the predictors where they came without names; None if a variable is in neither."""
-        if not all(map(self._has, encoder.position)):
+        if self._absent(encoder):
             return None
+        if encoder.matching == "encoded":
+            return read_side(encoder, self.frame, "new")
         values = np.empty((self.length, len(encoder.variables)))
         for j, variable in enumerate(encoder.variables):
             if self.frame is not None and variable.name in self.frame.columns:
@@ -189,7 +214,7 @@ def _read(new: Any, variables: list[Variable], matching: str, what: str) -> np.n
     require_columns(frame, names, what)
     frame = frame[names]
     if is_numeric(frame) and not any(variable.levels for variable in variables):
-        return frame.to_numpy(dtype=float)
+        return own_copy(frame.to_numpy(dtype=float))
     return _read_columns([column for _, column in frame.items()], variables, len(frame))
 
 
@@ -201,7 +226,7 @@ def _by_position(new: Any, variables: list[Variable], what: str) -> np.ndarray:
         names = listing(variable.name for variable in variables)
         raise ValueError(f"{what} must have {len(variables)} columns ({names}), but has shape {array.shape}")
     if array.dtype.kind in "biuf" and not any(variable.levels for variable in variables):
-        return array.astype(float, copy=False)
+        return own_copy(array)
     return _read_columns([pd.Series(column) for column in array.T], variables, len(array))
 
 

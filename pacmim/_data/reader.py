@@ -1,6 +1,6 @@
 """The arguments of a model, read as variables."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -20,15 +20,14 @@ from .tables import (
     as_frame,
     is_numeric,
     is_table,
+    own_copy,
     require_aligned,
     require_columns,
     row_labels,
+    with_columns,
     without_r,
 )
 from .variables import Variable, drop_unused_levels, read_variable
-
-# Results are computed when asked for, so a small X is copied against later changes. A large one is not worth it.
-_COPIED_CELLS = 250_000
 
 
 @dataclass
@@ -47,6 +46,9 @@ class Source:
 
     def holding(self, values: np.ndarray) -> "Source":
         return replace(self, values=values)
+
+    def with_columns(self, columns: Mapping[str, np.ndarray]) -> "Source":
+        return self.holding(with_columns(self.values, self.names, columns))
 
     def take(self, rows: np.ndarray) -> "Source":
         """Rows in ascending order, without the levels that they lack. All the rows of plain numbers are not copied."""
@@ -111,7 +113,7 @@ class Reader:
         frame = self.frame[list(terms.names.values())] if len(terms.names) < self.frame.shape[1] else self.frame
         is_whole = self.subset is None and frame.columns.tolist() == list(terms.names.values())
         if is_whole and not terms.as_factor and is_numeric(frame):
-            variables, values = [Variable(name) for name in frame.columns], _own(frame.to_numpy(dtype=float))
+            variables, values = [Variable(name) for name in frame.columns], own_copy(frame.to_numpy(dtype=float))
         else:
             variables, values = [], np.empty((len(self.chosen(frame.index)), len(terms.names)), order="F")
             for j, name in enumerate(terms.names.values()):
@@ -151,10 +153,6 @@ def _are_names(given: Any) -> bool:
     return isinstance(given, list | tuple | pd.Index) and all(isinstance(name, str) for name in given)
 
 
-def _own(values: np.ndarray) -> np.ndarray:
-    return values.copy() if values.size <= _COPIED_CELLS and not isinstance(values, np.memmap) else values
-
-
 def read_array(data: Any, prefix: str, what: str) -> Source:
     array = as_array(data, what)
     array = array[:, None] if array.ndim == 1 else array
@@ -164,7 +162,7 @@ def read_array(data: Any, prefix: str, what: str) -> Source:
     names = [f"{prefix}{j + 1}" for j in range(array.shape[1])]
     terms = Terms.of_columns(names)
     if array.dtype.kind in "biuf":
-        return Source(terms, [Variable(name) for name in names], _own(array.astype(float, copy=False)), "position")
+        return Source(terms, [Variable(name) for name in names], own_copy(array), "position")
     return replace(Reader(pd.DataFrame(array, columns=names), None, what).source(terms), matching="position")
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -15,6 +15,7 @@ from .build import read_response, read_roles
 from .dataset import Dataset
 from .encoder import Encoder
 from .formulas import Terms
+from .grouping import GroupSource
 from .limits import check_size
 from .new_rows import refuse_infinite
 from .reader import Reader, Source
@@ -52,12 +53,13 @@ def from_ready(
     named: Mapping[str, str] | None = None,
     missing: str = "raise",
     keep: Any = None,
+    slopes: Mapping[str, pd.Series] | None = None,
     **roles: Any,
 ) -> Dataset:
     """New rows for this dataset are design matrices too, with the same columns, and NaN in incomplete rows.
 
     The `ROLES` are arrays, or text that names columns of `table`. An offset may also be a ReadyMatrix, whose columns
-    sum to it.
+    sum to it. `slopes` holds, as `ReadyMatrix.values` does, what the random slopes in `table` are functions of.
     """
     frame = pd.DataFrame(index=pd.RangeIndex(len(exog.matrix))) if table is None else as_frame(table, "data")
     reader, named = Reader(frame, None, "data"), dict(named or {})
@@ -68,8 +70,9 @@ def from_ready(
     fields = read_roles(reader, roles)[0]
     named.pop("event", None)
     fields["named"] = named | fields["named"]
+    fields["groups"] = [_following(groups, slopes or {}) for groups in fields["groups"]]
     if offset is not None:
-        fields["offset"] = _source(offset, "names")
+        fields["offset"] = _source(offset, "encoded" if offset.values else "names")
     sides = (
         _source(exog, "encoded", chosen=False),
         reader.linear(None) if linear is None else _source(linear, "encoded"),
@@ -79,6 +82,17 @@ def from_ready(
     dataset.formula, dataset.dropped = formula, dataset.dropped + dropped
     dataset.dropped_by = dict(dropped_by or {}) | dataset.dropped_by
     return dataset if keep is None else dataset.keeping(keep)
+
+
+def _following(groups: GroupSource, values: Mapping[str, pd.Series]) -> GroupSource:
+    """So that moving x moves the slope scale(x)."""
+    given = groups.slopes
+    are_plain = given.terms.terms == [(alias,) for alias in given.terms.names]
+    if values.keys().isdisjoint(given.names) or not are_plain or any(each.levels for each in given.variables):
+        return groups
+    source = _source(ReadyMatrix(given.values, given.names, given.names, values=values), "encoded")
+    source.terms.has_intercept = given.terms.has_intercept
+    return replace(groups, slopes=source)
 
 
 def _source(ready: ReadyMatrix, matching: str, chosen: bool = True) -> Source:

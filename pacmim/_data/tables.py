@@ -76,6 +76,23 @@ def as_array(data: Any, what: str) -> np.ndarray:
         raise ValueError(f"{what} has rows of different lengths") from error
 
 
+def own_copy(values: np.ndarray) -> np.ndarray:
+    """Results are computed when asked for, so they must not see what the user later does to an array.
+
+    A file that is mapped read-only is left where it is, since it may not fit in memory.
+    """
+    if isinstance(values, np.memmap) and values.mode == "r" and values.dtype == float:
+        return values
+    return np.array(values, dtype=float, order="C")
+
+
+def with_columns(values: np.ndarray, names: list[str], columns: Mapping[str, np.ndarray]) -> np.ndarray:
+    """A matrix, with `columns` in place of those that have their names."""
+    if columns.keys().isdisjoint(names):
+        return values
+    return np.column_stack([columns.get(name, column) for name, column in zip(names, values.T, strict=True)])
+
+
 def as_column(data: Any, what: str) -> pd.Series:
     """One value for each row."""
     if isinstance(data := without_r(data), pd.Series):

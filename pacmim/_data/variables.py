@@ -197,11 +197,13 @@ def warn_of_doubtful_labels(column: pd.Series) -> None:
 def _doubt(name: str, levels: list[str]) -> Message | None:
     remedy = Message("To keep the levels as they are, ", Term("give the column the category dtype", "use factor()"))
     marks = _MISSING_MARKS if "+" in levels else _MISSING_MARKS | _DASHES
-    if doubtful := [level for level in levels if level.casefold() in marks]:
+    folded = {level: unicodedata.normalize("NFKC", level).casefold() for level in levels}
+    if doubtful := [level for level in levels if folded[level] in marks]:
         cause = f"column {name!r} has the level {listing(doubtful)}, which may mean a missing value; "
         return Message(cause, "if so, read the file with ", Term("na_values=", "na.strings ="), ". ", remedy)
     spellings: dict[str, str] = {}
     for level in levels:
-        if (other := spellings.setdefault(level.casefold(), level)) != level:
-            return Message(f"column {name!r} has levels {other!r} and {level!r}, which differ only in case. ", remedy)
+        if (other := spellings.setdefault(folded[level].rstrip(". \u3002"), level)) != level:
+            cause = f"column {name!r} has levels {other!r} and {level!r}, which differ only in case, "
+            return Message(cause, "in the width of their letters or by a final period. ", remedy)
     return None

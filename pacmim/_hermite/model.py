@@ -31,7 +31,7 @@ class HermiteIndex:
     endog : array
         The response, one number for each row.
     exog : table or array
-        The predictors, as a table or an array, without an intercept. A memory-mapped float64 array is not copied.
+        The predictors, as a table or an array, without an intercept. A read-only float64 memory map is not copied.
     missing : str, default "raise"
         "raise", or "drop" to fit the complete rows.
 

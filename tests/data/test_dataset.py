@@ -223,17 +223,17 @@ def test_polars_with_factors_and_nulls(table):
     assert_same(from_formula("y ~ .", pl.from_pandas(table)), from_formula("y ~ .", table))
 
 
-def test_a_large_matrix_is_not_copied(tmp_path):
+def test_a_large_matrix_is_copied_once_unless_it_is_mapped_read_only(tmp_path):
     X = np.lib.format.open_memmap(tmp_path / "X.npy", "w+", shape=(40_000, 50))
     X[:] = np.random.default_rng(0).normal(size=X.shape)
-    y = X[:, 0] ** 2
-    for given in (X, pd.DataFrame(X, copy=False)):
+    y, mapped = X[:, 0] ** 2, np.load(tmp_path / "X.npy", mmap_mode="r")
+    for given, copies in ((X, 1), (pd.DataFrame(X, copy=False), 1), (mapped, 0)):
         tracemalloc.start()
         data = from_arrays(y, given)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert np.shares_memory(data.observations().X, X)
-        assert peak < 0.15 * X.nbytes
+        assert np.shares_memory(data.observations().X, given) == (not copies)
+        assert peak < (copies + 0.15) * X.nbytes
 
 
 def test_sizes_past_the_limits_are_refused_before_allocating():

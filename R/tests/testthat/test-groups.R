@@ -20,7 +20,7 @@ test_that("re.form takes lme4's values, and a label of any class", {
   expect_identical(predict(fit, transform(new, Subject = "308"), re.form = "conditional"), own$fit)
   expect_identical(predict(fit, new, re.form = ~0), predict(fit, new["Days"]))
   expect_equal(predict(fit, re.form = NULL), fitted(fit))
-  expect_equal(average_prediction(fit, re.form = NA)$estimate, mean(predict(fit)), tolerance = 1e-3)
+  expect_equal(average_prediction(fit, re.form = NA)$estimate, mean(predict(fit, re.form = NA)), tolerance = 1e-3)
   expect_refusal(predict(fit, transform(new, Subject = 1), re.form = NULL), "level '1' of 'Subject'.*re.form = NULL")
   expect_refusal(predict(fit, re.form = ~ (1 | Subject)), "^re.form must be")
   with(augment(fit, interval = "confidence"), expect_true(all(.lower < .fitted & .fitted < .upper)))
