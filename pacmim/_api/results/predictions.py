@@ -239,8 +239,9 @@ class Predictions(Base):
     ) -> pd.DataFrame:
         """The settings of the variables with the best predicted mean, among those that the data support.
 
-        The mean is a typical group's, and at an offset of 0 unless the offset is made of the variables. Its interval
-        is that of `get_prediction`, which does not allow for the setting having been chosen as the best.
+        The mean is a typical group's, and at an offset of 0 unless the offset is made of the variables. It is the
+        prediction there. Its interval allows for the setting having been chosen as the best, and so reaches further
+        on the unfavourable side.
 
         Parameters
         ----------

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ..._data import Rows
+from ..checks.proportional import require_proportional
 from ..effects.averages import is_defined, without_gaps
 from ..fit import MEAN, Fit, row_blocks
 from ..structure.inclusion import variable_inclusion
 from .extrapolation import warn_of_far_settings
-from .prediction import DRAWS, mean_response, mean_summary
+from .prediction import DRAWS, mean_response
 from .support import Support
+from .winner import winner_summary
 
 _COLUMNS = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "distance"]
 _SCREENING_DRAWS, _CLIMBING_DRAWS = 24, 100
@@ -32,6 +34,7 @@ def optimize(fit: Fit, at: Any, alpha: float, bounds: Any, sign: int, support: s
         raise ValueError("at must fix each variable at one value")
     if clashes := [name for name in data.variables if name in _COLUMNS or (axis and name == axis.name)]:
         raise ValueError(f"the variable {clashes[0]!r} has the name of a column of the result: rename it")
+    require_proportional(fit, MEAN, data.variables)
     warn_of_far_settings(fit, fixed, "at")
     region = Support(fit, [name for name in data.variables if name not in fixed], bounds)
     radius = region.usual_distance() if support == "near" else {"rows": 0, "box": np.inf}[support]
@@ -57,7 +60,7 @@ def optimize(fit: Fit, at: Any, alpha: float, bounds: Any, sign: int, support: s
                 found[some] = np.where(is_defined(rows), sign * np.concatenate(means), -np.inf)
             return found.reshape(points.shape[:-1])
 
-        points = _best_points(fit, objective, region, radius, top)
+        points, rivals = _best_points(fit, objective, region, radius, top)
         values = fixed | dict(zip(region.names, points.T, strict=True))
         variables, rows = data.population().variables, rows_at(points)
         shown = {
@@ -66,13 +69,17 @@ def optimize(fit: Fit, at: Any, alpha: float, bounds: Any, sign: int, support: s
             if name in values
         }
         mean = mean_response(fit, rows).reshape(len(points), -1)[:, k]
-        numbers = [mean, *mean_summary(fit, rows, MEAN, alpha)[:, k].T, region.apart(points, region.nearest(points))]
+        summary = winner_summary(fit, rows_at(np.vstack([points, rivals])), mean, k, sign, alpha)
+        numbers = [mean, *summary.T, region.apart(points, region.nearest(points))]
         keys = {axis.name: [label] * len(points)} if axis else {}
         tables.append(pd.DataFrame(keys | shown | dict(zip(_COLUMNS, numbers, strict=True))))
     return pd.concat(tables, ignore_index=True)
 
 
-def _best_points(fit: Fit, objective: Objective, region: Support, radius: float, top: int) -> np.ndarray:
+def _best_points(
+    fit: Fit, objective: Objective, region: Support, radius: float, top: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """And the rivals that they beat."""
     points = np.clip(region.rows, region.low, region.high)
     is_near = region.apart(points, region.rows) <= radius
     points, anchors = points[is_near], region.rows[is_near]
@@ -89,10 +96,11 @@ def _best_points(fit: Fit, objective: Objective, region: Support, radius: float,
         points = np.vstack([_climbed(fit, objective, region, points[starts], anchors[starts], radius), points])
     points = points[np.argsort(-objective(points, DRAWS), kind="stable")]
     chosen: list[np.ndarray] = []
+    rivals = points
     while len(points) and len(chosen) < top:
         chosen.append(points[0])
         points = points[region.apart(points, points[0]) > (_DISTINCT if radius else 0)]
-    return np.array(chosen)
+    return np.array(chosen), rivals
 
 
 def _climbed(
