@@ -28,8 +28,8 @@
 #' @param which The same choice under Python's names, in place of `type`: `"mean"`, `"linear"`, and the last three.
 #' @param times The times at which survival, risk or the restricted mean is taken.
 #' @param re.form The groups' effects: `"typical"` or `NA` sets them to 0, `"conditional"` or `NULL` takes each row's
-#'   own, and `"marginal"` integrates them out. `"auto"` is conditional for the training rows, and marginal for
-#'   `newdata`.
+#'   own, and `"marginal"` integrates them out. With `"auto"` the average is of the groups' population, unless `by`
+#'   names a grouping.
 #' @param comparison `"difference"`, `"ratio"` or `"odds_ratio"`, of the two averages in each draw. A ratio's estimate
 #'   is its posterior median, and `prob_positive` the probability that it is above 1.
 #' @param hypothesis `"reference"` compares each group of `by` with the first, whose row goes.
@@ -38,7 +38,8 @@
 #' * `effects()`: the change from each number's lower quartile to its upper one, and from a factor's first level to
 #'   each other.
 #' * `marginal_effects()`: average derivatives.
-#' * `effect_contrast()`: the average response at `a` less that at `b`.
+#' * `effect_contrast()`: the average response at `a` less that at `b`. Unlike `effects()`, it does not shrink a weak
+#'   effect.
 #' * `at_quantile()`: a setting for `a` or `b`, with the variables (by default the indices' numeric ones) at a quantile.
 #' * `accumulated_effects()`: one variable's accumulated local effect, centred at 0.
 #' * `principal_directions()`: the directions in which the fitted predictor changes most, per standard deviation of

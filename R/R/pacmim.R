@@ -32,8 +32,9 @@
 #'   names of columns.
 #' @param offset A known part of the predictor, evaluated in `data`.
 #' @param groups Cluster labels, for random intercepts, evaluated in `data`; or lme4's terms, as a one-sided formula.
-#' @param family `"auto"` (a continuous response, with the noise's tails and changing variance learned; `"cox"` for
-#'   `Surv()`), `"gaussian"`, `"student"`, `"binomial"`, `"poisson"`, `"negbinomial"`, `"gamma"`, `"ordinal"`,
+#' @param family `"auto"` (`"binomial"` for yes or no, `"negbinomial"` for counts, `"cox"` for `Surv()`, and otherwise
+#'   continuous, with the noise's tails and changing variance learned), `"gaussian"`,
+#'   `"student"`, `"binomial"`, `"poisson"`, `"negbinomial"`, `"gamma"`, `"ordinal"`,
 #'   `"multinomial"`, `"cox"`, `"weibull"` or [quantile_family()]. R's `gaussian`, `binomial`, `poisson` and
 #'   `Gamma("log")` will do too. A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
 #'   `cbind(successes, failures)`; an ordinal one is an ordered factor.

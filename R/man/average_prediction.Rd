@@ -54,8 +54,8 @@ sampling weights, but not precisions.}
 \item{times}{The times at which survival, risk or the restricted mean is taken.}
 
 \item{re.form}{The groups' effects: \code{"typical"} or \code{NA} sets them to 0, \code{"conditional"} or \code{NULL} takes each row's
-own, and \code{"marginal"} integrates them out. \code{"auto"} is conditional for the training rows, and marginal for
-\code{newdata}.}
+own, and \code{"marginal"} integrates them out. With \code{"auto"} the average is of the groups' population, unless \code{by}
+names a grouping.}
 
 \item{bounds}{A named list of lower and upper ends, with \code{NA} for none, as in \code{list(cement = c(NA, 300))}.}
 

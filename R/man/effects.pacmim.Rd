@@ -96,8 +96,8 @@ sampling weights, but not precisions.}
 \item{times}{The times at which survival, risk or the restricted mean is taken.}
 
 \item{re.form}{The groups' effects: \code{"typical"} or \code{NA} sets them to 0, \code{"conditional"} or \code{NULL} takes each row's
-own, and \code{"marginal"} integrates them out. \code{"auto"} is conditional for the training rows, and marginal for
-\code{newdata}.}
+own, and \code{"marginal"} integrates them out. With \code{"auto"} the average is of the groups' population, unless \code{by}
+names a grouping.}
 
 \item{comparison}{\code{"difference"}, \code{"ratio"} or \code{"odds_ratio"}, of the two averages in each draw. A ratio's estimate
 is its posterior median, and \code{prob_positive} the probability that it is above 1.}
@@ -119,7 +119,8 @@ Data frames, which begin with the columns of \code{by}, \code{outcome} and \code
 \item \code{effects()}: the change from each number's lower quartile to its upper one, and from a factor's first level to
 each other.
 \item \code{marginal_effects()}: average derivatives.
-\item \code{effect_contrast()}: the average response at \code{a} less that at \code{b}.
+\item \code{effect_contrast()}: the average response at \code{a} less that at \code{b}. Unlike \code{effects()}, it does not shrink a weak
+effect.
 \item \code{at_quantile()}: a setting for \code{a} or \code{b}, with the variables (by default the indices' numeric ones) at a quantile.
 \item \code{accumulated_effects()}: one variable's accumulated local effect, centred at 0.
 \item \code{principal_directions()}: the directions in which the fitted predictor changes most, per standard deviation of

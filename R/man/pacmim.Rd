@@ -64,8 +64,9 @@ names of columns.}
 
 \item{groups}{Cluster labels, for random intercepts, evaluated in \code{data}; or lme4's terms, as a one-sided formula.}
 
-\item{family}{\code{"auto"} (a continuous response, with the noise's tails and changing variance learned; \code{"cox"} for
-\code{Surv()}), \code{"gaussian"}, \code{"student"}, \code{"binomial"}, \code{"poisson"}, \code{"negbinomial"}, \code{"gamma"}, \code{"ordinal"},
+\item{family}{\code{"auto"} (\code{"binomial"} for yes or no, \code{"negbinomial"} for counts, \code{"cox"} for \code{Surv()}, and otherwise
+continuous, with the noise's tails and changing variance learned), \code{"gaussian"},
+\code{"student"}, \code{"binomial"}, \code{"poisson"}, \code{"negbinomial"}, \code{"gamma"}, \code{"ordinal"},
 \code{"multinomial"}, \code{"cox"}, \code{"weibull"} or \code{\link[=quantile_family]{quantile_family()}}. R's \code{gaussian}, \code{binomial}, \code{poisson} and
 \code{Gamma("log")} will do too. A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
 \code{cbind(successes, failures)}; an ordinal one is an ordered factor.}

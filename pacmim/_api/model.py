@@ -15,6 +15,7 @@ from .._base.pickles import public
 from .._contract.family import FAMILIES
 from .._contract.inputs import Schedule, Specification
 from .._families import Quantile
+from .._results.calibration import calibrated
 from .._results.checks.concerns import warn_of_concerns
 from .._results.checks.monitor import Monitor
 from .._results.fit import MAX_DRAWS, Fit
@@ -49,9 +50,9 @@ class MultiIndex:
     groups : array or str, optional
         Labels of clusters, for random intercepts; or lme4's terms, such as "(1 + x | g)" or "(1 | a/b)".
     family : str or Quantile, default "auto"
-        "auto" is continuous, with the noise's tails and changing variance learned, or "cox" for censored times. The
-        others are "gaussian", "student", "binomial", "poisson", "negbinomial", "gamma", "ordinal", "multinomial",
-        "cox", "weibull" and `Quantile(q)`.
+        "auto" is "binomial" for yes or no, "negbinomial" for counts, "cox" for censored times, and otherwise
+        continuous, with the noise's tails and changing variance learned. The others are "gaussian", "student",
+        "poisson", "gamma", "ordinal", "multinomial", "weibull" and `Quantile(q)`.
     dim : int, optional
         The number of indices. By default the posterior chooses, 0 included.
     max_dim : int, optional
@@ -248,6 +249,8 @@ class MultiIndex:
         )
         specification = self._specification
         if lam is not None:
+            if specification.is_family_guessed:
+                specification = replace(specification, family="auto", is_family_guessed=False)
             if not FAMILIES[specification.family].takes_lam:
                 raise ValueError(
                     f"lam sets Gaussian noise, so it cannot be used with the {specification.family} family"
@@ -259,7 +262,7 @@ class MultiIndex:
             posterior = engine.find_mode(observations, specification, seed, schedule.progress)
         else:
             posterior = engine.sample(observations, specification, schedule, seed, monitor.shortfall)
-        fit = Fit(self._data, specification, posterior)
+        fit = calibrated(Fit(self._data, specification, posterior))
         results = MultiIndexResults(fit)
         warn_of_concerns(fit, None if monitor.has_answers(posterior) else results.diagnostics)
         return results

@@ -31,7 +31,8 @@ def specify(
     """The data too, since the family decides whether a response of numbers holds classes."""
     if isinstance(family, str) and family in FAMILIES and FAMILIES[family].is_categorical:
         data = data.with_classes()
-    family, quantile = read_family(family, data)
+    data, asked = data.with_weights_as_counts() if data.is_censored else data, family
+    family, quantile = read_family(family, data, not isinstance(prior, SteffenPrior))
     if FAMILIES[family].weights_are_trials:
         _warn_of_doubtful_trials(data)
     data = data if keep is None else data.keeping(keep)
@@ -70,6 +71,7 @@ def specify(
         indices=indices,
         background=switch(background, "background") and is_open,
         keep=_kept_columns(data),
+        is_family_guessed=asked != family and FAMILIES[family].is_discrete and not data.response.levels,
     )
 
 

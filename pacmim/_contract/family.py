@@ -56,6 +56,7 @@ class Family(ABC):
     has_noise_law: ClassVar[bool] = True  # it can simulate a response
     learns_noise: ClassVar[bool] = False
     is_gaussian: ClassVar[bool] = False
+    matches_mean: ClassVar[bool] = True  # its likelihood alone gives the fitted rows their response's mean
     takes_lam: ClassVar[bool] = False
     takes_copies: ClassVar[bool] = True  # a row's likelihood can be raised to a power
     weights_are_trials: ClassVar[bool] = False
@@ -160,6 +161,19 @@ class Family(ABC):
     def title(self) -> str:
         """As the summary names it."""
         return self.name
+
+    @property
+    def resists_outliers(self) -> bool:
+        """Whether far residuals count for less than their squares."""
+        return self.is_continuous and not self.is_gaussian
+
+    def by_least_squares(self) -> Self:
+        """Of a family that learns its noise: with Gaussian tails, so that only the variance is learned."""
+        raise NotImplementedError
+
+    def noise_sd(self, given: Given) -> np.ndarray:
+        """Draws by rows, of a family that learns its noise: the scale of its law."""
+        raise NotImplementedError
 
     def beside_background(self) -> Self:
         return self

@@ -106,6 +106,7 @@ class Specification:
     indices: tuple[tuple[int, ...], ...] | None = None  # the columns of X open to each index; fixes dim
     background: bool = False  # whether the fit may have one
     keep: tuple[tuple[int, ...], ...] = ()  # for each kept variable, the columns of X that are made of it alone
+    is_family_guessed: bool = False  # "auto" was asked for, and the response is numbers that look discrete
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .family import Family, Given, noise_shape
-from .inputs import Grouping, Specification
+from .inputs import Specification
 from .unseen import draw_effects, mean_over, spread_of
 
 
@@ -50,7 +51,7 @@ class Posterior(ABC):
     each. Such results are draws-by-rows matrices, so callers pass rows in blocks.
 
     The predictor has several columns, along a last axis, for several responses and for unordered classes (the log
-    odds of each against the first). So have `linear_coef`, `link`, `background_values` and `group_part`.
+    odds of each against the first). So have `linear_coef`, `link` and `background_values`.
 
     `unseen` has an entry for each grouping: its terms at these rows if its effects are to be integrated out, as
     those of a new group, and otherwise None. Left empty, nothing is integrated out.
@@ -83,8 +84,22 @@ class Posterior(ABC):
     #: (p,), beside a background: the columns on which it depends, and the probability that the fit needs each column.
     in_background: np.ndarray | None = None
     need: np.ndarray | None = None
+    needed: np.ndarray | None = None  # (any number, p) bool: joint draws of that
     #: Set by the search alone: the one best model, for point estimates. The draws are its Laplace approximation.
     mode: "Posterior | None" = None
+    #: (S,), part of the predictor and the link, that gives each draw the response's mean. The likelihood leaves it out.
+    shift: np.ndarray | None = None
+    #: Equally likely values of the standardised noise, for simulation, where the likelihood's own shape would be wrong.
+    residuals: np.ndarray | None = None
+
+    def shifted(self, shift: np.ndarray | None, mode: "Posterior | None" = None) -> Self:
+        """With this `shift`, and with this mode or else its own unshifted."""
+        other = copy(self)
+        other.shift, other.mode = shift, mode or (self.mode and self.mode.shifted(None))
+        return other
+
+    def _unshifted(self, predictor: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        return predictor if self.shift is None else predictor - self.shift[draws, None]
 
     @abstractmethod
     def features(self, X: np.ndarray, straightened: bool = False) -> np.ndarray:
@@ -114,16 +129,6 @@ class Posterior(ABC):
         """(p,): each column's inclusion before the data were seen, if the estimator can say."""
         return None
 
-    def group_part(self, groupings: Sequence[Grouping], draws: np.ndarray) -> np.ndarray:
-        """What the rows' own groups add to the predictor. A level that is not known adds nothing."""
-        return np.sum(
-            [
-                np.einsum("snk...,nk->sn...", own.effects[np.ix_(draws, codes)], terms * (codes >= 0)[:, None])
-                for own, (codes, terms) in zip(self.groups, groupings, strict=True)
-            ],
-            axis=0,
-        )
-
     @abstractmethod
     def _parameters(self, draws: np.ndarray) -> np.ndarray:
         """The family's, with a row for each draw."""
@@ -134,6 +139,9 @@ class Posterior(ABC):
     def _given(self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray) -> Given:
         features = self._noise_features(X) if self.family.learns_noise else X.T[:0]
         return Given(self._parameters(draws), self.family.weights(weights, len(X)), features)
+
+    def noise_sd(self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray) -> np.ndarray:
+        return self.family.noise_sd(self._given(X, weights, draws))
 
     def _spread(self, unseen: Sequence[np.ndarray | None], draws: np.ndarray) -> np.ndarray | None:
         return spread_of([own.covariance[draws] for own in self.groups], unseen)
@@ -166,7 +174,7 @@ class Posterior(ABC):
         """Draws by rows: the log density of one copy of each row's y, given the predictor with its offset added."""
         if (spread := self._spread(unseen, draws)) is not None:
             return self.log_marginal(y, predictor, X, weights, draws, spread)
-        return self.family.log_density(y, predictor, self._given(X, weights, draws))
+        return self.family.log_density(y, self._unshifted(predictor, draws), self._given(X, weights, draws))
 
     def log_marginal(
         self,
@@ -178,7 +186,7 @@ class Posterior(ABC):
         spread: np.ndarray,
     ) -> np.ndarray:
         """`log_likelihood` with a Gaussian effect of this spread added to the predictor, and integrated out."""
-        return self.family.log_marginal(y, predictor, self._given(X, weights, draws), spread)
+        return self.family.log_marginal(y, self._unshifted(predictor, draws), self._given(X, weights, draws), spread)
 
     def simulate(
         self,
@@ -197,6 +205,11 @@ class Posterior(ABC):
         """
         if (spread := self._spread(unseen, draws)) is not None:
             predictor = predictor + draw_effects(spread, rng, noise_shape(predictor, common))
+        predictor = self._unshifted(predictor, draws)
+        if self.residuals is not None:
+            return predictor + self.noise_sd(X, weights, draws) * rng.choice(
+                self.residuals, noise_shape(predictor, common)
+            )
         return self.family.simulate(predictor, self._given(X, weights, draws), rng, common)
 
     @abstractmethod

@@ -127,20 +127,27 @@ class Dataset:
         if not response.levels:
             values, codes = np.unique(y, return_inverse=True)
             y, response = codes.astype(float), Variable(response.name, "coded", tuple(map(plain, values)), True)
-        return replace(self._with_weights_as_counts(), y=y, response=response, outcomes=response.levels)
+        return replace(self.with_weights_as_counts(), y=y, response=response, outcomes=response.levels)
 
-    def _with_weights_as_counts(self) -> "Dataset":
-        """A class has no variance for a weight to divide, so whole weights count units, as in R's polr and multinom."""
+    def with_weights_as_counts(self) -> "Dataset":
+        """A class or a time has no variance for a weight to divide, so whole weights count units, as in R's polr.
+
+        Fractional weights of times are a sample's, as in coxph.
+        """
         if self.weights is None:
             return self
         is_filled = self.imputation is not None and bool(self.imputation.gaps)
-        if (self.weights % 1).any() or self.freq_weights is not None or self.sample_weights is not None or is_filled:
+        role = "sample_weights" if (self.weights % 1).any() else "freq_weights"
+        is_clear = not is_filled if role == "freq_weights" else self.is_censored
+        if not is_clear or self.freq_weights is not None or self.sample_weights is not None:
             raise ValueError(
-                "a response of classes has no variance for weights to divide; "
+                f"a response of {'times' if self.is_censored else 'classes'} has no variance for weights to divide; "
                 "pass counts of units as freq_weights, or a survey's weights as sample_weights"
             )
-        named = {"freq_weights" if what == "weights" else what: name for what, name in self.named.items()}
-        return replace(self, weights=None, freq_weights=self.weights, named=named)
+        changed: dict[str, Any] = {"weights": None, role: self.weights}
+        return replace(
+            self, named={role if what == "weights" else what: name for what, name in self.named.items()}, **changed
+        )
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """Some of the rows, under the same encoders."""

@@ -11,6 +11,7 @@ from .._contract.inputs import Observations, Schedule, Specification
 from .._contract.posterior import Posterior, Shortfall
 from .._core.draws import Draws
 from .pilot.choice import Pilot, pilot
+from .pilot.tails import hides_effects
 from .sampler.centre import centre
 from .sampler.driver import Driver
 from .sampler.run import Run
@@ -33,11 +34,13 @@ def find_mode(
     """The best model, and draws of all that is uncertain given its form."""
     from joblib import parallel_config
 
-    job = prepare(data, specification)
-    count = _LAPLACE_DRAWS * suits_laplace(job)
-    chosen = _pilot(job, _may_have_background(job, specification), seed, count, shows_progress)
+    def search(job: Job) -> Pilot:
+        count = _LAPLACE_DRAWS * suits_laplace(job)
+        return _pilot(job, _may_have_background(job, specification), seed, count, shows_progress)
+
+    job, chosen = _for_the_mean(prepare(data, specification), data, search)
     best, around = chosen.found.model, chosen.found.around
-    if not count:
+    if not suits_laplace(job):
         schedule = Schedule(chains=1, n_jobs=1, progress=shows_progress)
         with parallel_config("sequential"), Driver(job.beside(chosen.background), schedule) as driver:
             around = driver.sample_around(seed.spawn(1)[0], chosen.found)
@@ -54,8 +57,13 @@ def sample(
     shortfall: Callable[[Posterior], Shortfall],
 ) -> IndexPosterior:
     job, starts = prepare(data, specification), []
-    if _may_have_background(job, specification):
-        chosen = _pilot(job, True, np.random.SeedSequence(_PILOT_SEED), 0, schedule.progress, is_for_chains=True)
+    may_have_background = _may_have_background(job, specification)
+
+    def search(job: Job) -> Pilot:
+        return _pilot(job, may_have_background, np.random.SeedSequence(_PILOT_SEED), 0, schedule.progress, True)
+
+    if may_have_background or job.family.learns_noise:
+        job, chosen = _for_the_mean(job, data, search)
         if chosen.reserve and _mixes_slowly(job, chosen, schedule, shortfall):
             chosen = chosen.reserve
         job, starts = job.beside(chosen.background), chosen.starts(schedule.chains)
@@ -77,6 +85,15 @@ def prepare(data: Observations, specification: Specification) -> Job:
     data = written_out(data, specification)
     frame = Frame.of(data, specification, Kept.of(data, specification, _best_model) if specification.keep else None)
     return Job(frame.problem(data, default_laws(specification, frame.scaling)), frame)
+
+
+def _for_the_mean(job: Job, data: Observations, search: Callable[[Job], Pilot]) -> tuple[Job, Pilot]:
+    """Searches again by least squares, if learned noise turns out to hide effects on the mean."""
+    chosen = search(job)
+    if not (job.family.learns_noise and hides_effects(_posterior(job, chosen, chosen.found.model), data)):
+        return job, chosen
+    job = replace(job, frame=replace(job.frame, family=job.family.by_least_squares()))
+    return job, search(job)
 
 
 def _mixes_slowly(job: Job, chosen: Pilot, schedule: Schedule, shortfall: Callable[[Posterior], Shortfall]) -> bool:

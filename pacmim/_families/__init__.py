@@ -22,6 +22,7 @@ from . import (
     student,
     weibull,
 )
+from .choice import plain_family
 
 __all__ = ["Quantile", "read_family"]
 _REGISTERED = (
@@ -57,14 +58,14 @@ class Quantile:
         between(self.q, "the quantile q")
 
 
-def read_family(family: Any, data: Dataset) -> tuple[str, float]:
+def read_family(family: Any, data: Dataset, may_guess: bool) -> tuple[str, float]:
     """The family's name, and its quantile, once the response is known to suit it."""
     names = sorted(name for name, kind in FAMILIES.items() if kind.is_chosen_by_name)
     if not isinstance(family, Quantile) and not (isinstance(family, str) and family in names):
         made = Term("a pacmim.Quantile", "quantile_family()")
         raise ValueError(Message(f"family must be one of {listing(names, len(names))} or ", made, f", not {family!r}"))
     name, q = (quantile.Pinball.name, float(family.q)) if isinstance(family, Quantile) else (family, 0.5)
-    if FAMILIES[name].learns_noise and data.is_censored:
-        name = cox.Cox.name
+    if FAMILIES[name].learns_noise and (may_guess or data.is_censored):
+        name = plain_family(data) or name
     FAMILIES[name].check(data.outcome())
     return name, q

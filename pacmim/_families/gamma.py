@@ -12,6 +12,7 @@ from .positive import Positive, bounded_exp
 
 class Gamma(Positive):
     name, coefficient = "gamma", "log ratio of means"
+    matches_mean = False
 
     @classmethod
     def check(cls, outcome: Outcome) -> None:

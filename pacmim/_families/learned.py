@@ -1,6 +1,7 @@
 """Noise whose tails, skew, outliers and changing variance are learned. `_core.families.noise_law` states the law.
 
 Arguments: the outliers' standard deviation, the columns with which the variance may change, and how many tails it has.
+With one tail and no outliers it is least squares with a changing variance.
 """
 
 from dataclasses import replace
@@ -22,7 +23,7 @@ _GRIDS, _VARIANCE, _GROWTH = slice(1, 4), slice(4, None), -2  # among the parame
 class Learned(Bells):
     name = "auto"
     learns_noise = takes_lam = True
-    takes_copies = False
+    takes_copies = matches_mean = False
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
@@ -38,7 +39,14 @@ class Learned(Bells):
 
     def beside_background(self) -> Self:
         """A background can follow single rows, which a narrow component or a variance of their own would then trap."""
-        return replace(self, arguments=(self.arguments[0], 0, _LIGHT_TAILS))
+        return replace(self, arguments=(self.arguments[0], 0, _LIGHT_TAILS if self.resists_outliers else 1))
+
+    def by_least_squares(self) -> Self:
+        return replace(self, arguments=(*self.arguments[:2], 1))
+
+    @property
+    def resists_outliers(self) -> bool:
+        return tuple(self.arguments[2:]) != (1,)
 
     def core(self) -> learned.Learned:
         return learned.Learned(self.arguments[0], *map(int, self.arguments[1:]))
@@ -56,6 +64,9 @@ class Learned(Bells):
     def rough_sd(self, parameters: np.ndarray) -> np.ndarray:
         tail, skew, _ = parameters[:, _GRIDS].astype(int).T
         return parameters[:, :1] * np.sqrt(mixture.VARIANCES[tail, skew, None])
+
+    def noise_sd(self, given: Given) -> np.ndarray:
+        return self.scale * self._law(given)[0]
 
     def _law(self, given: Given) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         parameters, weights, features = given

@@ -13,6 +13,7 @@ from .positive import Count, bounded_exp
 
 class NegativeBinomial(Count):
     name = "negbinomial"
+    matches_mean = False
 
     def core(self) -> negbinomial.NegativeBinomial:
         return negbinomial.NegativeBinomial()

@@ -21,7 +21,8 @@ class Positive(Family):
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
         offset = np.zeros(len(data.y)) if data.offset is None else data.offset
         rate = data.importance @ data.y / (data.importance @ np.exp(offset - offset.max()))
-        return cls((float(data.y.max()),), float(np.log(rate) - offset.max()), weight_scale=data.mean_weight)
+        weight_scale = 1.0 if cls.is_discrete else data.mean_weight  # a count has no free scale to make up for it
+        return cls((float(data.y.max()),), float(np.log(rate) - offset.max()), weight_scale=weight_scale)
 
     def expected(self, predictor: np.ndarray, parameters: np.ndarray, which: str, times: Any) -> np.ndarray:
         """Where the rows say little of the predictor, a few draws of its exponential would swamp their mean."""

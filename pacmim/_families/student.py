@@ -10,6 +10,7 @@ from .continuous import Continuous
 
 class Student(Continuous):
     name = "student"
+    matches_mean = False
 
     def core(self) -> student.Student:
         return student.Student()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -14,7 +14,7 @@ from .._contract.family import Family
 from .._contract.inputs import Specification
 from .._contract.posterior import Posterior
 from .._data import Dataset, Rows
-from .scale import Axis, Scale
+from .scale import POPULATION, Axis, Scale
 
 MAX_DRAWS = 4_000_000  # in all chains together
 MEAN, LINEAR, FITTED = Scale(), Scale("linear"), Scale(re_form="conditional")
@@ -37,6 +37,8 @@ class Fit:
     data: Dataset
     specification: Specification
     posterior: Posterior
+
+    includes_design: ClassVar[bool] = False  # its draws vary as the sampling of weighted rows would make them
 
     @cached_property
     def point(self) -> "Fit":
@@ -112,25 +114,33 @@ class Fit:
     def blocks(self, rows: Rows, draws: np.ndarray, re_form: str = "typical", repeats: int = 1) -> Iterator[Block]:
         """A few rows at a time: fewer, for a caller who makes `repeats` numbers of each draw and row."""
         width = len(draws) * max(repeats, self.width())
+        effects = self.group_effects(draws) if re_form in ("conditional", POPULATION) else []
+        if re_form == POPULATION:
+            effects = [own - own.mean(axis=1, keepdims=True) for own in effects]
         for where in row_blocks(len(rows.X), max(width, rows.X.shape[1] // 4)):
             block = rows.take(where)
             predictor = self._fixed_part(block, draws)
             if block.offset is not None:
                 predictor += block.offset.reshape(-1, *[1] * (predictor.ndim - 2))
-            if re_form == "conditional" and block.groupings:
-                predictor += self.posterior.group_part(block.groupings, draws)
+            for (codes, terms), own in zip(block.groupings, effects, strict=False):  # an unknown level adds nothing
+                predictor += np.einsum("snk...,nk->sn...", own[:, codes], terms * (codes >= 0)[:, None])
             unseen = tuple(each.terms for each in block.groupings) if re_form == "marginal" else ()
             yield Block(where, block, predictor, unseen)
 
+    def predictor(self, X: np.ndarray, linear: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        return self.posterior.predictor(X, linear, draws)
+
+    def group_effects(self, draws: np.ndarray) -> list[np.ndarray]:
+        """Of each grouping, shaped as `GroupDraws.effects`."""
+        return [own.effects[draws] for own in self.posterior.groups]
+
     def _fixed_part(self, rows: Rows, draws: np.ndarray) -> np.ndarray:
         """The draws take turns among the ways to fill the rows' gaps."""
-        predictor, gaps = self.posterior.predictor(rows.X, rows.linear, draws), rows.completions
+        predictor, gaps = self.predictor(rows.X, rows.linear, draws), rows.completions
         if gaps is not None and len(gaps.rows):
             ways = len(gaps.X)
             for way in range(min(ways, len(draws))):
-                predictor[way::ways, gaps.rows] = self.posterior.predictor(
-                    gaps.X[way], gaps.linear[way], draws[way::ways]
-                )
+                predictor[way::ways, gaps.rows] = self.predictor(gaps.X[way], gaps.linear[way], draws[way::ways])
         return predictor
 
     def on_scale(self, block: Block, draws: np.ndarray, scale: Scale = MEAN) -> np.ndarray:

@@ -24,6 +24,8 @@ def kish_weights(fit: Fit) -> np.ndarray | None:
 
 def design_variance(fit: Fit, values: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Of each column of `values`, which has a row for each of `draws`."""
+    if fit.includes_design:
+        return values.var(axis=0)
     centred = values - values.mean(axis=0)
     sampling, information = (np.einsum("sk,sk->k", centred, form @ centred) for form in _forms(fit, draws))
     variance = centred.var(axis=0)

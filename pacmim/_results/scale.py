@@ -11,6 +11,8 @@ from .._data import Dataset
 
 TIMED = ("survival", "risk", "rmst")
 RE_FORMS = ("typical", "conditional", "marginal")
+#: Each row's own effects, less their mean over the groups. So an average is of the groups' population.
+POPULATION = "population"
 _MOST_TIMES = 1000
 
 

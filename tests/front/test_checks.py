@@ -165,9 +165,10 @@ def test_rounded_measurements_are_not_copies(table):
 @pytest.mark.parametrize(
     ("response", "advice"),
     [
-        (lambda y: y > 0, "two values.*'binomial'"),
+        (lambda y: y > 0, "^$"),
+        (lambda y: 1 + (y > 0), "two values.*'binomial'"),
         (lambda y: np.digitize(y, [-0.5, 0, 0.5]), "4 whole values.*'ordinal'"),
-        (lambda y: np.exp(1 + 2 * y).round(), "like counts.*'poisson'"),
+        (lambda y: np.exp(1 + 2 * y).round(), "^$"),
         (lambda y: (120 + 20 * y).round(), "^$"),
     ],
 )

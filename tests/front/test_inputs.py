@@ -54,7 +54,7 @@ def test_incomplete_rows_give_the_fit_without_them(table, right):
         ({"x3": ["n/a", *map(str, range(199))]}, "'x3' looks numeric"),
         ({"who": [f"p{i}" for i in range(200)]}, "'who' has 200 levels"),
         ({"y": 1.0}, "'y' is constant"),
-        ({"y": ["no", "yes"] * 100}, "'y' has the classes 'no', 'yes'; use family='binomial'"),
+        ({"y": list("abcd") * 50}, "'y' has the classes 'a', 'b', 'c', 'd'; use family='multinomial'"),
     ],
 )
 def test_bad_columns_are_named_before_any_fit(table, change, message):
@@ -115,8 +115,7 @@ def test_a_response_of_booleans_or_two_classes(table):
     for res in fits[1:]:
         assert_series_equal(res.fittedvalues, fits[0].fittedvalues)
     assert "probability of True" in str(fits[2].summary())
-    with pytest.warns(UserWarning, match="consider family='binomial'"):
-        search("y ~ x1 + x2", table.assign(y=high))
+    assert_series_equal(search("y ~ x1 + x2", table.assign(y=high)).fittedvalues, fits[0].fittedvalues)
 
 
 def test_a_held_out_table_is_scored_on_the_formulas_scale(table):

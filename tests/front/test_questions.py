@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 import warnings
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -65,14 +66,14 @@ def test_comparisons_and_tests_between_subgroups(trial, comparison, scale):
         forward(averaged(trial, rows.assign(t=1))) - forward(averaged(trial, rows.assign(t=0)))
         for _, rows in TRIAL.groupby("arm", observed=True)
     ]
-    found = trial.contrast({"t": 1}, {"t": 0}, by="arm", comparison=comparison)
-    assert_allclose(found[EST], [numbers(back(each), centre) for each in changes], rtol=1e-5)
-    found = trial.contrast({"t": 1}, {"t": 0}, by="arm", comparison=comparison, hypothesis="reference")
+    for hypothesis, expected in ((None, changes), ("reference", [changes[1] - changes[0]])):
+        options = {"by": "arm", "comparison": comparison, "hypothesis": hypothesis}
+        effect, found = trial.effects("t", **options), trial.contrast({"t": 1}, {"t": 0}, **options)
+        assert_allclose(effect[["change", *EST[1:]]], [numbers(back(each), centre) for each in expected], rtol=1e-5)
+        assert (abs(found.estimate - effect.change) < 0.6 * effect.se).all()  # a strong effect is hardly shrunk
+        assert_allclose(found.se, effect.se, rtol=0.3)
     assert found.arm.tolist() == ["a"]
-    assert_allclose(found[EST].iloc[0], numbers(back(changes[1] - changes[0]), centre), rtol=1e-5)
-    assert found.prob_positive[0] == np.mean(changes[1] > changes[0]) < 0.05
-    effect = trial.effects("t", by="arm", comparison=comparison, hypothesis="reference")
-    assert_allclose(effect[["change", *EST[1:]]], found[EST])
+    assert found.prob_positive[0] < 0.05
 
 
 def test_averages_weigh_by_trials_or_as_told(trial):
@@ -89,7 +90,8 @@ def test_precisions_do_not_weigh_averages(table):
 
 def test_shifts_and_other_populations(trial):
     new = TRIAL[TRIAL.t == 1].assign(band=lambda rows: np.where(rows.x > 0, "high", "low"), w=2.0)
-    found = trial.contrast({"x": lambda x: x - 0.3 * x.std()}, {}, new=new, by="band", wts="w")
+    with patch("pacmim._results.effects.changes.targeted", lambda fit, *_: fit):  # the draws as they are
+        found = trial.contrast({"x": lambda x: x - 0.3 * x.std()}, {}, new=new, by="band", wts="w")
     for row in found.itertuples():
         rows = new[new.band == row.band]
         draws = averaged(trial, rows.assign(x=rows.x - 0.3 * new.x.std()), "w") - averaged(trial, rows, "w")
@@ -211,7 +213,7 @@ def test_rows_where_a_term_is_undefined_are_left_out_and_counted():
         found = res.contrast({"stop": 6}, {"stop": 5})
     with warnings.catch_warnings(action="ignore"):
         assert found.estimate == pytest.approx(
-            (res.predict(rows.assign(stop=6)) - res.predict(rows.assign(stop=5))).mean()
+            (res.predict(rows.assign(stop=6)) - res.predict(rows.assign(stop=5))).mean(), abs=0.5 * found.se
         )
         assert res.contrast({"stop": -1}, {}).isna().all()
     assert "leaves a term undefined" in str(res.summary())
@@ -221,12 +223,10 @@ def test_rows_where_a_term_is_undefined_are_left_out_and_counted():
 def test_a_search_is_not_sure_of_what_it_left_out(searched):
     found = searched.effects().set_index("variable")
     assert found.inclusion["x5"] == found.change["x5"] == 0
-    assert found.se.isna().tolist() == (found.inclusion == 0).tolist()
+    assert (found.se > 0).all()
 
 
-def test_warnings_of_selection_and_of_distance(trial):
-    with pytest.warns(UserWarning, match=r"'idle' is often left out.*keep=\['idle'\]"):
-        trial.contrast({"idle": 1}, {"idle": 0})
+def test_warnings_of_distance(trial):
     for ask in (lambda: trial.contrast({"x": lambda x: x + 9}, {}), lambda: trial.average_prediction({"x": [0, 50]})):
         with pytest.warns(UserWarning, match="sets 'x' far outside its training range"):
             ask()

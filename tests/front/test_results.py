@@ -71,7 +71,8 @@ def test_effects_and_contrasts_are_differences_of_predictions(res, table):
     assert abs(effect.change - (truth(high) - truth(low)).mean()) < 4 * effect.se < 0.2
     a, b = res.quantiles(0.75, ["x1", "x2"]), res.quantiles(0.5, ["x1", "x2"])
     contrast = res.contrast(a, b)
-    assert contrast.estimate == pytest.approx((res.predict(table.assign(**a)) - res.predict(table.assign(**b))).mean())
+    expected = (res.predict(table.assign(**a)) - res.predict(table.assign(**b))).mean()
+    assert contrast.estimate == pytest.approx(expected, abs=contrast.se)
     assert contrast.lower < contrast.estimate < contrast.upper
     assert contrast.prob_positive == 1
 
@@ -81,7 +82,8 @@ def test_effects_on_a_long_table_average_over_all_its_rows():
     res = MultiIndex.from_formula("y ~ x1 + x2", table, family="gaussian").fit("map", rng=0)
     contrast = res.contrast({"x1": 0.5}, {"x1": 0})
     expected = (res.predict(table.assign(x1=0.5)) - res.predict(table.assign(x1=0))).mean()
-    assert contrast.estimate == pytest.approx(expected)
+    assert np.diff(res.average_prediction({"x1": [0, 0.5]}).estimate) == pytest.approx(expected)
+    assert contrast.estimate == pytest.approx(expected, abs=0.5 * contrast.se)
     assert abs((contrast.lower + contrast.upper) / 2 - expected) < 0.5 * contrast.se
     slope = res.get_margeff("x1").summary_frame().iloc[0]
     assert abs(slope["dy/dx"] - 2 * np.cos(2 * table.x1 + table.x2).mean()) < 4 * slope.se < 0.02
@@ -91,7 +93,9 @@ def test_effects_on_a_long_table_average_over_all_its_rows():
 def test_a_variable_moves_in_all_its_terms(table):
     res = MultiIndex.from_formula("y ~ np.exp(x1) + x1:x2 + x2", table, linear="x1").fit("map", rng=0)
     expected = (res.predict(table.assign(x1=0.5)) - res.predict(table.assign(x1=0.0))).mean()
-    assert res.contrast({"x1": 0.5}, {"x1": 0}).estimate == pytest.approx(expected)
+    assert np.diff(res.average_prediction({"x1": [0, 0.5]}).estimate) == pytest.approx(expected)
+    contrast = res.contrast({"x1": 0.5}, {"x1": 0})
+    assert contrast.estimate == pytest.approx(expected, abs=0.5 * contrast.se)
 
 
 def test_average_derivatives(res, table):

@@ -10,6 +10,7 @@ from ..._base.storage import Stored
 from ..._base.summary import Summary
 from ..._contract.inputs import Schedule
 from ..._results import report
+from ..._results.calibration import calibrated
 from ..._results.checks.concerns import warn_of_concerns
 from ..._results.fit import MAX_DRAWS, Fit
 from ..estimators import estimator
@@ -123,7 +124,7 @@ class MultiIndexResults(Plots, Parameters, Stored):
         posterior = estimator(fit.specification).extend(
             fit.posterior, fit.data.observations(), fit.specification, schedule
         )
-        longer = type(self)(replace(fit, posterior=posterior))
+        longer = type(self)(calibrated(replace(fit, posterior=posterior)))
         warn_of_concerns(longer._fit, longer._diagnostics)
         return longer
 

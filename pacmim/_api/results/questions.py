@@ -53,7 +53,7 @@ class Questions(Base):
         times : float or list of float, optional
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
-            Group effects at 0, each row's own (the default for the training rows), or integrated out (for `new`).
+            Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
 
         Returns
         -------
@@ -92,7 +92,8 @@ class Questions(Base):
     ) -> pd.DataFrame:
         """The average change in the response as each variable goes from its lower quartile to its upper one.
 
-        A factor goes from its first level to each other. The other variables stay as observed.
+        A factor goes from its first level to each other. The other variables stay as observed. Effects are averaged
+        over models, so a weak one is shrunk: for a study's subject, use `contrast`.
 
         Parameters
         ----------
@@ -114,7 +115,7 @@ class Questions(Base):
         times : float or list of float, optional
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
-            Group effects at 0, each row's own (the default for the training rows), or integrated out (for `new`).
+            Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
         comparison : {"difference", "ratio", "odds_ratio"}
             Of the two averages, within each draw. A ratio's estimate is its posterior median.
         hypothesis : {None, "reference"}
@@ -124,7 +125,7 @@ class Questions(Base):
         -------
         DataFrame
             Any keys, then `variable`, `from`, `to`, `change`, `se`, `lower`, `upper` and `inclusion`. After
-            `method="map"`, a variable that the search left out has NaN for its error and interval.
+            `method="map"`, a variable that the search left out has a change of 0 and the interval of `contrast`.
 
         Examples
         --------
@@ -162,7 +163,8 @@ class Questions(Base):
     ) -> Any:
         """The average response with variables set as in `a`, against that with them as in `b`.
 
-        It warns of settings far outside the data, and of a variable that selection often leaves out: `keep` that one.
+        The variables that it names are not shrunk, so its interval covers an effect of any size. It warns of settings
+        far outside the data.
 
         Parameters
         ----------
@@ -184,7 +186,7 @@ class Questions(Base):
         times : float or list of float, optional
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
-            Group effects at 0, each row's own (the default for the training rows), or integrated out (for `new`).
+            Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
         comparison : {"difference", "ratio", "odds_ratio"}
             Of the two averages, within each draw. A ratio's estimate is its posterior median.
         hypothesis : {None, "reference"}
@@ -215,7 +217,7 @@ class Questions(Base):
             ask(self._fit, new, by, wts, which, times, re_form),
         )
         compare = changes.read_comparison(question, comparison, hypothesis)
-        return with_mcse(changes.contrast(question, a, b, alpha, compare), mcse)
+        return with_mcse(changes.contrast(question, a, b, alpha, compare, mcse), mcse)
 
     def quantiles(self, q: float, variables: Any = None) -> dict[str, float]:
         """A setting for `contrast`, with variables at one of their quantiles in the training rows.
@@ -263,7 +265,7 @@ class Questions(Base):
         times : float or list of float, optional
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
-            Group effects at 0, each row's own (the default for the training rows), or integrated out (for `new`).
+            Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
 
         Returns
         -------

@@ -28,10 +28,14 @@ cdef class Learned(NoiseLaw):
     cdef const double* interest  # the law of the feature that is offered
 
     def __init__(self, double outlier_sd, int columns, int tails=len(mixture.TAILS)):
-        """Its variance may change with so many columns, and it has only so many of the lightest tails."""
+        """Its variance may change with so many columns, and it has only so many of the lightest tails.
+
+        With just the Gaussian one, it has no outliers either.
+        """
         super().__init__(outlier_sd)
         self.features, self.centres = 2 * columns, <double*> self.hold(mixture.CENTRES, float)
-        for slot, law in ((TAIL, mixture.TAIL_LAW[:tails]), (SKEW, mixture.SKEW_LAW), (OUTLIER, mixture.OUTLIER_LAW)):
+        outlier_law = mixture.OUTLIER_LAW[:None if tails > 1 else 1]
+        for slot, law in ((TAIL, mixture.TAIL_LAW[:tails]), (SKEW, mixture.SKEW_LAW), (OUTLIER, outlier_law)):
             self.sizes[slot], self.log_laws[slot] = len(law), <double*> self.hold(np.log(law), float)
         self.follow(np.ones(self.features))
 

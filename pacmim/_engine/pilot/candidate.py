@@ -6,18 +6,18 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
 
 from ..._core.families.learned import Learned
 from ..._core.search.span import span
 from ..search.stages import Search
 from ..target.anchor import Anchor
-from ..target.background import NEED_LOG_ODDS, Background
+from ..target.background import Background
 from ..target.groups import read_groups
 from . import strong
 from .coupled import coupled
 from .learning import Learner
 from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH, Sample
+from .selection import Selection, select
 
 _IDLE = 0.1  # a block that is less likely to be needed leaves the background
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
@@ -62,7 +62,7 @@ class Candidate:
         self.learner = Learner(samples, pruned.draft.check_for_stop)
         if settings is not None:
             self.learner.settings = settings
-        self.learner.climb(is_robust=job.family.is_continuous)
+        self.learner.climb(is_robust=job.family.resists_outliers)
         self._growth = self.learner.settings[NOISE_GROWTH]
         level = self._anchor.level(self._anchor.values(job.problem.columns))
         self.precision = job.problem.response.weight * np.exp(-2 * self._growth @ level)
@@ -102,7 +102,7 @@ class Candidate:
         plain.settle_weights(2)
         is_used = plain.draft.directions().any(axis=0)
         background = replace(background, need=np.where(is_used, np.maximum(background.need, _IDLE), background.need))
-        if job.family.learns_noise:
+        if job.family.learns_noise and job.family.resists_outliers:
             plain.draft.fit()
             size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(self.precision / rows.variance)
             background = replace(background, outliers=np.flatnonzero(size > _GROSS))
@@ -115,24 +115,25 @@ class Candidate:
         return background, search
 
     @cached_property
-    def _need(self) -> np.ndarray:
-        """By block. Asking leaves the learner with the columns' scale chosen, and without the idle blocks."""
+    def _selection(self) -> Selection:
+        """Asking leaves the learner with the columns' scale chosen, and without the idle blocks."""
         learner, columns = self.learner, self._pruned.job.problem.columns
         if len(columns.values) > len(columns.straight_form):
             learner.prefer_raw(columns.take(self.rows).view(False))
-        need = expit(learner.log_bayes_factors() + NEED_LOG_ODDS)
+        need, _ = selection = select(learner)
         learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(self._pruned.draft).any(axis=0))
-        return need
+        return selection
 
     def _build(self) -> Background:
-        need, learner, draft, columns = self._need, self.learner, self._pruned.draft, self._pruned.job.problem.columns
+        (need, needed), learner, draft = self._selection, self.learner, self._pruned.draft
+        columns = self._pruned.job.problem.columns
         kernel = learner.kernel(learner.settings).on(learner.is_in[draft.block_of])
         precision = np.mean(
             [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0
         )
         precision *= self.precision / np.exp(learner.settings[NOISE])
         background = Background.of(kernel, self._anchor, need[draft.block_of], columns, self.rows, precision)
-        return replace(background, spent=min(learner.freedom, len(self.rows) / 8))
+        return replace(background, needed=needed[:, draft.block_of], spent=min(learner.freedom, len(self.rows) / 8))
 
 
 def _sample(search: Search, anchor: Anchor, excerpt: Excerpt, channel: int) -> Sample:
@@ -152,7 +153,9 @@ def _sample(search: Search, anchor: Anchor, excerpt: Excerpt, channel: int) -> S
             design[some] @ found.covariance[0, ..., channel] @ design[some].T * (codes[some, None] == codes[some])
         )
     tangents, owners = [np.empty((0, len(some)))], [np.empty(0, dtype=int)]
-    for slope, (own, weights, straight) in zip(slopes, draft.indices(), strict=True):
+    alike = strong.likeness(draft, columns.straightened)[:, draft.block_of] > 0
+    for slope, (held, weights, straight), may_stand_in in zip(slopes, draft.indices(), alike, strict=True):
+        own = np.union1d(held, np.flatnonzero(may_stand_in))
         read = columns.straight_form[own] if straight else own
         tangents.append(slope * columns.values[read] * np.sqrt(np.mean(weights**2)))
         owners.append(draft.block_of[own])

@@ -105,17 +105,19 @@ class Learner:
         """Of the kernel's settings, against that of the most usual ones."""
         return -float(self._costs(self.settings)[GROWTH.start :].sum())
 
-    def log_bayes_factors(self) -> np.ndarray:
-        """Of each block acting, given the others, against its being out."""
-        factors = np.full(self.blocks, self._at(self.settings).log_evidence)
-        for block in range(self.blocks):
-            self.keep(np.arange(self.blocks) != block)
-            factors[block] -= self._at(self.settings).log_evidence
-        self.keep(np.ones(self.blocks, dtype=bool))
-        # Laplace's approximation over a block's own settings, which are like those of the blocks that clearly act.
+    def log_evidence_of(self, is_in: np.ndarray) -> float:
+        """With only these blocks acting, as they then do."""
+        self.keep(is_in)
+        return self._at(self.settings).log_evidence
+
+    def own_costs(self, factors: np.ndarray) -> np.ndarray:
+        """By block, in log evidence: Laplace's approximation over its own settings.
+
+        Those are like the settings of the blocks whose log Bayes factors say that they clearly act.
+        """
         own = (self.settings / self._sd)[COMMON:].reshape(2, -1)
         usual = own[:, factors > _CLEAR].sum(axis=1, keepdims=True) / (np.sum(factors > _CLEAR) + 1)
-        return factors - ((own - usual) ** 2 - np.log(self._narrowing[COMMON:]).reshape(2, -1)).sum(axis=0) / 2
+        return ((own - usual) ** 2 - np.log(self._narrowing[COMMON:]).reshape(2, -1)).sum(axis=0) / 2
 
     def _costs(self, settings: np.ndarray) -> np.ndarray:
         return ((settings - self._centre) / self._sd) ** 2 / 2

@@ -12,7 +12,7 @@ from ..target.laws import limit_shapes
 
 _STRONG = 0.15  # the share of the explained variance that is lost without an index
 _SMOOTH_TERMS, _ROUGH = 15, 0.1  # a link stays longer than this only if it would otherwise lose such a share
-_ALIKE = 0.45  # the correlation at which a column can stand in for another
+ALIKE = 0.45  # the correlation at which a column can stand in for another
 _APART = 0.1  # the least of a stand-in's spread that the index's other columns must leave unexplained
 _ROWS_PER_WEIGHT = 12
 
@@ -65,7 +65,7 @@ def likeness(draft: Draft, sample: np.ndarray) -> np.ndarray:
     for row, (own, _, _) in zip(alike, draft.indices(), strict=True):
         squares = (unit @ unit[own].T) ** 2 * (draft.block_of[:, None] != draft.block_of[own])
         row[:] = np.sqrt(np.add.reduceat(squares, starts).max(axis=1))
-    return alike * (alike > _ALIKE)
+    return alike * (alike > ALIKE)
 
 
 def own_blocks(draft: Draft) -> np.ndarray:

@@ -116,7 +116,8 @@ class Search:
         self.space.use(self.family if self.job.family.is_gaussian else Gaussian())
         for rows in self.space.rows:
             rows.target_array[:] = rows.y_array
-        self.grower.weigh_rows = _settle if self.job.family.is_gaussian else partial(_clip, precision=precision)
+        clip = partial(_clip, precision=precision, width=_CLIP if self.job.family.resists_outliers else np.inf)
+        self.grower.weigh_rows = _settle if self.job.family.is_gaussian else clip
 
     def use_own_family(self) -> None:
         self.space.use(self.family)
@@ -148,13 +149,13 @@ class Search:
         return np.exp(np.minimum(squares / 2 - np.log(5 * len(squares)), 0))
 
 
-def _clip(draft: Draft, precision: np.ndarray | None = None) -> None:
+def _clip(draft: Draft, precision: np.ndarray | None, width: float) -> None:
     """Gives the rows these precisions, by default their weights, but less where a residual is far out."""
     [rows] = draft.space.rows
     precision = rows.weight_array if precision is None else precision
     size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(precision)
-    limit = _CLIP * max(float(np.quantile(size, 0.85)) / 1.44, 1e-4)  # 85% of a Gaussian is within 1.44
-    rows.precision_array[:] = precision * (limit / np.maximum(size, limit)) ** 2
+    limit = width * max(float(np.quantile(size, 0.85)) / 1.44, 1e-4)  # 85% of a Gaussian is within 1.44
+    rows.precision_array[:] = precision / np.maximum(size / limit, 1) ** 2
 
 
 def _settle(draft: Draft) -> None:

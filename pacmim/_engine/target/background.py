@@ -31,15 +31,16 @@ class Background:
 
     kernel: Kernel
     anchor: Anchor
-    need: np.ndarray  # by the core's columns: the probability that the fit needs it, given the others
+    need: np.ndarray  # by the core's columns: the probability that the fit needs it
     limits: np.ndarray  # (2, columns): past these a column is held
     centres: np.ndarray  # (columns, points) of the joint function
     mixing: np.ndarray  # eigenfunctions by the centres' correlations and the additive functions
-    overlap: np.ndarray  # of the eigenfunctions with a constant and with the anchor's parts, which is taken out
+    overlap: np.ndarray  # of the functions with a constant and with the anchor's parts, which is taken out
     frequencies: np.ndarray  # (waves, columns)
     leading: int  # so many eigenfunctions would hold an index back, were a chain not to integrate them out
     spent: float = 0  # degrees of freedom, on the settings
     outliers: np.ndarray | None = None  # the training rows that learned noise holds to be such
+    needed: np.ndarray | None = None  # joint draws of `need`; without them the columns count as independent
 
     @classmethod
     def of(
@@ -69,10 +70,14 @@ class Background:
         leading = min(np.sum(information > _LEADING_INFORMATION), _LEADING_CELLS // rows)
         leading = int(np.clip(leading, *_LEADING))
         limits = np.array([2 * low - high, 2 * high - low])
-        raw = cls(kernel, anchor, need, limits, centres, mixing.T, np.empty(0), frequencies, leading)
-        values = np.hstack([raw._eigenfunctions(points[:, where])[0] for where in _chunks(columns)])
-        known = np.vstack([np.ones(len(weight)), parts]) * np.sqrt(precision)
-        overlap = np.linalg.lstsq(known.T, (values * weight).T, rcond=1e-8)[0].T
+        raw = cls(kernel, anchor, need, limits, centres, mixing.T, np.empty((0, 1 + len(parts))), frequencies, leading)
+        values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])
+        known, root = np.vstack([np.ones(len(weight)), parts]), np.sqrt(precision)
+        overlap = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0].T
+        # What the waves stand for averages out over the rows, though so few of them would not.
+        overlap[len(raw.mixing) :] = np.outer(
+            values[len(raw.mixing) :] @ precision / precision.sum(), np.eye(len(known))[0]
+        )
         return replace(raw, overlap=overlap)
 
     def _eigenfunctions(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

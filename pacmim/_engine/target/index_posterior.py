@@ -78,6 +78,7 @@ class IndexPosterior(Posterior):
         if background is not None:
             self.always_acts = self.in_background = made_of @ np.isin(np.arange(columns), background.kernel.columns)
             self.need = scaling.by_user_column(background.need)
+            self.needed = None if background.needed is None else (made_of @ background.needed.T).T
         if kept is not None:
             self.always_acts = np.isin(np.arange(p), kept.columns) | (self.always_acts is not None and self.always_acts)
 
@@ -120,7 +121,8 @@ class IndexPosterior(Posterior):
     def link(self, draw: int, Z: np.ndarray) -> np.ndarray:
         fixed = np.empty((1 + len(self.frame.scaling.linear_centre) + self._earlier, 0))  # only counted
         values = predict.link(self._tape, draw, Columns(Z.T, np.arange(Z.shape[1]), fixed, np.empty((0, len(Z)))))
-        return self.family.centre + self._in_user_units(values[None], np.array([draw]))[0]
+        centre = self.family.centre + (0 if self.shift is None else self.shift[draw])
+        return centre + self._in_user_units(values[None], np.array([draw]))[0]
 
     def parts(self, draw: int) -> list[LinkPart]:
         parts = []
@@ -137,6 +139,8 @@ class IndexPosterior(Posterior):
             values += self._background(columns, draws)
         values = self._in_user_units(values, draws)
         values += self.family.centre + (0 if self.frame.known is None else self.frame.known @ columns.fixed[1:])
+        if self.shift is not None:
+            values += self.shift[draws, None]
         return values
 
     def background_values(self, X: np.ndarray, draws: np.ndarray) -> np.ndarray:
@@ -186,14 +190,18 @@ class IndexPosterior(Posterior):
             "max_dim": self.max_dim,
             "rows": self._rows,
             "continuation": self.continuation,
+            "shift": self.shift,
+            "residuals": self.residuals,
             "mode": None if self.mode is None else self.mode.to_payload(),
         }
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        return cls(
+        posterior = cls(
             Draws(**payload["draws"]),
             Frame.from_payload(payload, cls.from_payload),
             **{name: payload[name] for name in ("chains", "max_dim", "rows", "continuation")},
             mode=payload["mode"] and cls.from_payload(payload["mode"]),
         )
+        posterior.shift, posterior.residuals = payload.get("shift"), payload.get("residuals")
+        return posterior

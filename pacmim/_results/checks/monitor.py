@@ -1,6 +1,7 @@
 """Whether the chains have converged, judged on quantities that no sign, order or mixing of the indices can change."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -51,7 +52,7 @@ def diagnose(fit: Fit) -> pd.DataFrame:
     types = {"aspect": object, "r_hat": float, "ess_bulk": float, "ess_tail": float, "passed": bool}
     if not fit.is_sampled:
         return pd.DataFrame(columns=list(types)).astype(types)
-    table = _measure(fit, with_tails=True)
+    table = _measure(replace(fit, posterior=fit.posterior.shifted(None)), with_tails=True)  # as the chains were judged
     r_hat = table.r_hat if fit.posterior.chains > 1 else np.nan  # one chain is judged by its two halves
     return table.assign(r_hat=r_hat, passed=table.shortfall <= 1)[list(types)].astype(types)
 

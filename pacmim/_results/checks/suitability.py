@@ -9,7 +9,6 @@ from ..._contract.family import FAMILIES
 from ..fit import Fit
 
 _MOST_CLASSES = 10
-_LARGE_COUNT = 30  # a median from which a continuous law serves as well
 _ALIKE = 0.9
 
 
@@ -88,17 +87,15 @@ def _separates(values: np.ndarray, high: np.ndarray, low: np.ndarray) -> bool:
 
 
 def discrete_response(fit: Fit) -> str | None:
-    """For a family that was left to its default."""
+    """For a family that was left to its default, and could not be told from the response."""
     y = fit.data.y
     if not FAMILIES[fit.specification.family].learns_noise or y.ndim > 1:
         return None
-    if ((y == y.min()) | (y == y.max())).all():
+    if (count := len(np.unique(y))) == 2:
         looks, names = "takes two values", ["binomial"]
-    elif (y != y.round()).any() or y.min() < 0 or np.median(y) >= _LARGE_COUNT:
-        return None
-    elif (count := len(np.unique(y))) <= min(_MOST_CLASSES, len(y) / 5):
-        looks, names = f"takes {count} whole values, like classes or counts,", ["ordinal", "multinomial", "poisson"]
+    elif count <= min(_MOST_CLASSES, len(y) / 5) and (y == y.round()).all():
+        looks, names = f"takes {count} whole values, like classes or scores,", ["ordinal", "multinomial"]
     else:
-        looks, names = "looks like counts", ["poisson", "negbinomial"]
+        return None
     options = [part for name in names for part in (" or ", Term(f"family={name!r}"))][1:]
     return Message(f"The response {looks} but was fitted as continuous: consider ", *options, ".")

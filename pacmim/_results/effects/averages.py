@@ -15,6 +15,7 @@ from ..._base.messages import listing
 from ..._data import Population, Rows
 from ..estimates import with_design
 from ..fit import Fit, evenly, row_blocks
+from ..scale import POPULATION
 from .question import Question
 from .sample import Sample
 
@@ -104,7 +105,7 @@ def _quantities(
         return combine(_means(fit, question, settings, sample, chosen))
 
     sample = many.thinned(int(np.clip(budget // (len(draws) * len(settings) * many.size), *_ROWS)))
-    if point is not None and not (fit.data.groupings and question.scale.re_form == "conditional"):
+    if point is not None and not (fit.data.groupings and question.scale.re_form in ("conditional", POPULATION)):
         # The best model has seen the many rows, so the draws need only enough for their spread.
         some = sample if cost > _DEAR else many.thinned(max(_SPREAD_ROWS // (len(settings) * many.size), _ROWS[0]))
         if 3 * len(some.rows) < len(many.rows):

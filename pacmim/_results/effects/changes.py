@@ -1,6 +1,8 @@
 """What moving variables does to the average response: effects and contrasts."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,18 +10,19 @@ import pandas as pd
 from scipy.special import logit
 
 from ..._base.arguments import one_of
-from ..._base.messages import Message, Term, listing, warn
+from ..._base.messages import Message, Term
 from ..estimates import summarise
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
-from ..structure.inclusion import chance_of_acting, draws_using, variable_inclusion
+from ..structure.inclusion import draws_using, variable_inclusion
+from ..targeting.step import targeted
 from .averages import Answer, Setting, average, where_defined
 from .question import Question
 from .variables import movable, typical_values
 
 _EFFECT_COLUMNS = ["variable", "from", "to", "change", "se", "lower", "upper", "inclusion", "mcse"]
 _CONTRAST_COLUMNS = ["estimate", "se", "lower", "upper", "prob_positive", "mcse"]
-_USUALLY_IN = 0.9
+_TRANSFORMED = re.compile(r"\b(log\w*|sqrt|scale|center|standardize|a(rc)?sinh|qlogis|boxcox)\(")
 
 
 class Comparison(NamedTuple):
@@ -54,6 +57,10 @@ def read_comparison(question: Question, comparison: Any, hypothesis: Any) -> Com
     one_of(comparison, "comparison", ("difference", "ratio", "odds_ratio"))
     if comparison == "odds_ratio" and question.scale.limits(question.fit.family) != (0, 1):
         raise ValueError(Message(Term("comparison='odds_ratio'"), " needs averages that are probabilities"))
+    if comparison != "difference" and _TRANSFORMED.search(name := question.fit.data.response.name):
+        fault = f" would be of the averages of {name}, on that scale. Fit the response itself, as with "
+        remedy = "; or, after a log, take exp of the difference for the ratio of geometric means"
+        raise ValueError(Message(Term(f"comparison={comparison!r}"), fault, Term("family='gamma'"), remedy))
     if hypothesis is not None:
         one_of(hypothesis, "hypothesis", ("reference",))
         if len(question.subgroups) < 2:
@@ -67,10 +74,22 @@ def changes(question: Question, settings: Sequence[Setting], names: list[str], c
     fit = question.fit
     moved = draws_using(fit, names)
     if not moved.any() and not fit.is_sampled:  # the search does not know how far from 0 the change could be
-        shape = (len(question.subgroups) - comparison.has_reference, len(settings) - 1, fit.width(question.scale))
-        is_known = not names or all(np.ptp(fit.data.observed(name)) == 0 for name in names)
-        return Answer(np.full((1, *shape), 0 if is_known else np.nan), np.zeros(shape))
+        draws = _unshrunk(question, settings, names, comparison, list(question.subgroups.columns)).draws
+        return Answer(draws, np.zeros(draws.shape[1:]))
     return average(where_defined(question, settings, names), settings, comparison.combine, moved)
+
+
+def _unshrunk(
+    question: Question,
+    settings: Sequence[Setting],
+    names: list[str],
+    comparison: Comparison,
+    modifiers: list[str],
+    has_noise: bool = True,
+) -> Answer:
+    fit = targeted(question.fit, names, modifiers, has_noise)
+    moved = draws_using(fit, names) if fit is question.fit else None
+    return average(where_defined(replace(question, fit=fit), settings, names), settings, comparison.combine, moved)
 
 
 def effect_table(
@@ -97,24 +116,20 @@ def usual_ends(fit: Fit, names: list[str]) -> dict[str, list[float]]:
     return {name: typical_values(fit, name) for name in names}
 
 
-def contrast(question: Question, a: Any, b: Any, alpha: float, comparison: Comparison) -> pd.Series | pd.DataFrame:
+def contrast(
+    question: Question, a: Any, b: Any, alpha: float, comparison: Comparison, needs_mcse: bool
+) -> pd.Series | pd.DataFrame:
     fit, population = question.fit, question.population
     question.refuse_clashes(_CONTRAST_COLUMNS)
     after, before = population.under(a, "a"), population.under(b, "b")
     warn_of_far_settings(fit, after.moved, "a")
     warn_of_far_settings(fit, before.moved, "b")
     names = [name for name in after.moved | before.moved if (after.observed(name) != before.observed(name)).any()]
-    _warn_of_selection(fit, names)
-    found = comparison.summarise(fit, changes(question, [before, after], names, comparison), alpha)
+    modifiers = [*after.moved, *before.moved, *question.subgroups.columns]
+    found = comparison.summarise(fit, _unshrunk(question, [before, after], names, comparison, modifiers), alpha)
+    if needs_mcse:
+        steady = _unshrunk(question, [before, after], names, comparison, modifiers, has_noise=False)
+        found["mcse"] = comparison.summarise(fit, steady, alpha)["mcse"]
     numbers = {name: found[name] for name in _CONTRAST_COLUMNS}
     table = question.table(pd.DataFrame(index=range(1)), numbers, comparison.has_reference)
     return table if question.key_names else table.iloc[0].rename(None)
-
-
-def _warn_of_selection(fit: Fit, names: list[str]) -> None:
-    if not names or (chance := chance_of_acting(fit, names)) >= _USUALLY_IN:
-        return
-    fact = f"is often left out of the model (inclusion {chance:.2f})" if fit.is_sampled else "is left out by the search"
-    keep = Term(f"keep={names[:5]!r}", f"keep = ~ {' + '.join(names[:5])}")
-    consequence = "so the contrast is shrunk towards 0 and its interval cannot be trusted. To estimate it, refit with "
-    warn(Message(f"{'each of ' * (len(names) > 1)}{listing(names)} {fact}, {consequence}", keep))

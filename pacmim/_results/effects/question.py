@@ -11,7 +11,7 @@ from ..._base.messages import Message, Term, listing, warn
 from ..._data import Population
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_extrapolation
-from ..scale import Scale, read_scale
+from ..scale import POPULATION, Scale, read_scale
 from .sample import Sample
 
 MOST_SUBGROUPS = 10_000
@@ -67,6 +67,8 @@ def ask(
     times: Any = None,
     re_form: Any = None,
 ) -> Question:
+    by = read_names(by, "by")
+    is_of_population = re_form is None and new is None and not any(each.name in by for each in fit.data.groupings)
     if re_form is None:
         re_form = "conditional" if new is None else "marginal"
     elif re_form == "conditional":
@@ -79,9 +81,10 @@ def ask(
         warn_of_extrapolation(fit, population.rows())
     weights = population.average_weights(wts, fit.family.weights_are_trials)
     weights = np.ones(len(population)) if weights is None else weights / weights.max()
-    sample, subgroups = _subgroups(population, weights, read_names(by, "by"))
+    sample, subgroups = _subgroups(population, weights, by)
     is_survey = new is None and fit.data.sample_weights is not None
-    return Question(fit, population, sample, subgroups, scale._replace(times=tuple(sorted(scale.times))), is_survey)
+    scale = Scale(scale.which, tuple(sorted(scale.times)), POPULATION if is_of_population else scale.re_form)
+    return Question(fit, population, sample, subgroups, scale, is_survey)
 
 
 def read_names(names: Any, what: str) -> list[str]:

@@ -36,7 +36,7 @@ def cluster_rows(fit: Fit, banded: list[str]) -> list[tuple[str, str, str]]:
     probs = inclusion_probs(fit)
     if not probs.between(0.02, 0.9).any():
         return []
-    # Beside a background the columns count as independent, and then enough of them are probable before any data.
+    # Beside a background the prior holds the columns independent, and then enough of them are probable before any data.
     prior = None if fit.posterior.need is None else fit.posterior.prior_inclusion(fit.specification)
     unlikely = pd.Series(1.0 if prior is None else 1 - prior, probs.index)
     return [

@@ -22,12 +22,11 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     if "dispersion" in trace:
         law = f"variance = {'mean + ' * fit.family.is_discrete}dispersion mean^2"
         facts.append(f"{law}, dispersion {_trace_interval(fit, 'dispersion', alpha)}")
-    if "tail" in trace:
+    if fit.family.learns_noise and not fit.family.resists_outliers:
+        facts.append("its tails change with the predictors, so the mean is fitted by least squares")
+    elif fit.family.learns_noise:
         facts.append(f"tail weight {trace['tail'].mean():z.2f} (0 is Gaussian)")
-    if "skew" in trace:
-        facts.append(f"skew {trace['skew'].mean():z.2f}")
-    if "outliers" in trace:
-        facts.append(f"outliers {trace['outliers'].mean():.1%}")
+        facts += [f"skew {trace['skew'].mean():z.2f}", f"outliers {trace['outliers'].mean():.1%}"]
     if posterior.residual_covariance is not None:
         facts.append(_joint_noise(fit))
     elif FAMILIES[fit.specification.family].learns_noise and fit.family.is_gaussian:

@@ -45,13 +45,18 @@ def inclusion_table(fit: Fit) -> pd.DataFrame:
 def chances(fit: Fit, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """By draw: the probabilities that any, and that all, of the columns are in.
 
-    Beside a background they are not drawn, and the terms count as independent.
+    Beside a background they come from the pilot, and are the same in every draw.
     """
     blocks = np.array(columns, int)[np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
     least, size = _through_keep(fit)[blocks], fit.point.size
     if fit.posterior.need is not None:
         need = np.maximum(fit.posterior.need[blocks], least)
-        return np.full(size, 1 - np.prod(1 - need)), np.full(size, np.prod(need))
+        some, every = 1 - np.prod(1 - need), np.prod(need)
+        if fit.posterior.needed is not None and len(blocks) > 1:
+            drawn = np.maximum(fit.posterior.needed[:, blocks], least)
+            some = np.clip(1 - np.prod(1 - drawn, axis=1).mean(), need.max(), min(need.sum(), 1))
+            every = np.clip(np.prod(drawn, axis=1).mean(), 1 - (1 - need).sum(), need.min())
+        return np.full(size, some), np.full(size, every)
     counts = fit.point.includes(columns)
     found = (counts > 0).astype(float), (counts == len(columns)).astype(float)
     floors = least.max(initial=0), least.prod()
@@ -80,14 +85,6 @@ def draws_using(fit: Fit, names: Iterable[str]) -> np.ndarray:
     if columns is None or _through_keep(fit)[columns].any():
         return np.ones(fit.size, dtype=bool)
     return fit.includes(columns) > 0
-
-
-def chance_of_acting(fit: Fit, names: list[str]) -> float:
-    """The probability that any of the variables is in the model, apart from an offset or a random slope."""
-    probs = variable_inclusion(fit).reindex(names, fill_value=1.0)
-    if probs.max() == 1:
-        return 1.0
-    return chance_of_any(fit, [j for name in names for j in fit.data.exog.encoder.columns_of_variable[name]])
 
 
 def variable_inclusion(fit: Fit) -> pd.Series:

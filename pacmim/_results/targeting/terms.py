@@ -1,0 +1,102 @@
+"""The unshrunk terms: lines and bends in the named variables, and the other terms that predict those.
+
+Shrinkage leaves part of each confounder unfitted, and the named variables would pick that up. So whatever predicts
+them is freed too (Belloni, Chernozhukov and Hansen, 2014).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement, product
+from typing import Self
+
+import numpy as np
+
+from ..._data import Dataset
+from ..fit import Fit
+from ..structure.inclusion import inclusion_probs
+
+_MOST_MODIFIED = 300  # products of a named column with a modifier
+_MOST_BENT, _MOST_CROSSED = 300, 12  # other columns whose squares, and whose products, may be confounders
+_MOST_CONFOUNDERS, _ROWS_PER_CONFOUNDER = 60, 3
+_ROWS = 3000  # on which confounders are chosen
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Each is the constant, a column, or the product of two bounded ones. X's columns are followed by the linear."""
+
+    members: tuple[tuple[int, ...], ...]
+    centre: np.ndarray
+    unit: np.ndarray  # a column's standard deviation or, if it has two values, their distance
+
+    @classmethod
+    def of(cls, fit: Fit, names: Sequence[str], modifiers: Sequence[str]) -> Self | None:
+        """`modifiers` may change the effects of the named variables. None if the model cannot read those."""
+        data, rows = fit.data, fit.some_rows(_ROWS)
+        sample = np.hstack([data.X[rows], data.linear.matrix[rows]])
+        low, high = np.hstack([data.exog.range, data.linear.range])
+        is_binary = ((sample == low) | (sample == high)).all(axis=0)
+        is_open = (high > low) & np.append(_open_columns(fit), np.ones(data.linear.matrix.shape[1], bool))
+        named = [j for j in _columns(data, names) if is_open[j]]
+        if not named:
+            return None
+        p, modifying = data.X.shape[1], [j for j in _columns(data, modifiers) if is_open[j] and j not in named]
+        # A `linear` covariate is declared to have no bend and no interaction.
+        products = [(j, j) for j in named if j < p and not is_binary[j]]
+        if len(named) * len(modifying) <= _MOST_MODIFIED and fit.specification.interactions > 1:
+            products += [pair for pair in product(named, modifying) if max(pair) < p]
+        unit = np.where(is_binary, high - low, sample.std(axis=0))
+        own = cls(((), *((j,) for j in named + modifying), *products), sample.mean(axis=0), unit + (unit == 0))
+        is_open[named + modifying] = False
+        candidates = replace(own, members=_candidates(fit, is_open, is_binary))
+        values, others = (each.at(sample[:, :p], sample[:, p:]) for each in (own, candidates))
+        chosen = _predictors(values[:, 1 : 1 + len(named)], others)
+        return replace(own, members=own.members + tuple(candidates.members[k] for k in chosen))
+
+    def at(self, X: np.ndarray, linear: np.ndarray) -> np.ndarray:
+        """Rows by terms."""
+        values, p = np.ones((len(self.members), len(X))), X.shape[1]
+        for row, members in zip(values, self.members, strict=True):
+            for j in members:
+                score = ((X[:, j] if j < p else linear[:, j - p]) - self.centre[j]) / self.unit[j]
+                row *= score if len(members) == 1 else score / np.hypot(1, score / 2)
+        return values.T
+
+
+def _columns(data: Dataset, names: Sequence[str]) -> list[int]:
+    sides = (0, data.exog.encoder), (data.X.shape[1], data.linear.encoder)
+    return sorted(
+        {first + j for first, side in sides for name in names for j in side.columns_of_variable.get(name, ())}
+    )
+
+
+def _open_columns(fit: Fit) -> np.ndarray:
+    """Those of X that the model's options allow to act."""
+    specification, columns = fit.specification, np.arange(fit.data.X.shape[1])
+    if specification.indices is None and specification.dim != 0:
+        return columns >= 0
+    return np.isin(columns, [j for own in (*(specification.indices or ()), *specification.keep) for j in own])
+
+
+def _candidates(fit: Fit, is_open: np.ndarray, is_binary: np.ndarray) -> tuple[tuple[int, ...], ...]:
+    likely = [int(j) for j in np.argsort(-inclusion_probs(fit).to_numpy(), kind="stable") if is_open[j]]
+    pairs = {*combinations_with_replacement(likely[:_MOST_CROSSED], 2), *((j, j) for j in likely[:_MOST_BENT])}
+    products = sorted((j, k) for j, k in pairs if j != k or not is_binary[j])
+    return (*((int(j),) for j in np.flatnonzero(is_open)), *products)
+
+
+def _predictors(targets: np.ndarray, candidates: np.ndarray) -> list[int]:
+    """Forward selection, while some target's likelihood ratio passes the risk inflation criterion."""
+    targets, candidates = targets - targets.mean(axis=0), candidates - candidates.mean(axis=0)
+    (n, count), chosen = candidates.shape, list[int]()
+    floors = [1e-10 * (each**2).sum(axis=0) + 1e-300 for each in (targets, candidates)]
+    while len(chosen) < min(count, _MOST_CONFOUNDERS, n // _ROWS_PER_CONFOUNDER):
+        left, sizes = ((each**2).sum(axis=0) + floor for each, floor in zip((targets, candidates), floors, strict=True))
+        shares = ((candidates.T @ targets) ** 2 / left).max(axis=1) / sizes
+        best = int(shares.argmax())
+        if (n - len(chosen)) * shares[best] <= 2 * np.log(count * targets.shape[1]):
+            break
+        chosen.append(best)
+        axis = candidates[:, best] / np.sqrt(sizes[best])
+        targets, candidates = (each - np.outer(axis, axis @ each) for each in (targets, candidates))
+    return chosen
