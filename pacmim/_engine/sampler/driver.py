@@ -68,6 +68,8 @@ class Driver(ExitStack):
             self._reach_goal(run)
             warmup.end_stage(self._job, run, _HELD_WARMUP, np.inf)
         run.goal = int(np.clip(_HELD_WORK / max(run.sweep_work, 1), *_HELD_DRAWS))
+        # Under a Metropolis test half the sweeps are undone. A background's are too dear to make up for that.
+        run.thin += self._job.family.core().is_approximate and self._job.background is None
         self._reach_goal(run)
         return run.draws[0]
 
