@@ -6,12 +6,15 @@ how far the interval reaches on the unfavourable side. With a clear winner that 
 """
 
 import numpy as np
+from scipy.special import expit, logit
 
 from ..._data import Rows
 from ..estimates import equal_tails, with_design
 from ..fit import MEAN, Fit
 from .prediction import DRAWS
 from .remainder import remainder_draws
+
+_TINY, _EPSILON = 1e-300, 1e-15
 
 
 def winner_summary(fit: Fit, rows: Rows, means: np.ndarray, outcome: int, sign: int, alpha: float) -> np.ndarray:
@@ -24,12 +27,14 @@ def winner_summary(fit: Fit, rows: Rows, means: np.ndarray, outcome: int, sign: 
     for block in fit.blocks(rows, draws):
         predictor = block.predictor + missed[:, block.where].reshape(block.predictor.shape)
         values[:, block.where] = fit.on_scale(block._replace(predictor=predictor), draws)[..., outcome]
-    values = sign * with_design(fit, values)
-    centre, spread = values.mean(axis=0), values.std(axis=0)
-    lower, upper = equal_tails(values[:, :count], alpha)
-    lower -= _further(centre, values - centre, alpha) * spread[:count]
-    ends = np.sort([sign * np.minimum(lower, sign * means), sign * np.maximum(upper, sign * means)], axis=0)
-    return np.column_stack([spread[:count], *np.clip(ends, *MEAN.limits(fit.family))])
+    values, (least, most) = with_design(fit, values), MEAN.limits(fit.family)
+    forth, back = (logit, expit) if most == 1 else (np.log, np.exp) if least == 0 else (np.positive, np.positive)
+    with np.errstate(divide="ignore"):  # errors are nearer to Gaussian where the values have no bounds
+        free = sign * forth(np.clip(values, least + _TINY, most - _EPSILON))
+        ends, centre = np.clip(equal_tails(values[:, :count], alpha), least, most), free.mean(axis=0)
+        worst = sign * forth(ends[int(sign < 0)]) - _further(centre, free - centre, alpha) * free[:, :count].std(axis=0)
+    ends[int(sign < 0)] = back(sign * worst)
+    return np.column_stack([values[:, :count].std(axis=0), np.minimum(ends[0], means), np.maximum(ends[1], means)])
 
 
 def _further(centre: np.ndarray, errors: np.ndarray, alpha: float) -> float:
