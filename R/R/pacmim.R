@@ -44,7 +44,7 @@
 #' @param basis The link's basis: `"auto"`, `"hermite"`, `"fourier"` or `"wavelet"`.
 #' @param interactions How many indices may meet in one term of the link, or `"auto"`. 1 is projection pursuit.
 #' @param prior [pacmim_prior()] or [steffen_prior()].
-#' @param method `"mcmc"`, or `"map"` for the best model of a search, with Laplace standard errors.
+#' @param method `"mcmc"`, or `"map"` for the best model of a search, with intervals that take its form as known.
 #' @param draws The draws to keep from each chain. `NULL` samples until the diagnostics pass, or up to a cap.
 #' @param warmup The sweeps that each chain discards first.
 #' @param lam The Gibbs posterior's inverse temperature, in units of 1 / y^2. `NULL` learns the noise.

@@ -83,7 +83,7 @@ continuous, with the noise's tails and changing variance learned), \code{"gaussi
 
 \item{prior}{\code{\link[=pacmim_prior]{pacmim_prior()}} or \code{\link[=steffen_prior]{steffen_prior()}}.}
 
-\item{method}{\code{"mcmc"}, or \code{"map"} for the best model of a search, with Laplace standard errors.}
+\item{method}{\code{"mcmc"}, or \code{"map"} for the best model of a search, with intervals that take its form as known.}
 
 \item{draws}{The draws to keep from each chain. \code{NULL} samples until the diagnostics pass, or up to a cap.}
 
