@@ -85,7 +85,7 @@ class Posterior(ABC):
     in_background: np.ndarray | None = None
     need: np.ndarray | None = None
     needed: np.ndarray | None = None  # (any number, p) bool: joint draws of that
-    #: Set by the search alone: the one best model, for point estimates. The draws are its Laplace approximation.
+    #: Set by the search alone: the one best model, for point estimates. The draws keep its form.
     mode: "Posterior | None" = None
     #: (S,), part of the predictor and the link, that gives each draw the response's mean. The likelihood leaves it out.
     shift: np.ndarray | None = None

@@ -8,7 +8,7 @@ import pandas as pd
 from ..._base.messages import ConvergenceWarning, Message, Term, warn
 from ..._contract.inputs import MAX_DIM
 from ..fit import Fit
-from . import suitability
+from . import proportional, suitability
 from .monitor import ANSWERS, by_aspect, indices_are_resolved
 
 
@@ -23,7 +23,12 @@ def concerns(fit: Fit, diagnostics: pd.DataFrame | None) -> Iterator[tuple[str, 
         yield _not_converged(fit, failed), ConvergenceWarning
     if message := _at_max_dim(fit):
         yield message, ConvergenceWarning
-    for check in (suitability.duplicated_rows, suitability.separation, suitability.discrete_response):
+    for check in (
+        suitability.duplicated_rows,
+        suitability.separation,
+        suitability.discrete_response,
+        proportional.concern,
+    ):
         if message := check(fit):
             yield message, UserWarning
 

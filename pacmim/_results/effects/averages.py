@@ -26,7 +26,7 @@ Combine = Callable[[np.ndarray], np.ndarray]
 
 MOST_AVERAGES = 100_000
 _DRAWS, _FEW_DRAWS = (200, 1000), (20, 200)  # the least and the most
-_INDEPENDENT_DRAWS = 500  # of a search's Laplace approximation
+_INDEPENDENT_DRAWS = 500  # around a search's best model
 _ROWS = (20, 400)  # of each cell, that every draw sees
 _ENOUGH_ROWS = 100  # before draws are given up for rows
 # What one question may evaluate: at least so much, or so much for each training row, since a fit's cost grows so too.
@@ -37,6 +37,7 @@ _SPREAD_ROWS = 8000  # under all settings together
 _WIDE = 4_000_000  # entries of the design matrix that one setting may encode
 _CLOSE = 0.5  # a sample's error that varies by more of the posterior's spread is measured by more draws
 _FOLDS = (20, 400)
+_WAYS = 32
 
 
 class Answer(NamedTuple):
@@ -64,7 +65,8 @@ def average(
         return Answer(values, None)
     many, own, point = _many_rows(question, settings), 0.0, None
     if not fit.is_sampled:
-        point = combine(_means(fit.point, question, settings, many, fit.point.draws(1)))[0]
+        ways = 1 if fit.data.imputation is None else _WAYS  # the draws take turns among the ways to fill the gaps
+        point = combine(_means(fit.point, question, settings, many, np.zeros(ways, int)).mean(axis=0, keepdims=True))[0]
     if is_moved.any():
         values[is_moved] = _quantities(question, settings, combine, many, draws[is_moved], budget, point)
         if question.is_survey:

@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from ..._base.arguments import one_of
 from ..._base.messages import Message, Term
+from ..checks.proportional import changing_with_time, explanation, require_proportional
 from ..estimates import summarise
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
@@ -99,9 +100,13 @@ def effect_table(
     fit = question.fit
     question.refuse_clashes(_EFFECT_COLUMNS)
     inclusion, items, parts = variable_inclusion(fit), [], []
+    require_proportional(fit, question.scale, question.subgroups.columns)
+    if changing := changing_with_time(fit, question.scale, ends):
+        question.say(explanation(changing))
     for name, values in ends.items():
         answer = changes(question, [{name: value} for value in values], [name], comparison)
-        parts.append(comparison.summarise(fit, answer, alpha))
+        blank = np.nan if name in changing else 1
+        parts.append({key: blank * each for key, each in comparison.summarise(fit, answer, alpha).items()})
         show = movable(fit)[name].show
         items += [(name, show(values[0]), show(end), inclusion.get(name, 1.0)) for end in values[1:]]
     if not parts:
@@ -125,6 +130,7 @@ def contrast(
     warn_of_far_settings(fit, after.moved, "a")
     warn_of_far_settings(fit, before.moved, "b")
     names = [name for name in after.moved | before.moved if (after.observed(name) != before.observed(name)).any()]
+    require_proportional(fit, question.scale, [*names, *question.subgroups.columns])
     modifiers = [*after.moved, *before.moved, *question.subgroups.columns]
     found = comparison.summarise(fit, _unshrunk(question, [before, after], names, comparison, modifiers), alpha)
     if needs_mcse:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import listing
+from ..checks.proportional import require_proportional
 from ..estimates import EST, summarise
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
@@ -45,6 +46,7 @@ def read_grid(fit: Fit, at: Any, points: int) -> dict[str, np.ndarray]:
 def average_prediction(question: Question, grid: dict[str, np.ndarray], alpha: float) -> pd.DataFrame:
     fit, variables = question.fit, movable(question.fit)
     question.refuse_clashes([*EST, "supported"], grid)
+    require_proportional(fit, question.scale, [*grid, *question.subgroups.columns])
     warn_of_far_settings(fit, grid, "at")
     settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     draws, point = average(question, settings, lambda means: means.transpose(0, 2, 1, 3))
