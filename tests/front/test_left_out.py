@@ -1,18 +1,21 @@
 """Leave-one-out with groups and weights, against closed forms and refits."""
 
+import re
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
-from base_data import quick_fit
+from base_data import diffuse_table, quick_fit
 from numpy.testing import assert_allclose
 from scipy.special import expit
 from scipy.stats import norm, sem
 
 import pacmim
-from pacmim._results.checks import export, left_out_groups
+from pacmim._results.checks import export, left_out_background, left_out_groups
+from pacmim._results.checks.baseline import linear_r2
 from pacmim._results.estimates import mcse
+from pacmim._results.report import overview
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Estimated shape")
 N = 90
@@ -115,6 +118,51 @@ def test_its_predictions_are_as_good_as_those_of_cross_validation(formula, optio
     assert np.mean((y - left_out) ** 2) == pytest.approx(np.mean((y - crossed) ** 2), rel=0.15)
 
 
+@pytest.mark.parametrize("family", ["poisson", "binomial"])
+def test_groups_beside_a_background_predict_as_new_rows_do(family):
+    (table, f), rng = diffuse_table(1500), np.random.default_rng(0)
+    table = table.iloc[:, :6].assign(g=np.arange(1500) % 60, w=1 if family == "poisson" else 40)
+    f = f + 0.5 * rng.normal(size=60)[table.g]
+    table["y"] = rng.poisson(30 * np.exp(f)) if family == "poisson" else rng.binomial(40, expit(f)) / 40
+    model = pacmim.MultiIndex.from_formula("y ~ .", table[:300], family=family, groups="g", weights="w")
+    res, new = quick_fit(model, draws=300), table[300:]
+    own, draws, left_out = res._fit, res._fit.draws(600), res.loo().pointwise
+    blocks = own.blocks(own.data.rows(new, own_groups=True), draws, "conditional")
+    densities = np.hstack([own._log_density(new.y.to_numpy()[block.where], block, draws) for block in blocks])
+    scores = np.log(np.exp(densities).mean(axis=0).clip(1e-6))
+    assert res.background_share > 0 and np.mean(left_out.pareto_k > 0.7) < 0.06
+    assert abs(left_out.elpd.mean() - scores.mean()) < 3 * np.hypot(sem(scores), left_out.elpd.sem())
+
+
+def test_a_background_that_is_not_integrated_out_scores_alike(monkeypatch):
+    res = quick_fit(pacmim.MultiIndex.from_formula("y ~ .", diffuse_table()[0], family="gaussian"), draws=500)
+    integrated = res.loo().pointwise
+    monkeypatch.setattr(left_out_background, "_MOST_ROWS", 0)
+    differences = (res.loo().pointwise - integrated).elpd
+    assert abs(differences.median()) < 4 * differences.sem()
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ x + (1 + x | g)", {"family": "gaussian"}),
+        ("y + other ~ x + (1 | g) + (1 | h)", {"family": "gaussian"}),
+        ("count ~ x + (1 + x | g)", {"family": "poisson"}),
+        ("yes ~ x + (1 | g)", {"family": "binomial"}),
+    ],
+)
+def test_the_linear_model_has_the_groups_too(formula, options):
+    res = fit(formula, grouped_table(6, 1, 0.5), **options)
+    assert linear_r2(res._fit, np.arange(N)) == pytest.approx(res.loo().r2, abs=0.07)
+
+
+def test_a_long_table_is_scored_on_rows_that_share_their_groups(monkeypatch):
+    monkeypatch.setattr(overview, "_LOO_ROWS", 45)
+    res = fit("y ~ x + (1 | g)", grouped_table(3, 5), family="gaussian")
+    found = re.search(r"LOO R2 (\S+) \(linear model (\S+)\) on 45 rows", str(res.summary()))
+    assert float(found[2]) == pytest.approx(float(found[1]), abs=0.03)
+
+
 def test_concordance_with_groups_counts_their_other_rows():
     text = fit("Surv(time, event) ~ x + (1 | g)", grouped_table(6)).summary().as_text()
     assert 0.62 < float(text.split("LOO concordance")[1].split()[0].strip(",")) < 0.85
@@ -131,6 +179,7 @@ def test_arviz_agrees_with_groups_and_repeats_rows_by_their_frequencies():
     table = grouped_table()
     short = fit("y ~ x + (1 | g)", table, family="gaussian", freq_weights="w")
     long = fit("y ~ x + (1 | g)", table.loc[table.index.repeat(table.w)], family="gaussian")
+    assert_allclose(*(linear_r2(each._fit, np.arange(len(each._fit.data.y))) for each in (short, long)))
     one, other = short.to_arviz(), long.to_arviz()
     assert_allclose(one.observed_data["y"], other.observed_data["y"])
     assert one.posterior_predictive["y"].shape == one.log_likelihood["y"].shape == other.log_likelihood["y"].shape

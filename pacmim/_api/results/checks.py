@@ -56,8 +56,9 @@ class Checks(Predictions):
 
         With groups, each row is predicted from the effects that its groups' other rows give them.
 
-        A background is integrated out first if the response is one amount or count, and the table has at most 5,000
-        rows, no groups and no gaps. That is more reliable than importance sampling from `log_likelihood` alone.
+        A background is integrated out first if the response is one amount, count or share of many trials, and the
+        table has at most 5,000 rows and 1,000 group effects, and no gaps. That is more reliable than importance
+        sampling from `log_likelihood` alone.
 
         Returns
         -------

@@ -100,7 +100,8 @@ class Structure(Base):
     def principal_directions(self, count: int = 2, alpha: float = 0.05) -> pd.DataFrame:
         """The directions in which the predictor changes most, per standard deviation of each numeric variable.
 
-        They depend on the fitted function alone, so they can be reported where single indices cannot.
+        They depend on the fitted function alone, so they can be reported where single indices cannot. Linear
+        covariates are held, and have weight 0. A skewed variable is read on a log scale if it acts more evenly there.
 
         Parameters
         ----------
@@ -156,7 +157,10 @@ class Structure(Base):
 
     @property
     def loadings(self) -> pd.DataFrame:
-        """Weights per standard deviation of each column, in indices of variance 1, by falling contribution."""
+        """Weights per standard deviation of each column, in indices of variance 1, by falling contribution.
+
+        Beside a background they are those that best describe the whole predictor.
+        """
         return self._indices.frame(self._weighed_indices.loadings.copy())
 
     @property
@@ -201,7 +205,7 @@ class Structure(Base):
         return self._indices.credible_radius(alpha)
 
     def link_curve(self, index: int | str = 1, alpha: float = 0.05, *, points: int = 50) -> pd.DataFrame:
-        """The link along one index, on the predictor's scale.
+        """The link along one index, on the predictor's scale, with what a background adds along it.
 
         Parameters
         ----------

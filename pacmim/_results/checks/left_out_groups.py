@@ -18,7 +18,7 @@ from ..._data import Rows
 from ..fit import Block, Fit
 from ..sampling import kish_weights
 
-_STEADY = 0.1  # the variance of a row's log importance ratio below which the draws alone will do
+_STEADY = 0.01  # the variance of a row's log importance ratio below which the draws alone will do
 _MOST_ROWS = 200  # of a level; each is read at every node
 _NODES = (13, 34, 55, 89)  # by the number of a level's effects
 _WAYS = 16  # of filling a row's gaps, as in `Fit.log_densities`

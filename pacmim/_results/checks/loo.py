@@ -80,9 +80,7 @@ def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneO
     rows = np.arange(len(data.y))[rows]
     found = np.empty((len(rows), 3 + fit.width()))
     for some, block, in_sample, densities, log_ratios in _left_out(fit, rows, draws, True):
-        efficiency = (
-            mixing.efficiency(by_chain(fit, np.exp(densities - densities.max(axis=0)))) if fit.is_sampled else 1.0
-        )
+        efficiency = mixing.efficiency(by_chain(fit, np.exp(densities - densities.max(axis=0))))
         log_weights, k = psis.smooth(log_ratios.T, efficiency)
         predicted = np.einsum("ns,snk->nk", np.exp(log_weights), fit.on_scale(block, draws))
         elpd, in_sample = logsumexp(densities + log_weights.T, axis=0), logsumexp(in_sample, axis=0, b=1 / len(draws))
@@ -103,14 +101,17 @@ def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneO
 
 
 def _left_out(fit: Fit, rows: np.ndarray, draws: np.ndarray, integrates_background: bool) -> Iterator[LeftOut]:
-    if left_out_groups.applies(fit):
-        return left_out_groups.integrated(fit, rows, draws)
-    blocks, own = fit.log_densities(rows, draws, "marginal"), powers(fit)[rows]
+    own, y = powers(fit)[rows], fit.data.y[rows]
     if integrates_background and left_out_background.applies(fit):
-        parts = left_out_background.integrated(fit, rows, draws, blocks)
-    else:
-        parts = ((block, densities, densities) for block, densities in blocks)
-    return (LeftOut(rows[block.where], block, within, out, -own[block.where] * out) for block, within, out in parts)
+        blocks = fit.log_densities(rows, draws, "conditional")
+        for block, in_sample, densities in left_out_background.integrated(fit, rows, draws, blocks):
+            yield LeftOut(rows[block.where], block, in_sample, densities, -own[block.where] * densities)
+    elif left_out_groups.applies(fit):
+        yield from left_out_groups.integrated(fit, rows, draws)
+    else:  # a stored fit may lack draws of its groups' effects, and a row can then only be taken as of a new group
+        for block, densities in fit.log_densities(rows, draws, "marginal"):
+            seen = left_out_background.seen_densities(fit, y[block.where], block, draws, densities)
+            yield LeftOut(rows[block.where], block, densities, densities, -own[block.where] * seen)
 
 
 def error_weights(fit: Fit, rows: slice | np.ndarray) -> np.ndarray:

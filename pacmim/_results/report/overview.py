@@ -15,7 +15,7 @@ from ..fit import Fit
 from ..sampling import kish_weights
 from .wording import counted, distinct, few, short
 
-_LOO_ROWS = 2000
+_LOO_ROWS, _ROWS_OF_A_GROUP = 2000, 20
 
 
 def heading(fit: Fit) -> list[str]:
@@ -69,7 +69,7 @@ def _gaps(fit: Fit) -> list[str]:
 def accuracy(fit: Fit) -> list[str]:
     if len(draws := fit.draws(loo.DRAWS)) < 25:
         return []
-    rows = fit.some_rows(_LOO_ROWS)
+    rows = _scored_rows(fit)
     left_out = loo.leave_one_out(fit, rows)
     line = _score(fit, rows, left_out)
     if len(rows) < len(fit.data.y):
@@ -81,6 +81,17 @@ def accuracy(fit: Fit) -> list[str]:
         spread = number(np.sqrt(np.mean(fit.point.posterior.trace["noise"] ** 2)))
         line += f"   noise SD {spread}, set by lam" if is_fixed else f"   residual SD {spread}"
     return [line]
+
+
+def _scored_rows(fit: Fit) -> np.ndarray:
+    """With groups they come from few enough of those that each keeps some rows, from which a linear model can learn."""
+    rows = fit.some_rows(_LOO_ROWS)
+    if not fit.data.groupings or len(rows) == len(fit.data.y):
+        return rows
+    rng, codes = np.random.default_rng(0), max((groups.codes for groups in fit.data.groupings), key=np.max)
+    by_group = np.argsort(rng.permutation(codes.max() + 1)[codes], kind="stable")
+    thinning = max(len(codes) / (codes.max() + 1) / _ROWS_OF_A_GROUP, 1)
+    return np.sort(rng.choice(by_group[: round(len(rows) * thinning)], len(rows), replace=False))
 
 
 def _score(fit: Fit, rows: np.ndarray, left_out: loo.LeaveOneOut) -> str:
