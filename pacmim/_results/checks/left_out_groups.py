@@ -172,8 +172,8 @@ def _nodes(effects: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarra
     centre = mean + rest @ np.linalg.solve(rest.mT @ rest + 1e-8 * np.eye(size), rest.mT @ (effects - mean))
     left = effects - centre
     covariance = left.mT @ left / left.shape[1]
-    root = 0.7 * np.linalg.cholesky(covariance * (1 + 1e-8 * np.eye(size)) + 1e-200 * np.eye(size))
-    tail = 0.7 / size  # in many dimensions, long tails would waste most nodes
+    root = np.linalg.cholesky(covariance * (1 + 1e-8 * np.eye(size)) + 1e-200 * np.eye(size))
+    tail = min(0.7, 1.2 / size)  # in many dimensions, long tails would waste most nodes
     place = expit(np.arcsinh(tail * np.linalg.solve(root, left.mT).mT) / tail)
     place = np.clip((place + _lattice(size)[:, None, None]) % 1, 1e-12, 1 - 1e-12)
     stretched = np.sinh(tail * logit(place))
