@@ -17,8 +17,8 @@ import pacmim
 from pacmim import datasets
 from pacmim._base.workers import one_blas_thread
 from pacmim._core.bases.shapes import catalogue
-from pacmim._engine.fitting import prepare
-from pacmim._engine.search.editing import Draft
+from pacmim._inference.fitting import prepare
+from pacmim._inference.search.editing import Draft
 
 #: The sizes of each index's own part, and of the members of their interaction.
 SIZES = {
@@ -37,7 +37,7 @@ def evidence_ratio(kind, sizes):
     rng = np.random.default_rng(0)
     model = pacmim.MultiIndex(rng.normal(size=2000), rng.normal(size=(2000, 4)), family="gaussian")
     job = prepare(model._data.observations(), model._specification)
-    draft = Draft(job.workspace(rng, np.zeros(1, np.intc)), job.problem.laws)
+    draft = Draft(job.workspace(rng, np.zeros(1, np.intc)), job.problem.priors)
     shapes = [[(each.kind, each.basis.terms) for each in catalogue()].index((kind, size)) for size in sizes]
     draft.reweigh()
     draft.begin()

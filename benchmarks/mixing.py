@@ -16,13 +16,13 @@ from scipy.stats import chisquare
 import pacmim
 from pacmim import datasets
 from pacmim._core import sweep
-from pacmim._engine.fitting import prepare
-from pacmim._engine.sampler import warmup
-from pacmim._engine.sampler.chain import advance
-from pacmim._engine.sampler.tuning import Tuning
-from pacmim._engine.search.editing import Draft
-from pacmim._engine.search.stages import Found
-from pacmim._engine.target.job import Job
+from pacmim._inference.fitting import prepare
+from pacmim._inference.job import Job
+from pacmim._inference.sampler import warmup
+from pacmim._inference.sampler.chain import advance
+from pacmim._inference.sampler.tuning import Tuning
+from pacmim._inference.search.editing import Draft
+from pacmim._inference.search.stages import Found
 from pacmim._results.mixing import mcse
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -39,7 +39,7 @@ def forced_start(name, dim):
     data, rng = datasets.sample(PROBLEMS[name], 0), np.random.default_rng(dim)
     model = pacmim.MultiIndex(data.y, data.X)
     job = prepare(model._data.observations(), model._specification)
-    draft = Draft(job.workspace(rng, STOP), job.problem.laws)
+    draft = Draft(job.workspace(rng, STOP), job.problem.priors)
     draft.reweigh()
     for k, direction in enumerate(rng.permutation(np.eye(10))[:dim]):
         draft.begin()
@@ -65,7 +65,7 @@ def calibration(replications):
         toy.workspace(problem, gaussian.family.core()),
         exactness.replications(problem, gaussian, replications),
     )
-    moves = list(Tuning.first(problem.laws, cases[0].draw, np.zeros(4), np.zeros(0)).moves(job).values())
+    moves = list(Tuning.first(problem.priors, cases[0].draw, np.zeros(4), np.zeros(0)).moves(job).values())
     for case in cases:
         space.rows[0].y_array[:] = case.y[0]
         space.restore(toy.as_draw(problem, [], [], [1]))

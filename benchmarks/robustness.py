@@ -41,8 +41,8 @@ def one_index(noise, seed):
     return {"right": is_right, "risk": np.mean((result.predict(new) - truth(new)) ** 2)}
 
 
-def pure_noise(law, seed):
-    rng, (n, p, method, parameter) = np.random.default_rng(seed), PURE[law]
+def pure_noise(distribution, seed):
+    rng, (n, p, method, parameter) = np.random.default_rng(seed), PURE[distribution]
     result = pacmim.MultiIndex(getattr(rng, method)(parameter, size=n), rng.normal(size=(n, p))).fit(rng=seed, n_jobs=1)
     return {"right": result.dim == 0 and result.inclusion_probs.max() <= 0.9}
 

@@ -3,28 +3,28 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import _old_names
 from ._api.model import MultiIndex
 from ._api.results import MultiIndexResults
 from ._base.messages import ConvergenceWarning
 from ._base.messages import import_extra as _import_extra
 from ._base.release import VERSION as _VERSION
-from ._base.storage import load
 from ._contract.inputs import Prior
-from ._data.tables import CONVERTERS as _CONVERTERS
+from ._data.read.tables import CONVERTERS as _CONVERTERS
 from ._families import Quantile
-from ._steffen.prior import SteffenPrior
+from ._papers.steffen.prior import SteffenPrior
+from ._storage.archive import load
+from ._storage.earlier_formats import install_moved_modules as _install_moved_modules
 
 if TYPE_CHECKING:
     from . import bounds
     from ._api.scikit import MultiIndexClassifier as MultiIndexClassifier
     from ._api.scikit import MultiIndexRegressor as MultiIndexRegressor
-    from ._hermite.model import HermiteIndex
-    from ._hermite.results import HermiteIndexResults
+    from ._papers.hermite.model import HermiteIndex
+    from ._papers.hermite.results import HermiteIndexResults
 
 __version__ = _VERSION
 
-_old_names.install()
+_install_moved_modules()
 _CONVERTERS["rpy2"] = lambda value: importlib.import_module(".r", __name__).from_r(value)
 
 # scikit-learn's estimators are left out, so that `from pacmim import *` works without it.
@@ -42,7 +42,7 @@ __all__ = [
 ]
 
 # Imported on first use, to keep `import pacmim` quick.
-_LATE = {"HermiteIndex": "._hermite.model", "HermiteIndexResults": "._hermite.results"}
+_LATE = {"HermiteIndex": "._papers.hermite.model", "HermiteIndexResults": "._papers.hermite.results"}
 
 
 def __dir__() -> list[str]:

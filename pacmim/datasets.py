@@ -1,7 +1,7 @@
 """Simulated regression problems with a known index space.
 
 `draw(name, seed)` gives one replication. The first three scenarios are Table 1 of Steffen (2025);
-the paper does not state the law of X, so it is taken as uniform on [-1, 1]^p.
+the paper does not state the distribution of X, so it is taken as uniform on [-1, 1]^p.
 """
 
 from collections.abc import Callable
@@ -30,7 +30,7 @@ class Scenario:
     sigma : float
         The noise's standard deviation.
     design : {"uniform", "gaussian", "ar1", "student"}
-        The law of X.
+        The distribution of X.
     """
 
     n: int

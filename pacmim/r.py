@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 
 from . import __version__
 from ._base.messages import import_extra
-from ._base.storage import Stored
 from ._bridge import handle
 from ._bridge.formulas import for_python
 from ._bridge.wire import State, pack, unpack
+from ._storage.archive import Stored
 
 __all__ = ["attach", "from_r", "to_r"]
 

@@ -10,9 +10,9 @@ import numpy as np
 from .._base.arguments import seed_of
 from .._contract.posterior import Posterior
 from .._data import Dataset
+from .._papers.steffen.posterior import SteffenPosterior
 from .._results.fit import Fit
 from .._results.predictions.prediction import mean_response
-from .._steffen.posterior import SteffenPosterior
 from ..bounds._bound import Bound
 from ..bounds._certificate import Certificate, certify_held_out
 from ..bounds._oracle import oracle_inequality, theory_lambda

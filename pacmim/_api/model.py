@@ -11,7 +11,6 @@ import numpy as np
 from .. import _data
 from .._base.arguments import between, one_of, seed_of, shows_progress, whole, workers
 from .._base.messages import Message, Term
-from .._base.pickles import public
 from .._contract.family import FAMILIES
 from .._contract.inputs import Schedule, Specification
 from .._families import Quantile
@@ -19,6 +18,7 @@ from .._results.calibration import calibrated
 from .._results.checks.concerns import warn_of_concerns
 from .._results.checks.monitor import Monitor
 from .._results.fit import MAX_DRAWS, Fit
+from .._storage.pickles import public
 from .estimators import estimator
 from .results import MultiIndexResults
 from .specification import specify

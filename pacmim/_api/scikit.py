@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from .._base.pickles import public
-from .._data.limits import MIN_ROWS
+from .._data.read.limits import MIN_ROWS
 from .._data.variables import plain
+from .._storage.pickles import public
 from .model import MultiIndex
 
 _SCHEDULE = ("method", "chains", "draws", "warmup", "lam", "n_jobs")

@@ -10,7 +10,7 @@ from .._contract.family import FAMILIES
 from .._contract.inputs import MAX_DIM, MAX_LINEAR, MAX_ORDER, Prior, Specification
 from .._data import Dataset
 from .._families import read_family
-from .._steffen.prior import SteffenPrior
+from .._papers.steffen.prior import SteffenPrior
 from .estimators import ESTIMATORS
 
 _PRIORS = Term("None or a pacmim.Prior or SteffenPrior", "NULL, or made by pacmim_prior() or steffen_prior()")

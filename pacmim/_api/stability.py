@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from .._base.pickles import public
 from .._contract.inputs import Specification
 from .._data import Dataset
 from .._results.fit import Fit
 from .._results.structure.inclusion import inclusion_probs
+from .._storage.pickles import public
 from .estimators import estimator
 
 

@@ -1,1 +1,1 @@
-"""What every part uses: arguments, messages, storage, text tables and workers."""
+"""What every part uses: arguments, messages, progress and workers."""

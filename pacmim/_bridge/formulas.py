@@ -8,12 +8,12 @@ import pandas as pd
 
 import pacmim
 
-from .._base.storage import loads
 from .._data import Dataset, ReadyMatrix, from_ready
-from .._data.checks import check_variable
 from .._data.covariates import Covariates
-from .._data.limits import check_block, check_size
+from .._data.read.checks import check_variable
+from .._data.read.limits import check_block, check_size
 from .._data.variables import read_variable
+from .._storage.archive import loads
 from .wire import State
 
 

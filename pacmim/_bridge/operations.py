@@ -12,14 +12,14 @@ import pandas as pd
 import pacmim
 
 from .._base.messages import listing
-from .._base.storage import Stored
-from .._base.summary import Summary
 from .._contract.family import FAMILIES, Family
-from .._data.specials import refuse_specials
+from .._data.formula.specials import refuse_specials
 from .._results.checks import residuals
 from .._results.scale import Scale
 from .._results.structure import principal
 from .._results.structure.parameters import coefficient_draws, coefficient_names
+from .._storage.archive import Stored
+from .._summary import Summary
 from .formulas import (
     by_variables,
     check_labels,
@@ -39,7 +39,7 @@ _TRAITS = (
     "is_probability",
     "is_categorical",
     "is_censored",
-    "has_noise_law",
+    "has_noise_model",
     "weights_are_trials",
 )
 

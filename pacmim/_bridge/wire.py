@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.storage import Stored, dumps, loads
+from .._storage.archive import Stored, dumps, loads
 
 Node = dict[str, Any]
 _REMEMBERED = 3

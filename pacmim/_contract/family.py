@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 
 
 class Given(NamedTuple):
-    """What the law of a response depends on, besides the predictor."""
+    """What the distribution of a response depends on, besides the predictor."""
 
     parameters: np.ndarray  # (draws, width), as the core's family holds them
     weights: np.ndarray  # (rows,)
@@ -36,7 +36,7 @@ class Given(NamedTuple):
 
 @dataclass(frozen=True)
 class Family(ABC):
-    """A law for the response given the predictor, with the constants that fit it to one table.
+    """A distribution for the response given the predictor, with the constants that fit it to one table.
 
     The methods take a predictor of draws by rows in the user's units, with a last axis if it has several columns.
     The user's predictor is `centre + scale *` the core's.
@@ -53,7 +53,7 @@ class Family(ABC):
     is_categorical: ClassVar[bool] = False  # its means are the probabilities of the levels, along a last axis
     is_censored: ClassVar[bool] = False
     is_ordered: ClassVar[bool] = False
-    has_noise_law: ClassVar[bool] = True  # it can simulate a response
+    has_noise_model: ClassVar[bool] = True  # it can simulate a response
     learns_noise: ClassVar[bool] = False
     is_gaussian: ClassVar[bool] = False
     matches_mean: ClassVar[bool] = True  # its likelihood alone gives the fitted rows their response's mean
@@ -133,13 +133,13 @@ class Family(ABC):
         return np.zeros(columns)
 
     def in_core_units(self, y: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The response, and the offset of each channel, that the compiled family takes."""
+        """The response, and the offset of each output, that the compiled family takes."""
         return y, (offset + self.centre)[None]
 
     def mixing(self, earlier: np.ndarray) -> np.ndarray | None:
-        """(draws, columns, channels): what makes a predictor of several columns from the core's. None for one column.
+        """(draws, columns, outputs): what makes a predictor of several columns from the core's. None for one column.
 
-        `earlier` is (draws, channels, responses): the coefficients of earlier responses, as `_core.model.problem` says.
+        `earlier` is (draws, outputs, responses): the coefficients of earlier responses, as `_core.model.problem` says.
         """
         return None
 
@@ -172,7 +172,7 @@ class Family(ABC):
         raise NotImplementedError
 
     def noise_sd(self, given: Given) -> np.ndarray:
-        """Draws by rows, of a family that learns its noise: the scale of its law."""
+        """Draws by rows, of a family that learns its noise: the scale of its distribution."""
         raise NotImplementedError
 
     def beside_background(self) -> Self:

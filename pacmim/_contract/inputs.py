@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.pickles import public
 from .._core import sizes
+from .._storage.pickles import public
 
 MAX_DIM, MAX_ORDER, MAX_GROUP_TERMS = sizes.MAX_DIM, sizes.MAX_ORDER, sizes.MAX_GROUP_TERMS
 MAX_LINEAR = 256
 MAX_BLOCK = 256  # columns that enter an index together
 MAX_GROUPINGS = 6
-MAX_OUTCOMES = sizes.MAX_CHANNELS  # unordered classes, or responses
+MAX_OUTCOMES = sizes.MAX_OUTPUTS  # unordered classes, or responses
 
 
 @public()

@@ -67,10 +67,10 @@ class Posterior(ABC):
     #: (ordinal), and for the learned noise "tail" (0 is Gaussian), "skew" and "outliers" (their share of rows), and
     #: beside a background "noise_growth" (in the log standard deviation, for each one of the indices' rank).
     trace: dict[str, np.ndarray]
-    #: (sum of dim, p): an index is features(X, straightened) @ weights, with mean 0 and variance 1 in training.
+    #: (sum of dim, p): an index is features(X, transformed) @ weights, with mean 0 and variance 1 in training.
     weights: csr_array
     first_index: np.ndarray  # (S + 1,): draw s has the rows first_index[s]:first_index[s + 1] of `weights`
-    straightened: np.ndarray  # (sum of dim,) bool: the index reads the `skewed` columns on a log scale
+    transformed: np.ndarray  # (sum of dim,) bool: the index reads the `skewed` columns on a log scale
     skewed: np.ndarray  # (p,) bool
     column_sd: np.ndarray  # (p,), 1 for a constant column
     linear_coef: np.ndarray  # (S, q)
@@ -102,7 +102,7 @@ class Posterior(ABC):
         return predictor if self.shift is None else predictor - self.shift[draws, None]
 
     @abstractmethod
-    def features(self, X: np.ndarray, straightened: bool = False) -> np.ndarray:
+    def features(self, X: np.ndarray, transformed: bool = False) -> np.ndarray:
         """The columns of X, centred and divided by their standard deviation in training."""
 
     @abstractmethod

@@ -20,11 +20,11 @@ class Draws:
 
     scalars: np.ndarray  # a row for each draw: SCALARS
     family: np.ndarray  # a row for each draw: the family's parameters
-    indices: np.ndarray  # size, straight, inverse_sd, low, high
+    indices: np.ndarray  # size, is_transformed, inverse_sd, low, high
     entries: np.ndarray  # column, weight
     parts: np.ndarray  # order, step, three members, three shapes
-    coefficients: np.ndarray  # a column for each channel
-    background: np.ndarray  # a row for each draw: the coefficients of its functions, channel after channel
+    coefficients: np.ndarray  # a column for each output
+    background: np.ndarray  # a row for each draw: the coefficients of its functions, output after output
     groups: np.ndarray  # the same: each grouping's settings and effects, as `model.factor` holds them
 
     def __len__(self) -> int:

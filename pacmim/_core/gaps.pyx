@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .model.channel cimport Channel
+from .model.output cimport Output
 from .numerics.vectors cimport dot
-from .sizes cimport BLOCK, MAX_CHANNELS
+from .sizes cimport BLOCK, MAX_OUTPUTS
 
 
 cdef class Gaps(Owner):
@@ -21,7 +21,7 @@ cdef class Gaps(Owner):
             self.filled[table] = <double*> self.hold(getattr(space.columns, name), float)
             self.candidates[table] = <double*> self.hold(getattr(ways.columns, name).T, float)
         pair = replace(space.columns, values=np.zeros((self.widths[0], BLOCK)), fixed=np.zeros((self.widths[1], BLOCK)))
-        self.pair, self.links = Design(pair, True), self.doubles(space.channels * BLOCK)
+        self.pair, self.links = Design(pair, True), self.doubles(space.outputs * BLOCK)
         self.paired[0], self.paired[1] = <double*> self.hold(pair.values, float), <double*> self.hold(pair.fixed, float)
         for row in range(self.count):
             self.write(row)
@@ -30,10 +30,10 @@ cdef class Gaps(Owner):
         cdef int first
         for first from 0 <= first < self.count by BLOCK // 2:
             self.step_some(first, min(BLOCK // 2, self.count - first))
-        self.space.evidence.work += self.count * (100 + 3 * self.widths[0] + self.space.channels * self.widths[2])
+        self.space.evidence.work += self.count * (100 + 3 * self.widths[0] + self.space.outputs * self.widths[2])
 
     cdef void step_some(self, int first, int count) noexcept nogil:
-        cdef double change[MAX_CHANNELS]
+        cdef double change[MAX_OUTPUTS]
         cdef const double* smooth
         cdef const double* own
         cdef double* fitted
@@ -46,15 +46,15 @@ cdef class Gaps(Owner):
                     self.paired[table][a * BLOCK + j] = self.candidate(table, first + j, self.way[first + j])[a]
                     self.paired[table][a * BLOCK + count + j] = self.candidate(table, first + j, self.proposed[j])[a]
         self.pair.load_indices(self.space.current, 0, 2 * count)
-        for c in range(self.space.channels):
-            own = (<Channel> self.space.channel[c]).coefficients
+        for c in range(self.space.outputs):
+            own = (<Output> self.space.output[c]).coefficients
             self.pair.curves(self.space.current, own, 2 * count, self.links + c * BLOCK)
             self.pair.add_lines(self.space.current, own, 2 * count, self.links + c * BLOCK)
             self.pair.add_linear(own, 0, 2 * count, self.links + c * BLOCK)
         for j in range(count):
             row = first + j
-            for c in range(self.space.channels):
-                smooth = (<Channel> self.space.channel[c]).background.coefficients
+            for c in range(self.space.outputs):
+                smooth = (<Output> self.space.output[c]).background.coefficients
                 change[c] = self.links[c * BLOCK + count + j] - self.links[c * BLOCK + j]
                 change[c] += dot(smooth, self.candidate(2, row, self.proposed[j]), self.widths[2])
                 change[c] -= dot(smooth, self.candidate(2, row, self.way[row]), self.widths[2])
@@ -63,10 +63,10 @@ cdef class Gaps(Owner):
             if self.space.rng.accepts(log_ratio - self.log_weight[self.way[row] * self.count + row]):
                 self.way[row] = self.proposed[j]
                 self.write(row)
-                for c in range(self.space.channels):
-                    fitted = (<Channel> self.space.channel[c]).rows.fitted
+                for c in range(self.space.outputs):
+                    fitted = (<Output> self.space.output[c]).rows.fitted
                     fitted[self.rows[row]] += change[c]
-                    (<Channel> self.space.channel[c]).background.has_gram = False
+                    (<Output> self.space.output[c]).background.has_gram = False
 
     cdef const double* candidate(self, int table, int row, int way) noexcept nogil:
         return self.candidates[table] + (<Py_ssize_t> way * self.count + row) * self.widths[table]

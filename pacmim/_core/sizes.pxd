@@ -3,7 +3,7 @@
 cpdef enum:
     MAX_DIM = 32
     MAX_ORDER = 3  # indices that can meet in one term
-    MAX_CHANNELS = 20  # columns of the predictor
+    MAX_OUTPUTS = 20  # columns of the predictor
     MAX_GROUP_TERMS = 4  # effects of one level: an intercept and slopes
     MAX_NOISE = 64  # parameters of a family
 
@@ -15,4 +15,4 @@ cdef enum:
     MAX_ENTRIES = 4096
     MAX_OPEN = 640  # weights that one linearisation can hold
     MAX_BACKGROUND = 640  # functions
-    STEPS = 20  # of the ladder of prior scales
+    STEPS = 20  # of the grid of prior scales

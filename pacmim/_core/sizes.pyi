@@ -1,5 +1,5 @@
 MAX_DIM: int
 MAX_ORDER: int
-MAX_CHANNELS: int
+MAX_OUTPUTS: int
 MAX_GROUP_TERMS: int
 MAX_NOISE: int

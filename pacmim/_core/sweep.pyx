@@ -9,13 +9,13 @@ from libc.math cimport exp, log
 from libc.string cimport memcpy
 
 from .gaps cimport Gaps
-from .model.channel cimport Channel
+from .model.output cimport Output
 from .model.rows cimport Rows
 from .model.structure cimport Model, Part, copy
 from .moves.move cimport Move
 from .numerics.memory cimport Owner
 from .sizes cimport MAX_TERMS, STEPS
-from .tape cimport Measures, Tape
+from .trace cimport Measures, Trace
 from .workspace cimport Workspace
 
 
@@ -29,7 +29,7 @@ cdef class Memory(Owner):
     def __init__(self, Workspace space):
         self.model = <Model*> self.allocate(sizeof(Model))
         self.saved = self.doubles(
-            space.channels * (MAX_TERMS + space.design.n) + space.background_width + space.group_width
+            space.outputs * (MAX_TERMS + space.design.n) + space.background_width + space.group_width
         )
 
     cdef void remember(self, Workspace space) noexcept nogil:
@@ -46,9 +46,9 @@ cdef class Memory(Owner):
         cdef double* saved = carried(self.saved, space.values.background, space.background_width, back)
         cdef int c
         saved = carried(saved, space.values.groups, space.group_width, back)
-        for c in range(space.channels):
-            saved = carried(saved, (<Channel> space.channel[c]).coefficients, space.current.terms, back)
-            saved = carried(saved, (<Channel> space.channel[c]).rows.fitted, space.design.n, back)
+        for c in range(space.outputs):
+            saved = carried(saved, (<Output> space.output[c]).coefficients, space.current.terms, back)
+            saved = carried(saved, (<Output> space.output[c]).rows.fitted, space.design.n, back)
 
 
 cdef double* carried(double* saved, double* live, Py_ssize_t size, bint back) noexcept nogil:
@@ -58,7 +58,7 @@ cdef double* carried(double* saved, double* live, Py_ssize_t size, bint back) no
 
 cdef void draw_scales(Workspace space) noexcept nogil:
     cdef double variances[MAX_TERMS]
-    cdef double ladder[STEPS]
+    cdef double scale_weights[STEPS]
     cdef const double* scales = space.prior.scales
     cdef double squares, best = 0
     cdef Part* part
@@ -66,26 +66,26 @@ cdef void draw_scales(Workspace space) noexcept nogil:
     for position in range(space.current.parts):
         part, squares = &space.current.part[position], 0
         space.design.part_variances(part, variances)
-        for c in range(space.channels):
+        for c in range(space.outputs):
             for term in range(part.terms):
-                squares += (<Channel> space.channel[c]).coefficients[part.first + term] ** 2 / variances[term]
+                squares += (<Output> space.output[c]).coefficients[part.first + term] ** 2 / variances[term]
         for step in range(STEPS):
-            ladder[step] = -0.5 * (space.channels * part.terms * log(scales[step]) + squares / scales[step])
-            best = max(best, ladder[step]) if step else ladder[step]
+            scale_weights[step] = -0.5 * (space.outputs * part.terms * log(scales[step]) + squares / scales[step])
+            best = max(best, scale_weights[step]) if step else scale_weights[step]
         for step in range(STEPS):
-            ladder[step] = space.prior.scale_law[step] * exp(ladder[step] - best)
-        part.step = space.rng.choose(ladder, STEPS)
+            scale_weights[step] = space.prior.scale_probs[step] * exp(scale_weights[step] - best)
+        part.step = space.rng.choose(scale_weights, STEPS)
 
 
-cdef void update_known(Workspace space, Channel channel, bint backwards) noexcept nogil:
+cdef void update_known(Workspace space, Output output, bint backwards) noexcept nogil:
     """The groups and the rest of the background, given the link."""
-    cdef int count = channel.rows.groupings, turn, number
+    cdef int count = output.rows.groupings, turn, number
     for turn in range(count + 1):
         number = count - turn if backwards else turn
         if number == count:
-            space.evidence.work += channel.background.redraw(space.rng, backwards)
+            space.evidence.work += output.background.redraw(space.rng, backwards)
         else:
-            space.evidence.work += channel.rows.update_factor(number, space.rng)
+            space.evidence.work += output.rows.update_factor(number, space.rng)
 
 
 cdef void attempt(Workspace space, void** moves, int count, bint backwards, bint has_coefficients) noexcept nogil:
@@ -103,8 +103,8 @@ cdef void update_link(Workspace space, void** moves, int count, bint backwards) 
     cdef int groupings = space.family.rows.groupings, integrated, turn
     if groupings > 1:  # each in its turn is drawn together with the coefficients, which it would otherwise pin
         integrated = space.rng.below(groupings)
-        for turn in range(space.channels):
-            (<Rows> space.family.channel[turn]).integrated = integrated
+        for turn in range(space.outputs):
+            (<Rows> space.family.output[turn]).integrated = integrated
     space.reweigh()
     attempt(space, moves, count, backwards, False)
     space.complete(space.rng)
@@ -119,12 +119,12 @@ cdef void sweep(Workspace space, void** moves, int count, Memory memory, bint is
     space.family.weigh()
     if is_proposal:
         memory.remember(space)
-        space.evidence.work += 200 * space.design.n * space.channels
+        space.evidence.work += 200 * space.design.n * space.outputs
     if backwards:
         update_link(space, moves, count, True)
         space.measure_evidence()
-    for c in range(space.channels):
-        update_known(space, <Channel> space.channel[c], backwards)
+    for c in range(space.outputs):
+        update_known(space, <Output> space.output[c], backwards)
     if not backwards:
         update_link(space, moves, count, False)
         if is_proposal or is_kept:
@@ -136,15 +136,15 @@ cdef void sweep(Workspace space, void** moves, int count, Memory memory, bint is
 def run(Workspace space, list moves, int draws, int thin, Gaps gaps=None):
     """Runs draws * thin sweeps, and returns the draws."""
     cdef Memory memory = Memory(space)
-    cdef Tape tape = space.blank_tape(draws)
+    cdef Trace trace = space.blank_trace(draws)
     cdef void** pointers = <void**> memory.allocate(len(moves) * sizeof(void*))
     cdef int count = len(moves), done
     cdef Move move
-    cdef Channel channel
+    cdef Output output
     for done, move in enumerate(moves):
         pointers[done] = <void*> move
-    for channel in space.evidence.channels:
-        channel.background.is_reweighed = not space.family.is_approximate or channel.rows.groupings or gaps is not None
+    for output in space.evidence.outputs:
+        output.background.is_reweighed = not space.family.is_approximate or output.rows.groupings or gaps is not None
     with nogil:
         for done in range(1, draws * thin + 1):
             sweep(space, pointers, count, memory, done % thin == 0)
@@ -153,5 +153,5 @@ def run(Workspace space, list moves, int draws, int thin, Gaps gaps=None):
             if gaps is not None:
                 gaps.step()
             if done % thin == 0:
-                space.record(tape)
-    return tape.draws()
+                space.record(trace)
+    return trace.draws()

@@ -1,4 +1,4 @@
-from .model.channel cimport Channel
+from .model.output cimport Output
 from .model.design cimport Design
 from .model.evidence cimport Evidence
 from .families.family cimport Family
@@ -7,21 +7,21 @@ from .numerics.memory cimport Owner
 from .model.structure cimport Model
 from .model.prior cimport Prior
 from .numerics.rng cimport Rng
-from .linearised.switchboard cimport Switchboard
+from .linearised.support_odds cimport SupportOdds
 from .linearised.tangent cimport Tangent
-from .tape cimport Tape, Values
+from .trace cimport Trace, Values
 
 
 cdef class Workspace(Owner):
     cdef Design design
     cdef Prior prior
     cdef readonly object columns  # the problem's, or a copy in which gaps are filled
-    cdef readonly list rows  # by channel
-    cdef int channels
-    cdef void** channel
+    cdef readonly list rows  # by output
+    cdef int outputs
+    cdef void** output
     cdef readonly Evidence evidence
     cdef Linearisation linear
-    cdef Switchboard switchboard
+    cdef SupportOdds support_odds
     cdef Tangent tangent
     cdef readonly Rng rng
     cdef readonly Family family
@@ -36,8 +36,8 @@ cdef class Workspace(Owner):
     cdef bint update_proposal(self) noexcept nogil
     cdef void accept(self) noexcept nogil
     cdef void reweigh(self) noexcept nogil
-    cdef void fit(self, Channel channel) noexcept nogil
+    cdef void fit(self, Output output) noexcept nogil
     cdef void refit(self) noexcept nogil
     cdef void complete(self, Rng rng) noexcept nogil
     cdef void measure_evidence(self) noexcept nogil
-    cdef void record(self, Tape tape) noexcept nogil
+    cdef void record(self, Trace trace) noexcept nogil

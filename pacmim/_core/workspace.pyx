@@ -24,29 +24,29 @@ cdef class Workspace(Owner):
             own = {name: getattr(columns, name).copy() for name in ("values", "fixed", "background")}
             columns, reference = replace(columns, **own), columns.values
         self.columns, self.design = columns, Design(columns, True, reference)
-        self.prior, self.rng = Prior(problem.laws), Rng(generator)
-        self.evidence = Evidence(self.design, self.prior, self._channels(problem, most_integrated), stop)
-        self.channels, self.channel = self.evidence.count, self.evidence.channel
+        self.prior, self.rng = Prior(problem.priors), Rng(generator)
+        self.evidence = Evidence(self.design, self.prior, self._outputs(problem, most_integrated), stop)
+        self.outputs, self.output = self.evidence.count, self.evidence.output
         self.linear = Linearisation(self.evidence)
-        self.switchboard, self.tangent = Switchboard(self.linear), Tangent(self.linear)
+        self.support_odds, self.tangent = SupportOdds(self.linear), Tangent(self.linear)
         self.current, self.proposal = self.new_model(self, MAX_TERMS), self.new_model(self, MAX_TERMS)
         self.spare = self.new_model(self, MAX_TERMS)
         self.use(family)
 
-    def _channels(self, problem, most_integrated):
+    def _outputs(self, problem, most_integrated):
         response, count, functions = problem.response, len(problem.response.offset), self.columns.background
         groups = np.tile(np.concatenate([[], *[first_state(*each) for each in response.groupings]]), (count, 1))
         coefficients, smooth = np.zeros((count, MAX_TERMS)), np.zeros((count, len(functions)))
         self.values.coefficients = <double*> self.hold(coefficients, float)
         self.values.background, self.background_width = <double*> self.hold(smooth, float), smooth.size
         self.values.groups, self.group_width = <double*> self.hold(groups, float), groups.size
-        self.rows = [Rows(response, c, problem.laws.fixed_variance, groups[c]) for c in range(count)]
-        channels = []
+        self.rows = [Rows(response, c, problem.priors.fixed_variance, groups[c]) for c in range(count)]
+        outputs = []
         for c, rows in enumerate(self.rows):
             closed, background = count - 1 - c, Background(functions, rows, most_integrated, smooth[c])
             closed *= response.y.ndim > 1
-            channels.append(Channel(c, closed, self.design, self.prior, background, coefficients[c]))
-        return channels
+            outputs.append(Output(c, closed, self.design, self.prior, background, coefficients[c]))
+        return outputs
 
     def use(self, Family family):
         self.family, self.values.family = family, family.value
@@ -54,24 +54,24 @@ cdef class Workspace(Owner):
 
     def restore(self, state):
         """From the last of the draws in `state`."""
-        cdef Tape tape = Tape.of(state)
-        widths = tape.channels, tape.family_width, tape.background_width, tape.group_width
-        if widths != (self.channels, self.family.width, self.background_width, self.group_width):
+        cdef Trace trace = Trace.of(state)
+        widths = trace.outputs, trace.family_width, trace.background_width, trace.group_width
+        if widths != (self.outputs, self.family.width, self.background_width, self.group_width):
             raise ValueError("the state belongs to another model")
-        tape.read(tape.length - 1, self.current, &self.values)
+        trace.read(trace.length - 1, self.current, &self.values)
         self.design.lay_out(self.current)
         self.family.read_rows()
         self.refit()
 
-    def blank_tape(self, Py_ssize_t capacity):
-        return Tape.blank(capacity, self.channels, self.family.width, self.background_width, self.group_width)
+    def blank_trace(self, Py_ssize_t capacity):
+        return Trace.blank(capacity, self.outputs, self.family.width, self.background_width, self.group_width)
 
     cdef Model* new_model(self, Owner owner, int terms) except NULL:
         cdef Model* model = <Model*> owner.allocate(sizeof(Model))
-        cdef Channel channel
-        for channel in self.evidence.channels:
-            model.gram[channel.number] = owner.doubles((terms + 1) * (terms + 1 + channel.background.size))
-            model.shadows[channel.number] = model.gram[channel.number] + (terms + 1) * (terms + 1)
+        cdef Output output
+        for output in self.evidence.outputs:
+            model.gram[output.number] = owner.doubles((terms + 1) * (terms + 1 + output.background.size))
+            model.shadows[output.number] = model.gram[output.number] + (terms + 1) * (terms + 1)
         clear(model, self.design.fixed)
         return model
 
@@ -90,56 +90,56 @@ cdef class Workspace(Owner):
     cdef void reweigh(self) noexcept nogil:
         """Call when the rows' targets or precisions have changed, or anything that is held as known."""
         cdef int c
-        for c in range(self.channels):
-            (<Channel> self.channel[c]).rows.set_known()
-            (<Channel> self.channel[c]).background.add_known()
-            (<Channel> self.channel[c]).rows.prepare()
-            self.evidence.work += (<Channel> self.channel[c]).background.prepare()
+        for c in range(self.outputs):
+            (<Output> self.output[c]).rows.set_known()
+            (<Output> self.output[c]).background.add_known()
+            (<Output> self.output[c]).rows.prepare()
+            self.evidence.work += (<Output> self.output[c]).background.prepare()
         self.evidence.update_gram(self.current, NULL)
         self.evidence.evaluate(self.current)
 
-    cdef void fit(self, Channel channel) noexcept nogil:
+    cdef void fit(self, Output output) noexcept nogil:
         """The fitted values of its coefficients, without the groups' effects that are integrated out."""
-        cdef Py_ssize_t n = channel.rows.n, start
+        cdef Py_ssize_t n = output.rows.n, start
         cdef double* out
         cdef int rows
-        if not channel.number:
+        if not output.number:
             self.values.measures.curve_low, self.values.measures.curve_high = INFINITY, -INFINITY
-        self.evidence.work += n * (10 + 0.7 * self.current.terms + 0.4 * channel.background.size)
+        self.evidence.work += n * (10 + 0.7 * self.current.terms + 0.4 * output.background.size)
         for start from 0 <= start < n by BLOCK:
-            rows, out = min(BLOCK, n - start), channel.rows.fitted + start
+            rows, out = min(BLOCK, n - start), output.rows.fitted + start
             self.design.load_indices(self.current, start, rows)
-            self.design.curves(self.current, channel.coefficients, rows, out)
+            self.design.curves(self.current, output.coefficients, rows, out)
             widen(out, rows, &self.values.measures.curve_low, &self.values.measures.curve_high)
-            self.design.add_lines(self.current, channel.coefficients, rows, out)
-            self.design.add_linear(channel.coefficients, start, rows, out)
-            channel.background.add_fit(channel.background.coefficients, start, rows, out)
-            add(out, 1, channel.rows.known + start, rows)
+            self.design.add_lines(self.current, output.coefficients, rows, out)
+            self.design.add_linear(output.coefficients, start, rows, out)
+            output.background.add_fit(output.background.coefficients, start, rows, out)
+            add(out, 1, output.rows.known + start, rows)
 
     cdef void refit(self) noexcept nogil:
         """The fitted values of all present coefficients and effects."""
         cdef void* rows
         cdef int c
-        for c in range(self.channels):
-            rows = <void*> (<Channel> self.channel[c]).rows
+        for c in range(self.outputs):
+            rows = <void*> (<Output> self.output[c]).rows
             (<Rows> rows).set_known()
-            (<Channel> self.channel[c]).background.add_known()
-            self.fit(<Channel> self.channel[c])
+            (<Output> self.output[c]).background.add_known()
+            self.fit(<Output> self.output[c])
             if (<Rows> rows).groupings:
                 (<Factor> (<Rows> rows).factor[(<Rows> rows).integrated]).add_effects(1, (<Rows> rows).fitted)
 
     cdef void complete(self, Rng rng) noexcept nogil:
         """Draws all that the evidence integrates out, or without `rng` finds its mode."""
         cdef double* own
-        cdef void* channel
+        cdef void* output
         cdef int c
         self.evidence.evaluate(self.current)
-        for c in range(self.channels):
-            channel, own = self.channel[c], (<Channel> self.channel[c]).coefficients
-            (<Channel> channel).solve_coefficients(self.current, rng, own)
-            (<Channel> channel).solve_background(self.current, own, rng, (<Channel> channel).background.coefficients)
-            self.fit(<Channel> channel)
-            (<Channel> channel).rows.complete(rng)
+        for c in range(self.outputs):
+            output, own = self.output[c], (<Output> self.output[c]).coefficients
+            (<Output> output).solve_coefficients(self.current, rng, own)
+            (<Output> output).solve_background(self.current, own, rng, (<Output> output).background.coefficients)
+            self.fit(<Output> output)
+            (<Output> output).rows.complete(rng)
 
     cdef void measure_evidence(self) noexcept nogil:
         """After `complete`. Exchanging the working regression's likelihood for the family's own takes out the latent
@@ -148,9 +148,9 @@ cdef class Workspace(Owner):
         if not self.family.is_gaussian():
             self.values.measures.log_evidence += self.family.log_likelihood_ratio()
 
-    cdef void record(self, Tape tape) noexcept nogil:
+    cdef void record(self, Trace trace) noexcept nogil:
         """After `measure_evidence`."""
         self.values.measures.noise = self.family.noise_sd()
         self.values.measures.group_sd = self.values.groups[0] if self.group_width else 0
         self.values.measures.log_risk = log(self.family.squared_error() / self.design.n + 1e-300)
-        tape.write(self.current, &self.values)
+        trace.write(self.current, &self.values)

@@ -13,11 +13,11 @@ from .._contract.family import Outcome
 from .._contract.inputs import Completions, Grouping, Observations
 from .covariates import Covariates, Groups
 from .encoder import Encoder
-from .imputation import Imputation
-from .new_rows import NewRows
+from .missing.imputation import Imputation
 from .population import Population
+from .read.new_rows import NewRows
+from .read.tables import without_r
 from .rows import Rows, positions
-from .tables import without_r
 from .variables import Variable, plain
 
 WEIGHTS = ("weights", "freq_weights", "sample_weights")

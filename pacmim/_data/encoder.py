@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .expressions import Evaluated, Expressions
-from .formulas import ALIAS, Terms, unalias
-from .limits import check_size
+from .formula.expressions import Evaluated, Expressions
+from .formula.parse import ALIAS, Terms, unalias
+from .formula.widths import check_widths
+from .read.limits import check_size
 from .variables import Variable
-from .widths import check_widths
 
 
 class Term(NamedTuple):

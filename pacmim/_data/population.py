@@ -11,8 +11,8 @@ import pandas as pd
 from .._base.messages import Message, Term, listing
 from .._contract.inputs import Completions
 from .covariates import Covariates, Groups
+from .read.tables import as_column, require_aligned, require_columns, row_labels, without_r
 from .rows import Rows, find, positions
-from .tables import as_column, require_aligned, require_columns, row_labels, without_r
 from .variables import Variable, read_like, read_numbers
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from .._base.arguments import between
 from .._base.messages import Message, Term, listing
-from .._base.pickles import public
 from .._contract.family import FAMILIES
 from .._data import Dataset
+from .._storage.pickles import public
 from . import (
     binomial,
     cox,

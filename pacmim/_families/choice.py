@@ -5,7 +5,7 @@ import numpy as np
 from .._data import Dataset
 from .counting import are_whole
 
-_LARGE_COUNT = 30  # a median from which a continuous law serves as well
+_LARGE_COUNT = 30  # a median from which a continuous distribution serves as well
 _LEAST_DISPERSION = 2 / 3  # of the variance over the mean, which is 1 for Poisson counts
 _ROWS, _ROWS_PER_COLUMN = 5000, 5
 
@@ -31,7 +31,7 @@ def _are_counts(data: Dataset) -> bool:
         return False
     mean = np.average(y, weights=weights)
     variance, third = (np.average((y - mean) ** power, weights=weights) for power in (2, 3))
-    if third < variance**2 / mean / 2:  # half the least that a mixture of Poisson laws has
+    if third < variance**2 / mean / 2:  # half the least that a mixture of Poisson priors has
         return False
     if data.offset is not None and not _is_log_exposure(data.offset, y):
         return False

@@ -46,7 +46,7 @@ class Continuous(Family):
         return (y - (self.centre + offset)) / self.scale, np.zeros((1, len(y)))
 
 
-class Bells(Continuous):
+class NormalMixture(Continuous):
     """Noise that is a mixture of Gaussians, from which a Gaussian effect integrates out exactly."""
 
     @abstractmethod
@@ -58,7 +58,7 @@ class Bells(Continuous):
         return self.log_noise_density(noise, given, (spread / self.scale) ** 2) - np.log(self.scale)
 
 
-def log_bell(value: np.ndarray, variance: np.ndarray) -> np.ndarray:
+def log_normal(value: np.ndarray, variance: np.ndarray) -> np.ndarray:
     return -0.5 * (np.log(2 * np.pi * variance) + value**2 / variance)
 
 

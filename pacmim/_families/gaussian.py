@@ -7,11 +7,11 @@ import numpy as np
 from .._contract.family import Family, Given
 from .._contract.inputs import Observations, Specification
 from .._core.families import gaussian
-from .continuous import Bells, log_bell
+from .continuous import NormalMixture, log_normal
 from .several import Several
 
 
-class Gaussian(Bells):
+class Gaussian(NormalMixture):
     name = "gaussian"
     is_gaussian = takes_lam = True
 
@@ -31,7 +31,7 @@ class Gaussian(Bells):
         return gaussian.Gaussian(*self.arguments)
 
     def log_noise_density(self, noise: np.ndarray, given: Given, widening: np.ndarray | float = 0.0) -> np.ndarray:
-        return log_bell(noise, given.parameters**2 / given.weights + widening)
+        return log_normal(noise, given.parameters**2 / given.weights + widening)
 
     def noise(self, given: Given, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
         return given.parameters / np.sqrt(given.weights) * rng.standard_normal(shape)

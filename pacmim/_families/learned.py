@@ -1,4 +1,4 @@
-"""Noise whose tails, skew, outliers and changing variance are learned. `_core.families.noise_law` states the law.
+"""Noise whose tails, skew, outliers and changing variance are learned. `_core.families.noise_model` states it.
 
 Arguments: the outliers' standard deviation, the columns with which the variance may change, and how many tails it has.
 With one tail and no outliers it is least squares with a changing variance.
@@ -12,7 +12,7 @@ import numpy as np
 from .._contract.family import Family, Given
 from .._contract.inputs import Observations, Specification
 from .._core.families import learned, mixture, variance
-from .continuous import Bells, log_bell
+from .continuous import NormalMixture, log_normal
 from .gaussian import Gaussian
 
 _LIGHT_TAILS = 3
@@ -20,7 +20,7 @@ _MOST_TIES = 0.2  # a value with more of the rows than this would draw a mixture
 _GRIDS, _VARIANCE, _GROWTH = slice(1, 4), slice(4, None), -2  # among the parameters
 
 
-class Learned(Bells):
+class Learned(NormalMixture):
     name = "auto"
     learns_noise = takes_lam = True
     takes_copies = matches_mean = False
@@ -66,29 +66,29 @@ class Learned(Bells):
         return parameters[:, :1] * np.sqrt(mixture.VARIANCES[tail, skew, None])
 
     def noise_sd(self, given: Given) -> np.ndarray:
-        return self.scale * self._law(given)[0]
+        return self.scale * self._distribution(given)[0]
 
-    def _law(self, given: Given) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def _distribution(self, given: Given) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         parameters, weights, features = given
         tail, skew, outlier = parameters[:, _GRIDS].astype(int).T
         sd = parameters[:, :1] * np.exp(variance.log_sd(parameters[:, _VARIANCE], features)) / np.sqrt(weights)
         return sd, mixture.MEANS[tail, skew], mixture.SDS[tail, skew], mixture.OUTLIERS[outlier, None]
 
     def log_noise_density(self, noise: np.ndarray, given: Given, widening: np.ndarray | float = 0.0) -> np.ndarray:
-        (sd, means, sds, outliers), widening = self._law(given), np.broadcast_to(widening, noise.shape)
-        result = log_bell(noise, sd**2 + widening)
+        (sd, means, sds, outliers), widening = self._distribution(given), np.broadcast_to(widening, noise.shape)
+        result = log_normal(noise, sd**2 + widening)
         mixed = np.flatnonzero(given.parameters[:, _GRIDS.start])
         sd, means, sds = sd[mixed], means[mixed].T[..., None], sds[mixed].T[..., None]
-        bells = log_bell(noise[mixed] - sd * means, (sd * sds) ** 2 + widening[mixed])
-        largest = bells.max(axis=0)
-        result[mixed] = largest + np.log(np.tensordot(mixture.SHARES, np.exp(bells - largest), 1))
+        components = log_normal(noise[mixed] - sd * means, (sd * sds) ** 2 + widening[mixed])
+        largest = components.max(axis=0)
+        result[mixed] = largest + np.log(np.tensordot(mixture.SHARES, np.exp(components - largest), 1))
         mixed = np.flatnonzero(outliers)
-        wide = np.log(outliers[mixed]) + log_bell(noise[mixed], self.arguments[0] ** 2 + widening[mixed])
+        wide = np.log(outliers[mixed]) + log_normal(noise[mixed], self.arguments[0] ** 2 + widening[mixed])
         result[mixed] = np.logaddexp(result[mixed] + np.log1p(-outliers[mixed]), wide)
         return result
 
     def noise(self, given: Given, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-        sd, means, sds, outliers = self._law(given)
+        sd, means, sds, outliers = self._distribution(given)
         component = np.searchsorted(mixture.SHARES.cumsum()[:-1], rng.random(shape))
         normal = rng.standard_normal(shape)
         usual = sd * (np.take_along_axis(means, component, 1) + np.take_along_axis(sds, component, 1) * normal)

@@ -1,7 +1,7 @@
 """Unordered classes, under the softmax link. The predictor has the log odds of each class against the first.
 
-The core's channels are orthonormal contrasts of the classes, so the prior treats all classes alike. They are the one
-argument, turned so that classes that are hard to tell apart differ in few channels, which lets the others move.
+The core's outputs are orthonormal contrasts of the classes, so the prior treats all classes alike. They are the one
+argument, turned so that classes that are hard to tell apart differ in few outputs, which lets the others move.
 """
 
 from typing import Any

@@ -10,7 +10,7 @@ from .continuous import Continuous
 
 class Pinball(Continuous):
     name = mean = "quantile"
-    is_chosen_by_name = has_noise_law = False
+    is_chosen_by_name = has_noise_model = False
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from .._base.messages import Message, Term
-from .._base.storage import FORMAT_VERSION, find_class, up_to_date
 from .._contract.family import Family
 from .._contract.inputs import Specification
 from .._contract.posterior import Posterior
 from .._data import Dataset, Rows
+from .._storage.archive import FORMAT_VERSION, find_class, up_to_date
 from .scale import POPULATION, Axis, Scale
 
 MAX_DRAWS = 4_000_000  # in all chains together

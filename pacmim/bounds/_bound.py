@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from .._base.arguments import between, whole
-from .._base.pickles import public
+from .._storage.pickles import public
 
 # Within these, every count and power in the calculators fits a float.
 _MOST = {"p": 10**12, "size": 4096, "dim": 32, "degree": 100, "level": 20, "shifts": 100, "wavelet": 20}

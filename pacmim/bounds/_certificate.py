@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, rel_entr
 
-from .._base.pickles import public
 from .._data import Dataset, Rows
-from .._data.new_rows import read_side
-from .._data.tables import as_column, as_frame, is_table, require_aligned, row_labels
+from .._data.read.new_rows import read_side
+from .._data.read.tables import as_column, as_frame, is_table, require_aligned, row_labels
 from .._data.variables import read_like
+from .._storage.pickles import public
 from ._bound import Bound, require_fraction, require_positive
 from ._randomized import RandomizedPredictor
 

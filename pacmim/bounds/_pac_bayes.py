@@ -16,7 +16,7 @@ from scipy.special import ndtr
 
 from .._contract.posterior import Posterior
 from .._data import Dataset
-from .._data.checks import check_dataset
+from .._data.read.checks import check_dataset
 from ._certificate import INDEPENDENT, Certificate, check_request, constant_risk, invert_kl
 from ._randomized import RandomizedPredictor, features
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base.pickles import public
 from .._core.published.harmonics import hermite_table
+from .._storage.pickles import public
 from ._bound import counted, require_at_least, require_positive
 
 REACH = 16  # the Gaussian density is below 1e-55 beyond it

@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from .._base.arguments import seed_of
-from .._base.pickles import public
-from .._base.storage import Stored, find_class
 from .._contract.posterior import Posterior
 from .._data import Dataset, Rows
+from .._storage.archive import Stored, find_class
+from .._storage.pickles import public
 
 _BLOCK_ROWS = 10_000
 

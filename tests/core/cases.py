@@ -20,18 +20,18 @@ class Case:
     family: Family  # in the core's units
     prior: Callable  # (rng, whether there is a level) -> the parameters
     weight: np.ndarray | None = None  # if the toy's will not do
-    channels: int = 1
+    outputs: int = 1
 
     def problem(self, **options):
         """Where the sampler approximates, the signal is weaker, so that it can."""
         is_approximate = self.family.core().is_approximate
-        problem = toy.problem(channels=self.channels, strength=0.4 if is_approximate else 1, **options)
+        problem = toy.problem(outputs=self.outputs, strength=0.4 if is_approximate else 1, **options)
         if is_approximate:  # these read y when they are bound, some as an index; 1 is a class, a count and a time
             problem = toy.with_response(problem, y=ONES.copy())
-        if self.channels > 1 and self.family.is_continuous:
-            fixed = np.vstack([problem.columns.fixed, np.zeros((self.channels - 1, 14))])
+        if self.outputs > 1 and self.family.is_continuous:
+            fixed = np.vstack([problem.columns.fixed, np.zeros((self.outputs - 1, 14))])
             problem = replace(problem, columns=replace(problem.columns, fixed=fixed))
-            problem = toy.with_response(problem, y=np.zeros((self.channels, 14)))
+            problem = toy.with_response(problem, y=np.zeros((self.outputs, 14)))
         return problem if self.weight is None else toy.with_response(problem, weight=self.weight)
 
     def seen(self, problem, draw, fitted):
@@ -49,18 +49,25 @@ class Case:
     def advice(self, problem, draw, y):
         """Rough curvatures. They may depend on the response, but not on the model."""
         weight = problem.response.weight
-        if self.channels > 1:
+        if self.outputs > 1:
             return np.append(1, weight[:, None, None] * np.array([[0.3, 0.05], [0.05, 0.25]]))
         given = Given(np.full(draw.family.shape, 4), weight, None)
         return np.append(1, np.ravel(0.5 * weight + self.family.pin(y, given)[1]))
 
 
 def _learned(rng, has_level):
-    laws = mixture.TAIL_LAW, mixture.SKEW_LAW, mixture.OUTLIER_LAW
+    priors = mixture.TAIL_PROBS, mixture.SKEW_PROBS, mixture.OUTLIER_PROBS
     count, features, slopes = min(rng.geometric(0.7) - 1, 10), np.zeros(10), np.zeros(10)
     features[:count], slopes[:count] = rng.permutation(10)[:count], rng.normal(0, 0.4, count)
     growth = rng.normal(0, [0.5, 0.2]) * has_level
-    return [toy.prior_sd(rng), *(rng.choice(len(law), p=law) for law in laws), count, *features, *slopes, *growth]
+    return [
+        toy.prior_sd(rng),
+        *(rng.choice(len(distribution), p=distribution) for distribution in priors),
+        count,
+        *features,
+        *slopes,
+        *growth,
+    ]
 
 
 def _cuts(rng, _):

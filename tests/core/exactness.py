@@ -18,7 +18,7 @@ _DRAWN = {}
 
 class Replication(NamedTuple):
     draw: Draws
-    fitted: np.ndarray  # channels by rows, without the earlier responses' part
+    fitted: np.ndarray  # outputs by rows, without the earlier responses' part
     observed: np.ndarray  # the response as the user has it
     y: np.ndarray  # and as the core does
     advice: np.ndarray | None

@@ -28,9 +28,9 @@ def basis_values(shape, z):
 
 def index_values(columns, draw):
     ends, values = draw.indices[:, 0].cumsum().astype(int), []
-    for (size, straight, inverse_sd, *_), end in zip(draw.indices, ends, strict=True):
+    for (size, is_transformed, inverse_sd, *_), end in zip(draw.indices, ends, strict=True):
         which, weights = draw.entries[end - int(size) : end].T
-        rows = columns.straight_form[which.astype(int)] if straight else which.astype(int)
+        rows = columns.transformed_form[which.astype(int)] if is_transformed else which.astype(int)
         values.append(inverse_sd * weights @ columns.values[rows])
     return values
 
@@ -49,18 +49,18 @@ def design(columns, draw):
     return np.vstack(blocks)
 
 
-def prior_variances(problem, draw, channel=0):
-    """Of several responses, those from the channel's own on are closed to it."""
-    fixed, later = len(problem.columns.fixed), len(np.atleast_2d(problem.response.y)[channel + 1 :])
-    blocks = [problem.laws.fixed_variance * (np.arange(fixed) < fixed - later)]
+def prior_variances(problem, draw, output=0):
+    """Of several responses, those from the output's own on are closed to it."""
+    fixed, later = len(problem.columns.fixed), len(np.atleast_2d(problem.response.y)[output + 1 :])
+    blocks = [problem.priors.fixed_variance * (np.arange(fixed) < fixed - later)]
     for step, _, shapes in _parts(draw):
-        blocks.append(problem.laws.scales[step] * reduce(np.kron, [shape.basis.variances for shape in shapes[::-1]]))
+        blocks.append(problem.priors.scales[step] * reduce(np.kron, [shape.basis.variances for shape in shapes[::-1]]))
     return np.concatenate(blocks)
 
 
-def groups(problem, draw, channel):
+def groups(problem, draw, output):
     """For each grouping: the covariance that it gives the rows, and its part of their fitted values."""
-    state = draw.groups.reshape(draw.coefficients.shape[1], -1)[channel]
+    state = draw.groups.reshape(draw.coefficients.shape[1], -1)[output]
     for codes, terms in problem.response.groupings:
         k = terms.shape[1]
         sds, partials, effects, state = np.split(state, np.cumsum([k, k * (k - 1) // 2, k * (codes.max() + 1)]))
@@ -76,12 +76,12 @@ def groups(problem, draw, channel):
 
 
 def fitted(problem, draw):
-    """Channels by rows."""
-    channels = draw.coefficients.shape[1]
+    """Outputs by rows."""
+    outputs = draw.coefficients.shape[1]
     result = draw.coefficients.T @ design(problem.columns, draw) + problem.response.offset
-    result += draw.background.reshape(channels, -1) @ problem.columns.background
-    for channel in range(channels):
-        result[channel] += sum(part for _, part in groups(problem, draw, channel))
+    result += draw.background.reshape(outputs, -1) @ problem.columns.background
+    for output in range(outputs):
+        result[output] += sum(part for _, part in groups(problem, draw, output))
     return result
 
 

@@ -12,9 +12,9 @@ from core.cases import CASES
 from core.test_moves import MOVES
 from pacmim._core.families import mixture, polya_gamma
 from pacmim._core.families.learned import Learned
-from pacmim._core.moves.glide import Glide
-from pacmim._core.moves.nudge import Nudge
-from pacmim._core.moves.view import View
+from pacmim._core.moves.crank_nicolson import CrankNicolson
+from pacmim._core.moves.hamiltonian import Hamiltonian
+from pacmim._core.moves.transform import Transform
 
 SMOOTH = [name for name, case in CASES.items() if case.family.core().is_approximate]
 
@@ -38,7 +38,7 @@ def parameter_statistics(draws):
 
 
 def largest_change(space, replications, sweeps=5):
-    return exactness.largest_change(space, [View()], replications, parameter_statistics, sweeps=sweeps)
+    return exactness.largest_change(space, [Transform()], replications, parameter_statistics, sweeps=sweeps)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -88,9 +88,9 @@ def test_a_poor_proposal_is_made_good_by_its_metropolis_ratio_alone(name, plante
 
 @pytest.mark.parametrize("planted", [1, 0, 2])
 @pytest.mark.parametrize("name", ["smooth binomial", "multinomial", "cox"])
-def test_nudges_leave_the_posterior_invariant(name, planted):
-    """The rest of the sweep is made too timid to mend a wrong nudge."""
-    (problem, replications), move = setting(name, True, True), Nudge(14)
+def test_crank_nicolson_steps_leave_the_posterior_invariant(name, planted):
+    """The rest of the sweep is made too timid to mend a wrong crank_nicolson."""
+    (problem, replications), move = setting(name, True, True), CrankNicolson(14)
     replications = [each._replace(advice=np.append(100, each.advice[1:])) for each in replications]
     move.rate, move.target_power = 40, planted
     change = exactness.largest_change(workspace(name, problem), [move], replications)
@@ -98,11 +98,11 @@ def test_nudges_leave_the_posterior_invariant(name, planted):
 
 
 @pytest.mark.parametrize(("target", "proposal"), [(1, 1), (0, 1), (2, 1), (1, 0)])
-def test_glides_leave_the_posterior_invariant(target, proposal):
+def test_hamiltonian_steps_leave_the_posterior_invariant(target, proposal):
     """The strides are long, so that the Metropolis test has errors to mend."""
     problem, replications = setting("multinomial", True, True)
     replications = [each._replace(advice=np.append(100, each.advice[1:])) for each in replications]
-    move = Glide(np.ones((2, len(problem.columns.background))), 0.9, 14)
+    move = Hamiltonian(np.ones((2, len(problem.columns.background))), 0.9, 14)
     move.rate, move.target_power, move.proposal_power = 10, target, proposal
     change = exactness.largest_change(workspace("multinomial", problem), [move], replications)
     assert change[0] < exactness.PASSES if target == proposal else change[0] > exactness.FAILS, change
@@ -119,7 +119,7 @@ def test_wrong_weights_are_caught(name):
 def test_a_wrong_prior_in_the_backgrounds_own_steps_is_caught(planted):
     problem, replications = setting("gaussian", True, True)
     space = workspace("gaussian", problem)
-    space.evidence.channels[0].background.prior_power = planted
+    space.evidence.outputs[0].background.prior_power = planted
     assert exactness.largest_change(space, [], replications)[0] > exactness.FAILS
 
 
@@ -162,7 +162,7 @@ def test_compiled_likelihood_matches_the_density_that_results_use(name, copies):
     np.testing.assert_allclose(differences, 0, atol=1e-7)
 
 
-@pytest.mark.parametrize("name", [name for name in SMOOTH if CASES[name].channels == 1])
+@pytest.mark.parametrize("name", [name for name in SMOOTH if CASES[name].outputs == 1])
 def test_curvatures_are_the_densitys(name):
     (problem, [each, *_]), case = setting(name), CASES[name]
     space = workspace(name, problem)

@@ -18,7 +18,7 @@ from pacmim._core.search.editor import Editor
 from pacmim._core.search.laplace import draws_around_mode
 from pacmim._core.search.refine import Refiner
 from pacmim._core.search.scan import column_scores
-from pacmim._core.tape import Tape
+from pacmim._core.trace import Trace
 
 Z = np.append(np.random.default_rng(0).normal(0, 1.5, 200), [-40, 0, 25])
 SHAPES = pytest.mark.parametrize("shape", catalogue(), ids=lambda shape: f"{shape.series}{shape.basis.terms}")
@@ -50,22 +50,22 @@ def test_wavelet_tables_are_orthonormal_with_vanishing_moments(order):
 
 
 @pytest.mark.parametrize(
-    ("n", "groups", "channels"), [(14, False, 1), (301, False, 1), (301, "slopes", 1), (301, "slopes", 2)]
+    ("n", "groups", "outputs"), [(14, False, 1), (301, False, 1), (301, "slopes", 1), (301, "slopes", 2)]
 )
 @pytest.mark.parametrize("background", [False, True])
-def test_incremental_evidence_and_predictions(n, groups, channels, background):
-    problem = toy.problem(n, groups, background, channels=channels)
+def test_incremental_evidence_and_predictions(n, groups, outputs, background):
+    problem = toy.problem(n, groups, background, outputs=outputs)
     x, y = problem.columns.values, problem.response.y
-    y = np.array([y + x[0] * x[3] + np.sin(2 * x[5]), y[::-1] + x[0] ** 2])[:channels]
+    y = np.array([y + x[0] * x[3] + np.sin(2 * x[5]), y[::-1] + x[0] ** 2])[:outputs]
     problem = replace(problem, columns=replace(problem.columns, fixed=np.vstack([problem.columns.fixed, y[:-1]])))
     problem = toy.with_response(problem, y=y)
-    space, moves = toy.workspace(problem, Gaussian(None, channels)), [make() for make in MOVES.values()]
-    space.restore(toy.as_draw(problem, [], [], [1] * channels))
+    space, moves = toy.workspace(problem, Gaussian(None, outputs)), [make() for make in MOVES.values()]
+    space.restore(toy.as_draw(problem, [], [], [1] * outputs))
     dims, without_groups = set(), toy.with_response(problem, groupings=())
     for _ in range(60):
         draw = sweep.run(space, moves, 1, 1)
-        fitted = predict.predictor(Tape.of(draw), problem.columns, np.array([0]))[0] + problem.response.offset
-        fitted += draw.background.reshape(channels, -1) @ problem.columns.background
+        fitted = predict.predictor(Trace.of(draw), problem.columns, np.array([0]))[0] + problem.response.offset
+        fitted += draw.background.reshape(outputs, -1) @ problem.columns.background
         np.testing.assert_allclose(fitted, slow.fitted(without_groups, draw), atol=1e-9)
         np.testing.assert_allclose([rows.fitted_array for rows in space.rows], slow.fitted(problem, draw), atol=1e-9)
         assert draw.scalar("log_evidence")[0] == pytest.approx(slow.log_evidence(problem, draw, draw.family[0]))
@@ -85,7 +85,7 @@ def editor_at(problem, indices, parts, sd):
 @pytest.mark.parametrize("terms", [5, 128])  # the larger goes through BLAS
 def test_a_changed_part_gets_its_most_probable_scale(terms):
     problem, shape = toy.problem(300), toy.shape("fourier", terms)
-    problem = replace(problem, laws=replace(problem.laws, shape_law=np.ones(problem.laws.shape_law.shape)))
+    problem = replace(problem, priors=replace(problem.priors, shape_probs=np.ones(problem.priors.shape_probs.shape)))
     problem = toy.with_response(problem, y=problem.response.y + np.sin(3 * problem.columns.values[0]))
     indices = [([0], [1], False), ([2, 3, 4], [1, 2, 3], True)]
     others = [((1,), (CUBIC,), 3), ((0, 1), (COSINES, CUBIC), 7)]
@@ -94,8 +94,8 @@ def test_a_changed_part_gets_its_most_probable_scale(terms):
     editor.set_part((0,), (shape,))
     gain = editor.weigh_edits() - editor.score
     models = [toy.as_draw(problem, indices, [((0,), (shape,), step), *others], [1]) for step in range(20)]
-    scores = [slow.log_evidence(problem, model, [1]) for model in models] + np.log(problem.laws.scale_law)
-    before = slow.log_evidence(problem, editor.draw(), [1]) + np.log(problem.laws.scale_law[0])
+    scores = [slow.log_evidence(problem, model, [1]) for model in models] + np.log(problem.priors.scale_probs)
+    before = slow.log_evidence(problem, editor.draw(), [1]) + np.log(problem.priors.scale_probs[0])
     assert gain == pytest.approx(scores.max() - before)
 
 
@@ -105,7 +105,7 @@ def curved(request):
     problem = toy.problem(400, background=request.param)
     z = 0.8 * problem.columns.values[0] + 0.6 * problem.columns.values[2]
     problem = toy.with_response(problem, y=np.tanh(z) + problem.response.offset[0] + 0.05 * problem.response.y)
-    problem = replace(problem, laws=replace(problem.laws, shape_law=np.ones(problem.laws.shape_law.shape)))
+    problem = replace(problem, priors=replace(problem.priors, shape_probs=np.ones(problem.priors.shape_probs.shape)))
 
     def model(angle):
         return [([0, 2], [np.cos(angle), np.sin(angle)], False)], [((0,), (COSINES,), 12)]
@@ -129,7 +129,7 @@ def test_gauss_newton_finds_the_slow_evidence_s_mode_and_curvature(curved):
 
 
 def test_the_linearised_odds_are_the_true_ones_where_the_model_is_nearly_linear(curved):
-    """Any error in the switchboard or the tangent would show as rejections."""
+    """Any error in the support_odds or the tangent would show as rejections."""
     problem, model, _ = curved
     noisier = editor_at(problem, *model(0.64), 0.3).space
     noisier.restore(Editor(noisier).draw())
@@ -165,8 +165,8 @@ def test_links_are_bounded_far_from_the_data():
     parts = [((0,), (CUBIC,), 19), ((1,), (LINE,), 19), ((0, 1), (LINE, LINE), 19)]
     x = problem.columns.values
     problem = toy.with_response(problem, y=x[0] ** 3 + x[0] * x[1] + x[1])
-    tape = Tape.of(editor_at(problem, [([0], [1], False), ([1], [1], False)], parts, 0.1).draw())
+    trace = Trace.of(editor_at(problem, [([0], [1], False), ([1], [1], False)], parts, 0.1).draw())
     far = np.array([[1e3, 1e9, -1e9], [1e3, 1e9, 1e9]])
-    [link] = predict.link(tape, 0, Columns(far, np.arange(2), np.empty((2, 0)), far[:0]))
+    [link] = predict.link(trace, 0, Columns(far, np.arange(2), np.empty((2, 0)), far[:0]))
     assert link[0] == link[1]
     assert np.abs(link).max() < 2 * np.ptp(problem.response.y)

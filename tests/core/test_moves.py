@@ -8,18 +8,18 @@ from core.cases import CASES
 from pacmim._core.draws import Draws
 from pacmim._core.families.gaussian import Gaussian
 from pacmim._core.moves.birth import Birth
-from pacmim._core.moves.fill import Fill
+from pacmim._core.moves.full_support import FullSupport
 from pacmim._core.moves.interaction import Interaction
 from pacmim._core.moves.split import Split
 from pacmim._core.moves.swap import Swap
+from pacmim._core.moves.transform import Transform
 from pacmim._core.moves.turn import Turn
-from pacmim._core.moves.view import View
 from pacmim._core.moves.weights import Weights
 
 PROBLEM = toy.problem()
-LAWS, OPENNESS = PROBLEM.laws, np.array([0.9, 0.2, 0.5, 0.35])
+PRIORS, OPENNESS = PROBLEM.priors, np.array([0.9, 0.2, 0.5, 0.35])
 KNOWN = Draws.join([toy.prior_draw(PROBLEM, [1], np.random.default_rng(seed)) for seed in range(12)])
-SMALL_SHAPES = np.where(LAWS.shape_law[1] > 0, 0.5, 0)
+SMALL_SHAPES = np.where(PRIORS.shape_probs[1] > 0, 0.5, 0)
 
 MOVES = {
     "all weights": lambda: Weights(True, 1, OPENNESS),
@@ -27,18 +27,18 @@ MOVES = {
     "weights": lambda: Weights(False),
     "half step": lambda: Weights(False, 0.7),
     "held weights": lambda: Weights(True, 0.5),
-    "fill": Fill,
+    "full support": FullSupport,
     "turn": Turn,
     "swap": lambda: Swap(PROBLEM.columns.values[:5] / 14**0.5),
-    "view": View,
-    "birth": lambda: Birth(0.3, OPENNESS / OPENNESS.sum(), LAWS, KNOWN.indices, KNOWN.entries),
+    "transform": Transform,
+    "birth": lambda: Birth(0.3, OPENNESS / OPENNESS.sum(), PRIORS, KNOWN.indices, KNOWN.entries),
     "split": Split,
     "pair": lambda: Interaction(2, 0.3, SMALL_SHAPES),
     "triple": lambda: Interaction(3, 0.3, SMALL_SHAPES),
-    "shape": lambda: toy.shape_move(LAWS),
+    "shape": lambda: toy.shape_move(PRIORS),
 }
-RATES = {"view": 9.5, "swap": 30, "split": 40, "triple": 40, "shape": 30}
-SYMMETRIC = ("turn", "view")  # these have no proposal ratio to break
+RATES = {"transform": 9.5, "swap": 30, "split": 40, "triple": 40, "shape": 30}
+SYMMETRIC = ("turn", "transform")  # these have no proposal ratio to break
 PLANTED = {
     "no proposal ratio": {"proposal_power": 0},
     "the posterior squared": {"target_power": 2},

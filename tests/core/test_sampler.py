@@ -14,7 +14,7 @@ from pacmim._core.draws import Draws
 from pacmim._core.families.gaussian import Gaussian
 from pacmim._core.moves.birth import Birth
 from pacmim._core.moves.swap import Swap
-from pacmim._engine.target import laws
+from pacmim._model import priors
 from pacmim._results.mixing import mcse
 
 
@@ -34,7 +34,7 @@ def test_without_the_likelihood_the_default_prior_comes_back():
     checks += [(sizes == s, chance) for s, chance in enumerate([1 / 2, 1 / 6, 1 / 12, 1 / 4], 1)]
     shapes = draws.parts[first_part[dim == 1], 5].astype(int)
     kinds = np.array([shape.kind for shape in toy.catalogue()])
-    checks += [(kinds[shapes] == kind, laws.shape_law("auto")[0, kinds == kind].sum()) for kind in set(kinds)]
+    checks += [(kinds[shapes] == kind, priors.shape_probs("auto")[0, kinds == kind].sum()) for kind in set(kinds)]
     checks += [(draws.scalar("parts")[dim == 2] == 3, 1 / 2), (draws.scalar("parts")[dim == 3] - 3, 3 / 3 + 1 / 9)]
     holds_first = [0 in columns for columns in np.split(draws.entries[:, 0], draws.starts[1:-1, 1])]
     checks += [(holds_first, result.inclusion_table().prior.iloc[0])]
@@ -46,18 +46,20 @@ def test_model_frequencies_match_quadrature():
     line, cosine = toy.shape("linear", 1), toy.shape("fourier", 2)
     shape_chances, supports = {line: 0.7, cosine: 0.3}, np.array([[-np.inf, np.log(0.3), np.log(0.4)]])
     small = replace(
-        PROBLEM.laws,
+        PROBLEM.priors,
         block_start=np.arange(3),
         allowed=np.ones((1, 2), bool),
         log_support=supports,
         max_dim=2,
         log_dim=np.log([0.2, 0.3, 0.5]),
-        can_straighten=False,
-        shape_law=np.array([toy.law_on(each, len(toy.catalogue())) for each in (shape_chances, shape_chances)]),
+        can_transform=False,
+        shape_probs=np.array(
+            [toy.distribution_on(each, len(toy.catalogue())) for each in (shape_chances, shape_chances)]
+        ),
         scales=np.full(20, 0.6),
     )
     x = PROBLEM.columns.values
-    problem = toy.with_response(replace(PROBLEM, laws=small), y=PROBLEM.response.y + 0.25 * x[0] * x[1] + 0.3 * x[1])
+    problem = toy.with_response(replace(PROBLEM, priors=small), y=PROBLEM.response.y + 0.25 * x[0] * x[1] + 0.3 * x[1])
     angles = np.pi * (np.arange(20) + 0.5) / 20  # half the circle is enough: these shapes are even or odd
     rows = [([0], [1], 0.3), ([1], [1], 0.3)] + [([0, 1], [np.cos(a), np.sin(a)], 0.4 / 20) for a in angles]
     exact = {}

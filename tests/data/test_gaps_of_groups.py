@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pacmim import MultiIndex
-from pacmim._base.storage import dumps, loads
 from pacmim._data import from_formula
+from pacmim._storage.archive import dumps, loads
 
 pytestmark = pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")
 

@@ -1,4 +1,4 @@
-"""The ways in which gaps are filled, against laws that are known."""
+"""The ways in which gaps are filled, against priors that are known."""
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ def gaussian():
     return full, from_formula("y ~ x + z", full.assign(x=full.x.mask(absent)), missing="impute")
 
 
-def test_weighted_ways_follow_the_law_given_the_covariates(gaussian):
+def test_weighted_ways_follow_the_distribution_given_the_covariates(gaussian):
     full, data = gaussian
     ways = data.observations().completions
     z, weights = full.z.to_numpy()[ways.rows], softmax(ways.log_weight, axis=0)

@@ -10,7 +10,8 @@ from pandas.testing import assert_frame_equal
 
 import pacmim
 from pacmim import MultiIndex
-from pacmim._data import from_formula, widths
+from pacmim._data import from_formula
+from pacmim._data.formula import widths
 
 pytestmark = pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")
 

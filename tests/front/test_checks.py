@@ -123,16 +123,16 @@ def test_the_linear_model_has_the_link_and_the_offset(family):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(80, 3)), columns=["x", "z", "o"]).assign(trials=20)
     if family == "binomial":
-        table["y"], law, options = (
+        table["y"], distribution, options = (
             rng.binomial(20, expit(2 * table.x + table.o)) / 20,
             sm.families.Binomial(),
             {"weights": "trials"},
         )
     else:
-        table["y"], law, options = rng.poisson(np.exp(1 + table.x + table.o)), sm.families.Poisson(), {}
+        table["y"], distribution, options = rng.poisson(np.exp(1 + table.x + table.o)), sm.families.Poisson(), {}
     design = sm.add_constant(table[["x", "z"]]).to_numpy()
     left_out = [
-        sm.GLM(table.y.drop(k), np.delete(design, k, 0), law, table.o.drop(k))
+        sm.GLM(table.y.drop(k), np.delete(design, k, 0), distribution, table.o.drop(k))
         .fit()
         .predict(design[[k]], offset=table.o[k])[0]
         for k in table.index

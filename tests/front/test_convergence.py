@@ -16,8 +16,8 @@ from scipy.sparse import csr_array, diags_array
 
 from pacmim import ConvergenceWarning, MultiIndex, MultiIndexResults
 from pacmim._contract.posterior import Shortfall
-from pacmim._engine.sampler import driver
-from pacmim._engine.target.index_posterior import IndexPosterior
+from pacmim._inference.sampler import driver
+from pacmim._model.index_posterior import IndexPosterior
 from pacmim._results import mixing
 from pacmim._results.checks import monitor, psis
 from pacmim._results.checks.monitor import Monitor
@@ -149,8 +149,8 @@ def test_signs_and_order_of_indices_change_nothing(two_indices):
         return [part._replace(members=tuple(swap[k] for k in part.members)) for part in original.parts(draw)]
 
     weights = csr_array(diags_array(signs.ravel()) @ original.weights[rows.ravel()])
-    straightened = original.straightened[rows.ravel()]
-    relabelled = with_posterior(two_indices, weights=weights, straightened=straightened, link=link, parts=parts)
+    transformed = original.transformed[rows.ravel()]
+    relabelled = with_posterior(two_indices, weights=weights, transformed=transformed, link=link, parts=parts)
     assert str(relabelled.summary()) == str(two_indices.summary())
     for read in (lambda r: r.diagnostics, lambda r: r.conf_int(), lambda r: r.link_curve(2)):
         assert_frame_equal(read(relabelled), read(two_indices))

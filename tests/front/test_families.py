@@ -184,7 +184,7 @@ def test_the_default_family_learns_a_changing_variance():
     assert res.resid_quantile.groupby(table.x4 > 0).std().between(0.8, 1.2).all()
 
 
-def test_a_quantile_fit_has_no_law_for_new_observations(table):
+def test_a_quantile_fit_has_no_distribution_for_new_observations(table):
     res = MultiIndex.from_formula("y ~ .", table, family=Quantile(0.8)).fit("map", rng=0)
     assert (res.resid < 0).mean() == pytest.approx(0.8, abs=0.06)
     frame = res.get_prediction().summary_frame()

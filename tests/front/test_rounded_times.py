@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from pacmim import MultiIndex
-from pacmim._base.storage import dumps, loads
 from pacmim._results.checks.residuals import kaplan_meier
+from pacmim._storage.archive import dumps, loads
 
 ROWS, VISITS = 1500, np.array([0.25, 0.5, 1, 2, 4, np.inf])
 ROUNDINGS = {

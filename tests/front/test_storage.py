@@ -17,8 +17,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import pacmim
-from pacmim._base.storage import FORMAT_VERSION, dumps, loads
-from pacmim._engine.target.laws import stored_laws
+from pacmim._model.priors import stored_priors
+from pacmim._storage.archive import FORMAT_VERSION, dumps, loads
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 STORED = sorted(path for path in FIXTURES.glob("format*/*") if path.suffix in (".pacmim", ".pickle"))
@@ -51,12 +51,12 @@ def test_stored_fits_open_predict_and_run_on(path):
 )
 def test_format_1_is_extended_under_its_own_prior(name, of_dim, of_scales):
     """It stored no tables. Whoever changes the default prior must keep these for it."""
-    laws = stored_laws(
-        pacmim.load(FIXTURES / "format1" / f"{name}.pacmim").extend(1)._fit.posterior.continuation["laws"]
+    priors = stored_priors(
+        pacmim.load(FIXTURES / "format1" / f"{name}.pacmim").extend(1)._fit.posterior.continuation["priors"]
     )
-    of_shapes = laws.shape_law @ np.arange(laws.shape_law.shape[1])
-    found = laws.log_dim.sum(), laws.scales @ laws.scale_law, laws.log_support[0, 1:].sum(), *of_shapes
-    assert_allclose([*found, laws.fixed_variance], [of_dim, of_scales, -10.9204559, 4.09760727, 1.74431085, 100])
+    of_shapes = priors.shape_probs @ np.arange(priors.shape_probs.shape[1])
+    found = priors.log_dim.sum(), priors.scales @ priors.scale_probs, priors.log_support[0, 1:].sum(), *of_shapes
+    assert_allclose([*found, priors.fixed_variance], [of_dim, of_scales, -10.9204559, 4.09760727, 1.74431085, 100])
 
 
 @pytest.fixture(scope="module")

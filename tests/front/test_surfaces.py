@@ -111,9 +111,9 @@ def test_bayes_factors(sampled):
 
 
 def test_a_spectrum_is_summarised_in_bands():
-    rng, channel = np.random.default_rng(0), np.arange(60)
+    rng, output = np.random.default_rng(0), np.arange(60)
     X = pd.DataFrame(
-        rng.normal(size=(200, 80)) @ np.exp(-(((np.arange(-10, 70)[:, None] - channel) / 5) ** 2))
+        rng.normal(size=(200, 80)) @ np.exp(-(((np.arange(-10, 70)[:, None] - output) / 5) ** 2))
     ).add_prefix("w")
     y = X.loc[:, "w14":"w16"].mean(axis=1) * 2 - X.loc[:, "w44":"w46"].mean(axis=1) + rng.normal(0, 0.3, 200)
     table = quick_fit(MultiIndex(y, X, background=False)).summary().tables[0]

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from pacmim import MultiIndex, SteffenPrior
-from pacmim._base.storage import dumps, loads
+from pacmim._storage.archive import dumps, loads
 
 N = 600
 RESPONSES = {

@@ -14,7 +14,7 @@ from numpy.testing import assert_array_equal
 from scipy import special
 
 import pacmim
-from pacmim._engine.sampler.checkpoint import _checksum
+from pacmim._inference.sampler.checkpoint import _checksum
 
 pytestmark = pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")
 KNOTS, SCORES = [1.5, 2.0], {"a": 0, "b": 2, "women's": 5}

@@ -27,7 +27,7 @@ def test_every_clear_effect_is_shown_and_watched():
 
 
 @pytest.fixture(scope="module")
-def tangled():
+def overlapping():
     """Correlated columns, whose effects the index and the background share."""
     table, _ = diffuse_table(300)
     mixed = table.filter(like="x").iloc[:, :6]
@@ -37,16 +37,16 @@ def tangled():
     return table, res
 
 
-def test_a_clear_effect_is_shown_whatever_its_inclusion(tangled, monkeypatch):
-    _, res = tangled
+def test_a_clear_effect_is_shown_whatever_its_inclusion(overlapping, monkeypatch):
+    _, res = overlapping
     monkeypatch.setattr(res._fit.posterior, "need", np.full(6, 0.01))
     clear = res.effects().query("lower > 0 or upper < 0").variable
     assert len(clear) and set(res.summary().tables[0].term) == set(clear)
 
 
-def test_the_summary_has_the_posterior_of_the_dimension_or_says_that_it_is_held(sampled, tangled):
+def test_the_summary_has_the_posterior_of_the_dimension_or_says_that_it_is_held(sampled, overlapping):
     assert f"P(1) {sampled.dim_probs[1]:.2f}" in str(sampled.summary())
-    assert "held at what a search found" in str(tangled[1].summary())
+    assert "held at what a search found" in str(overlapping[1].summary())
 
 
 @pytest.mark.parametrize("steepness", [1, 3])
@@ -62,8 +62,8 @@ def test_the_link_follows_the_whole_predictor(steepness, monkeypatch):
     assert_allclose(np.polyfit(along, res.partial_residuals().residual, 1), [1, 0], atol=0.05)
 
 
-def test_no_other_weights_describe_the_predictions_better(tangled):
-    table, res = tangled
+def test_no_other_weights_describe_the_predictions_better(overlapping):
+    table, res = overlapping
     index, fitted = res.transform().to_numpy(), res.fittedvalues.to_numpy()
 
     def left(Z):
@@ -96,15 +96,15 @@ def test_linear_covariates_are_no_part_of_a_direction():
 
 
 @pytest.mark.parametrize("side", [1, -1])
-@pytest.mark.parametrize("is_straight", [True, False])
-def test_a_skewed_column_counts_by_its_effect(side, is_straight):
+@pytest.mark.parametrize("is_transformed", [True, False])
+def test_a_skewed_column_counts_by_its_effect(side, is_transformed):
     rng, table = normal(500, ["a", "b"])
     table["s"] = side * np.exp(1.5 * table.b)
-    part = table.s / table.s.std() if is_straight else side * table.b
+    part = table.s / table.s.std() if is_transformed else side * table.b
     table["y"] = table.a + 0.4 * part + 0.05 * rng.normal(size=500)
     res = MultiIndex.from_formula("y ~ a + s", table).fit("map", rng=0)
     assert_allclose(res.principal_directions(1).estimate, np.array([1, 0.4]) / np.hypot(1, 0.4), atol=0.06)
-    assert ("These read on a log scale: s" in str(res.summary())) != is_straight
+    assert ("These read on a log scale: s" in str(res.summary())) != is_transformed
 
 
 def test_a_weight_without_variance_has_no_test():

@@ -11,7 +11,7 @@ from scipy.stats import beta
 
 import pacmim
 from pacmim import bounds
-from pacmim._hermite.passes import Coordinates
+from pacmim._papers.hermite.passes import Coordinates
 
 
 def test_remark_2_can_leave_the_range_of_lemma_6():

@@ -9,7 +9,7 @@ from scipy.special import eval_hermitenorm
 import pacmim
 from pacmim import HermiteIndex
 from pacmim._core.published.harmonics import harmonic_sums, hermite_design
-from pacmim._hermite.polynomial import Polynomial, powers
+from pacmim._papers.hermite.polynomial import Polynomial, powers
 from pacmim.datasets import subspace_distance
 
 pytestmark = pytest.mark.filterwarnings("error")

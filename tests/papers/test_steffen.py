@@ -7,7 +7,7 @@ from papers import steffen_twin as twin
 import pacmim
 from pacmim import MultiIndex, SteffenPrior, bounds, datasets
 from pacmim._core.bases.daubechies import STEPS_PER_UNIT, daubechies
-from pacmim._steffen.tables import PriorTables, make_links
+from pacmim._papers.steffen.tables import PriorTables, make_links
 
 pytestmark = pytest.mark.filterwarnings("ignore::pacmim.ConvergenceWarning")
 LINKS = ["wavelet", "fourier", "pursuit"]

@@ -14,8 +14,8 @@ from papers import steffen_twin as twin
 import pacmim
 from pacmim._core.published import ball, pursuit
 from pacmim._core.published.point import Target
+from pacmim._papers.steffen.tables import PriorTables, make_links
 from pacmim._results.mixing import mcse
-from pacmim._steffen.tables import PriorTables, make_links
 
 N, P, LAM, REPLICATES = 7, 3, 3.0, 2500
 X = np.random.default_rng(0).uniform(-1, 1, (N, P)) * [1, 0.8, 0.5]

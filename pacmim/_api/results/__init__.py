@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ..._base.arguments import between, shows_progress, whole, workers
 from ..._base.messages import Message, Term
-from ..._base.pickles import public
-from ..._base.storage import Stored
-from ..._base.summary import Summary
 from ..._contract.inputs import Schedule
 from ..._results import report
 from ..._results.calibration import calibrated
 from ..._results.checks.concerns import warn_of_concerns
 from ..._results.fit import MAX_DRAWS, Fit
+from ..._storage.archive import Stored
+from ..._storage.pickles import public
+from ..._summary import Summary
 from ..estimators import estimator
 from .parameters import Parameters
 from .plots import Plots

@@ -218,9 +218,9 @@ class Plots(Checks, Questions, Structure):
             return checks.calibration(ax, residuals.calibration(fit))
         if family.is_censored:
             return checks.survival(ax, residuals.survival_by_risk(fit), np.asarray(self.resid_quantile))
-        resid = np.asarray(self.resid_quantile if family.has_noise_law else self.resid)
+        resid = np.asarray(self.resid_quantile if family.has_noise_model else self.resid)
         shares = residuals.calibration(fit) if family.is_probability else None
-        return checks.residuals(ax, pd.DataFrame(self.fittedvalues), resid, family.has_noise_law, shares)
+        return checks.residuals(ax, pd.DataFrame(self.fittedvalues), resid, family.has_noise_model, shares)
 
     def plot_trace(self, *, ax: Any = None) -> "Figure":
         """Draw each chain's log risk, model size and number of indices from `trace`.

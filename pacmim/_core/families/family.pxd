@@ -2,20 +2,20 @@ from ..model.design cimport Design
 from ..numerics.memory cimport Owner
 from ..numerics.rng cimport Rng
 from ..model.rows cimport Rows
-from ..sizes cimport MAX_CHANNELS, MAX_NOISE
+from ..sizes cimport MAX_OUTPUTS, MAX_NOISE
 
 
 cdef class Family(Owner):
     cdef readonly object parameters
     cdef double* value  # the same, for compiled code
     cdef int width
-    cdef readonly bint has_free_scale  # parameter c is the square root of channel c's variance
+    cdef readonly bint has_free_scale  # parameter c is the square root of output c's variance
     cdef readonly bint is_approximate  # the working regression only proposes, and `accepts_fit` decides
     cdef public double shape, rate  # of that variance's inverse gamma prior
     cdef public double proposal_power  # 1; the tests plant errors here
-    cdef Rows rows  # the first channel's
-    cdef int channels
-    cdef void* channel[MAX_CHANNELS]
+    cdef Rows rows  # the first output's
+    cdef int outputs
+    cdef void* output[MAX_OUTPUTS]
     cdef Design design
     cdef Rng rng
     cdef bint climbs  # in the search: take improvements only, and the expected working regression

@@ -13,11 +13,11 @@ cdef class Family(Owner):
         self.value, self.width = <double*> self.hold(self.parameters, float), len(parameters)
         self.proposal_power = 1
 
-    def bind(self, list channels, Design design, Rng rng):
-        self.rows, self.channels, self.design, self.rng = channels[0], len(channels), design, rng
-        self.held.append(channels)
-        for c, rows in enumerate(channels):
-            self.channel[c] = <void*> rows
+    def bind(self, list outputs, Design design, Rng rng):
+        self.rows, self.outputs, self.design, self.rng = outputs[0], len(outputs), design, rng
+        self.held.append(outputs)
+        for c, rows in enumerate(outputs):
+            self.output[c] = <void*> rows
         if not self.shape:  # nearly 1 / variance, down to a floor that keeps a noise-free fit well conditioned
             self.shape, self.rate = 0.05, 1e-8 * self.rows.count
         self.allocate_rows()
@@ -88,8 +88,8 @@ cdef class Family(Owner):
         cdef double result = 0, residual
         cdef void* rows
         cdef int c
-        for c in range(self.channels):
-            rows = self.channel[c]
+        for c in range(self.outputs):
+            rows = self.output[c]
             residual = (<Rows> rows).target[i] - (<Rows> rows).fitted[i] - 0.5 * change[c]
             result += (<Rows> rows).precision[i] / (<Rows> rows).variance * change[c] * residual
         return result
@@ -105,17 +105,17 @@ cdef class Family(Owner):
         cdef double result = 0
         cdef Py_ssize_t i
         cdef int c
-        for c in range(self.channels):
+        for c in range(self.outputs):
             for i in range(self.rows.n):
-                result += ((<Rows> self.channel[c]).y[i] - (<Rows> self.channel[c]).fitted[i]) ** 2
-        return result / self.channels
+                result += ((<Rows> self.output[c]).y[i] - (<Rows> self.output[c]).fitted[i]) ** 2
+        return result / self.outputs
 
     cdef double log_likelihood_ratio(self) noexcept nogil:
         """Of the family's own likelihood to the working regression's, at the fitted values."""
         cdef double result = self.log_likelihood(self.value)
         cdef int c
-        for c in range(self.channels):
-            result -= (<Rows> self.channel[c]).log_working_density()
+        for c in range(self.outputs):
+            result -= (<Rows> self.output[c]).log_working_density()
         return result
 
     cdef void shift_intercept(self, double shift) noexcept nogil:

@@ -1,4 +1,4 @@
-"""Gaussian noise. The parameters are each channel's standard deviation, which a Gibbs posterior's temperature fixes."""
+"""Gaussian noise. The parameters are each output's standard deviation, which a Gibbs posterior's temperature fixes."""
 
 from libc.math cimport log
 from libc.string cimport memcpy
@@ -8,27 +8,27 @@ from .family cimport Family
 
 
 cdef class Gaussian(Family):
-    def __init__(self, sd=None, int channels=1):
-        super().__init__([sd or 1] * channels, sd is None)
+    def __init__(self, sd=None, int outputs=1):
+        super().__init__([sd or 1] * outputs, sd is None)
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:
         cdef double result = 0
         cdef int c
-        for c in range(self.channels):
-            result -= self.rows.count * log(value[c]) + 0.5 * weighted_squares(<Rows> self.channel[c]) / value[c] ** 2
+        for c in range(self.outputs):
+            result -= self.rows.count * log(value[c]) + 0.5 * weighted_squares(<Rows> self.output[c]) / value[c] ** 2
         return result
 
     cdef void update(self) noexcept nogil:
         cdef int c
-        for c in range(self.channels * self.has_free_scale):
-            self.value[c] = self.draw_sd(weighted_squares(<Rows> self.channel[c]))
+        for c in range(self.outputs * self.has_free_scale):
+            self.value[c] = self.draw_sd(weighted_squares(<Rows> self.output[c]))
 
     cdef void weigh(self) noexcept nogil:
         cdef int c
-        for c in range(self.channels):
-            memcpy((<Rows> self.channel[c]).target, (<Rows> self.channel[c]).y, self.rows.n * sizeof(double))
-            memcpy((<Rows> self.channel[c]).precision, self.rows.weight, self.rows.n * sizeof(double))
-            (<Rows> self.channel[c]).variance = self.value[c] ** 2
+        for c in range(self.outputs):
+            memcpy((<Rows> self.output[c]).target, (<Rows> self.output[c]).y, self.rows.n * sizeof(double))
+            memcpy((<Rows> self.output[c]).precision, self.rows.weight, self.rows.n * sizeof(double))
+            (<Rows> self.output[c]).variance = self.value[c] ** 2
 
     cdef bint is_gaussian(self) noexcept nogil:
         return True

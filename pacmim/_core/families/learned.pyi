@@ -1,8 +1,8 @@
 import numpy as np
 
-from .noise_law import NoiseLaw
+from .noise_model import NoiseModel
 
-class Learned(NoiseLaw):
+class Learned(NoiseModel):
     is_symmetric: bool
     def __init__(self, outlier_sd: float, columns: int, tails: int = ...) -> None: ...
     def start_from(self, scale: float, growth: np.ndarray) -> None: ...

@@ -9,7 +9,7 @@ from . import mixture
 from ..sizes cimport BLOCK
 from ..numerics.vectors cimport clip, dot, product, total
 from .family cimport Family
-from .noise_law cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseLaw
+from .noise_model cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseModel
 from .variance cimport GROWTH, LEVELS, MAX_FEATURES, fill_feature, log_variance_prior
 
 cdef double ADD_SHARE = 0.3, GROWTH_SHARE = 0.35
@@ -19,13 +19,13 @@ cdef double WIDER = 1.2  # than Gaussian noise would make a slope's posterior
 cdef struct Guess:
     double slope, sd, mean
 
-cdef class Learned(NoiseLaw):
+cdef class Learned(NoiseModel):
     cdef public bint is_symmetric  # the search learns the skew last, since an unfinished fit looks like skew
     cdef int features
     cdef int sizes[VARIANCE]
-    cdef const double* log_laws[VARIANCE]
+    cdef const double* log_probs[VARIANCE]
     cdef const double* centres
-    cdef const double* interest  # the law of the feature that is offered
+    cdef const double* interest  # the distribution of the feature that is offered
 
     def __init__(self, double outlier_sd, int columns, int tails=len(mixture.TAILS)):
         """Its variance may change with so many columns, and it has only so many of the lightest tails.
@@ -34,9 +34,9 @@ cdef class Learned(NoiseLaw):
         """
         super().__init__(outlier_sd)
         self.features, self.centres = 2 * columns, <double*> self.hold(mixture.CENTRES, float)
-        outlier_law = mixture.OUTLIER_LAW[:None if tails > 1 else 1]
-        for slot, law in ((TAIL, mixture.TAIL_LAW[:tails]), (SKEW, mixture.SKEW_LAW), (OUTLIER, outlier_law)):
-            self.sizes[slot], self.log_laws[slot] = len(law), <double*> self.hold(np.log(law), float)
+        outlier_probs = mixture.OUTLIER_PROBS[:None if tails > 1 else 1]
+        for slot, probs in ((TAIL, mixture.TAIL_PROBS[:tails]), (SKEW, mixture.SKEW_PROBS), (OUTLIER, outlier_probs)):
+            self.sizes[slot], self.log_probs[slot] = len(probs), <double*> self.hold(np.log(probs), float)
         self.follow(np.ones(self.features))
 
     def advice(self):
@@ -56,7 +56,7 @@ cdef class Learned(NoiseLaw):
         self.interest = <double*> self.hold(0.7 * advice / advice.sum() + 0.3 / max(self.features, 1), float)
 
     def start_from(self, double scale, growth):
-        """Beside a background, from what the pilot has learned."""
+        """Beside a background, from what the first search has learned."""
         self.parameters[SCALE], self.parameters[<int> VARIANCE + GROWTH:] = scale, growth
         if self.rows.is_outlier:
             share = total(self.rows.is_outlier, self.rows.n) / self.rows.n
@@ -78,7 +78,7 @@ cdef class Learned(NoiseLaw):
         cdef double result = Family.log_prior(self, value) + log_variance_prior(value + VARIANCE, self.features)
         cdef int slot
         for slot in range(TAIL, VARIANCE):
-            result += self.log_laws[slot][<int> value[slot]]
+            result += self.log_probs[slot][<int> value[slot]]
         return result + self.log_intercept_prior(self.shift)
 
     cdef bint decide(self, double log_proposal_ratio) noexcept nogil:
@@ -128,7 +128,7 @@ cdef class Learned(NoiseLaw):
     cdef void step_on_grid(self, int slot, double stride) noexcept nogil:
         cdef int distance = 1 + (self.rng.uniform() < 0.3)
         cdef int position = <int> self.value[slot] + (distance if self.rng.uniform() < 0.5 else -distance)
-        # A lighter tail with more skew is nearly the same law, so the two also move together.
+        # A lighter tail with more skew is nearly the same distribution, so the two also move together.
         cdef int skew = <int> self.value[SKEW] + (self.rng.below(5) - 2 if slot == TAIL and not self.climbs else 0)
         if 0 <= position < self.sizes[slot] and 0 <= skew < self.skews:
             self.trial[SKEW], self.trial[slot] = skew, position

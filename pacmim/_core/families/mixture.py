@@ -9,11 +9,15 @@ SKEWS = np.array([-2.6, -2, -1.5, -1, -0.6, -0.3, 0, 0.3, 0.6, 1, 1.5, 2, 2.6])
 OUTLIERS = np.array([0, 0.001, 0.004, 0.012, 0.03, 0.06, 0.1])  # their share of the rows
 
 
-def _law(grid: np.ndarray, at_zero: float) -> np.ndarray:
+def _distribution(grid: np.ndarray, at_zero: float) -> np.ndarray:
     return np.where(grid == 0, at_zero, (1 - at_zero) / (len(grid) - 1))
 
 
-TAIL_LAW, SKEW_LAW, OUTLIER_LAW = _law(TAILS, 0.8), _law(SKEWS, 0.5), _law(OUTLIERS, 0.9)
+TAIL_PROBS, SKEW_PROBS, OUTLIER_PROBS = (
+    _distribution(TAILS, 0.8),
+    _distribution(SKEWS, 0.5),
+    _distribution(OUTLIERS, 0.9),
+)
 
 # By tail, skew and component. Skew moves the wide components one way and the narrow ones the other.
 SDS = np.exp(TAILS[:, None, None] * RUNGS) * np.ones((len(SKEWS), 1))

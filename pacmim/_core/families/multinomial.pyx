@@ -2,22 +2,22 @@
 
 from libc.math cimport INFINITY, exp, log
 
-from ..sizes cimport MAX_CHANNELS
+from ..sizes cimport MAX_OUTPUTS
 from .smooth cimport Smooth
 
 
 cdef class Multinomial(Smooth):
-    cdef const double* contrasts  # classes by channels
+    cdef const double* contrasts  # classes by outputs
 
     def __init__(self, contrasts):
         super().__init__([])
         self.contrasts = <double*> self.hold(contrasts, float)
 
     cdef double row(self, Py_ssize_t i, const double* predictor, double* slope, double* bend) noexcept nogil:
-        cdef double chances[MAX_CHANNELS + 1]
-        cdef double means[MAX_CHANNELS]
+        cdef double chances[MAX_OUTPUTS + 1]
+        cdef double means[MAX_OUTPUTS]
         cdef double weight = self.rows.weight[i], largest = -INFINITY, total = 0, own, share
-        cdef int size = self.channels, y = <int> self.rows.y[i], k, a, b
+        cdef int size = self.outputs, y = <int> self.rows.y[i], k, a, b
         for k in range(size + 1):
             chances[k] = 0
             for a in range(size):

@@ -15,10 +15,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..model.rows cimport Rows
-from ..sizes cimport MAX_CHANNELS
+from ..sizes cimport MAX_OUTPUTS
 
 cdef enum:
-    SQUARE = 400  # MAX_CHANNELS squared
+    SQUARE = 400  # MAX_OUTPUTS squared
 
 cdef double LEAST_CURVATURE = 1e-5  # for each unit of a row's weight
 cdef double MOST_FLOORED = 2000  # in weight. More shares one floor, which would otherwise outweigh rare events.
@@ -35,13 +35,13 @@ cdef class Smooth(Family):
 
     def allocate_rows(self):
         self.floor = LEAST_CURVATURE * min(1, MOST_FLOORED / self.rows.weight_array.sum())
-        self.roots = self.doubles(self.rows.n * self.channels**2)
-        self.seen = <double*> self.hold(np.zeros(2 + self.rows.n * (self.channels**2 + 1)), float)
+        self.roots = self.doubles(self.rows.n * self.outputs**2)
+        self.seen = <double*> self.hold(np.zeros(2 + self.rows.n * (self.outputs**2 + 1)), float)
 
     def advice(self):
         """The inflation, then the curvatures."""
-        cdef double slope[MAX_CHANNELS]
-        bends = np.empty((self.rows.n, self.channels**2))
+        cdef double slope[MAX_OUTPUTS]
+        bends = np.empty((self.rows.n, self.outputs**2))
         cdef double[:, ::1] out = bends
         self.prepare(self.value)
         for i in range(self.rows.n):
@@ -49,12 +49,12 @@ cdef class Smooth(Family):
         return np.append(FIRST_INFLATION, bends)
 
     def follow(self, advice):
-        curvature = advice[1:].reshape(self.rows.n, self.channels, self.channels)
-        curvature = curvature + self.floor * self.rows.weight_array[:, None, None] * np.eye(self.channels)
+        curvature = advice[1:].reshape(self.rows.n, self.outputs, self.outputs)
+        curvature = curvature + self.floor * self.rows.weight_array[:, None, None] * np.eye(self.outputs)
         self.inflation, self.curvature = advice[0], <double*> self.hold(curvature, float)
 
     def experience(self):
-        return np.array(<double[:2 + self.rows.n * (self.channels**2 + 1)]> self.seen)
+        return np.array(<double[:2 + self.rows.n * (self.outputs**2 + 1)]> self.seen)
 
     def revised(self, advice, experience):
         """The log ratio has a variance in proportion to 1 / (c (1 + c)), which gives the inflation that meets the aim.
@@ -79,14 +79,14 @@ cdef class Smooth(Family):
         return 0
 
     cdef double fitted_row(self, Py_ssize_t i, double* slope, double* bend) noexcept nogil:
-        cdef double predictor[MAX_CHANNELS]
+        cdef double predictor[MAX_OUTPUTS]
         cdef int c
-        for c in range(self.channels):
-            predictor[c] = (<Rows> self.channel[c]).fitted[i]
+        for c in range(self.outputs):
+            predictor[c] = (<Rows> self.output[c]).fitted[i]
         return self.row(i, predictor, slope, bend)
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:
-        cdef double slope[MAX_CHANNELS]
+        cdef double slope[MAX_OUTPUTS]
         cdef double bend[SQUARE]
         cdef double result = 0
         cdef Py_ssize_t i
@@ -96,8 +96,8 @@ cdef class Smooth(Family):
         return result
 
     cdef double find_slopes(self, double* slopes) noexcept nogil:
-        """Channels by rows. Returns the log likelihood."""
-        cdef double slope[MAX_CHANNELS]
+        """Outputs by rows. Returns the log likelihood."""
+        cdef double slope[MAX_OUTPUTS]
         cdef double bend[SQUARE]
         cdef double result = 0
         cdef Py_ssize_t i
@@ -105,22 +105,22 @@ cdef class Smooth(Family):
         self.prepare(self.value)
         for i in range(self.rows.n):
             result += self.fitted_row(i, slope, bend)
-            for c in range(self.channels):
+            for c in range(self.outputs):
                 slopes[c * self.rows.n + i] = slope[c]
         return result
 
     cdef double row_gain(self, Py_ssize_t i, const double* change) noexcept nogil:
-        cdef double predictor[MAX_CHANNELS]
-        cdef double slope[MAX_CHANNELS]
+        cdef double predictor[MAX_OUTPUTS]
+        cdef double slope[MAX_OUTPUTS]
         cdef double bend[SQUARE]
         cdef int c
-        for c in range(self.channels):
-            predictor[c] = (<Rows> self.channel[c]).fitted[i] + change[c]
+        for c in range(self.outputs):
+            predictor[c] = (<Rows> self.output[c]).fitted[i] + change[c]
         return self.row(i, predictor, slope, bend) - self.fitted_row(i, slope, bend)
 
     cdef double squared_error(self) noexcept nogil:
         """Of the slopes, which under a canonical link are the residuals."""
-        cdef double slope[MAX_CHANNELS]
+        cdef double slope[MAX_OUTPUTS]
         cdef double bend[SQUARE]
         cdef double result = 0
         cdef Py_ssize_t i
@@ -128,12 +128,12 @@ cdef class Smooth(Family):
         self.prepare(self.value)
         for i in range(self.rows.n):
             self.fitted_row(i, slope, bend)
-            for c in range(self.channels):
+            for c in range(self.outputs):
                 result += (slope[c] / self.rows.weight[i]) ** 2
         return result
 
     cdef void weigh(self) noexcept nogil:
-        cdef double slope[MAX_CHANNELS]
+        cdef double slope[MAX_OUTPUTS]
         cdef double bend[SQUARE]
         cdef double inflation
         cdef Py_ssize_t i
@@ -143,8 +143,8 @@ cdef class Smooth(Family):
             self.take_newton_step()
             return
         inflation = self.inflation * exp(self.rng.uniform() - 0.5) * (TIMID if self.rng.uniform() < TIMID_SHARE else 1)
-        for c in range(self.channels):
-            (<Rows> self.channel[c]).variance = 1 / (1 + inflation)
+        for c in range(self.outputs):
+            (<Rows> self.output[c]).variance = 1 / (1 + inflation)
         self.balance = 0
         for i in range(self.rows.n):
             self.balance += self.fitted_row(i, slope, bend)
@@ -153,7 +153,7 @@ cdef class Smooth(Family):
             self.balance += self.log_target_ratio(i, slope)
 
     cdef bint accepts_fit(self) noexcept nogil:
-        cdef double slope[MAX_CHANNELS]
+        cdef double slope[MAX_OUTPUTS]
         cdef double bend[SQUARE]
         cdef double log_ratio = -self.balance
         cdef Py_ssize_t i
@@ -165,19 +165,19 @@ cdef class Smooth(Family):
         return self.rng.accepts(self.proposal_power * log_ratio)
 
     cdef void note(self, Py_ssize_t i, const double* bend) noexcept nogil:
-        cdef int size = self.channels * self.channels, a
+        cdef int size = self.outputs * self.outputs, a
         cdef double trace = 0
         for a in range(size):
             self.seen[2 + self.rows.n + i * size + a] += bend[a]
-        for a in range(self.channels):
-            trace += bend[a * (self.channels + 1)]
+        for a in range(self.outputs):
+            trace += bend[a * (self.outputs + 1)]
         self.seen[2 + i] += trace * trace
 
     cdef void draw_targets(self, Py_ssize_t i, const double* slope, double inflation) noexcept nogil:
-        cdef int size = self.channels, a, b, c
+        cdef int size = self.outputs, a, b, c
         cdef const double* curvature = self.curvature + i * size * size
         cdef double* root = self.roots + i * size * size
-        cdef double normal[MAX_CHANNELS]
+        cdef double normal[MAX_OUTPUTS]
         cdef double bound, entry, push
         for a in range(size):
             bound, push, normal[a] = 0, slope[a], self.rng.normal()
@@ -189,18 +189,18 @@ cdef class Smooth(Family):
                     entry -= root[a * size + c] * root[b * size + c]
                 root[a * size + b] = entry / root[b * size + b] if b < a else sqrt(entry)
                 push += root[a * size + b] * normal[b]
-            (<Rows> self.channel[a]).precision[i] = bound
-            (<Rows> self.channel[a]).target[i] = (<Rows> self.channel[a]).fitted[i] + push / ((1 + inflation) * bound)
+            (<Rows> self.output[a]).precision[i] = bound
+            (<Rows> self.output[a]).target[i] = (<Rows> self.output[a]).fitted[i] + push / ((1 + inflation) * bound)
 
     cdef double log_target_ratio(self, Py_ssize_t i, const double* slope) noexcept nogil:
         """The density of one row's targets as they are drawn, over that in the working regression."""
-        cdef int size = self.channels, a, b
+        cdef int size = self.outputs, a, b
         cdef const double* root = self.roots + i * size * size
-        cdef double normal[MAX_CHANNELS]
+        cdef double normal[MAX_OUTPUTS]
         cdef double result = 0, residual, push
         for a in range(size):
-            residual = (<Rows> self.channel[a]).target[i] - (<Rows> self.channel[a]).fitted[i]
-            push = residual * (<Rows> self.channel[a]).precision[i] / self.rows.variance
+            residual = (<Rows> self.output[a]).target[i] - (<Rows> self.output[a]).fitted[i]
+            push = residual * (<Rows> self.output[a]).precision[i] / self.rows.variance
             normal[a] = push - slope[a]
             for b in range(a):
                 normal[a] -= root[a * size + b] * normal[b]
@@ -210,10 +210,10 @@ cdef class Smooth(Family):
 
     cdef void take_newton_step(self) noexcept nogil:
         """Where a row is far from its fit, its step grows only as a logarithm. The mode stays where it is."""
-        cdef double slope[MAX_CHANNELS]
+        cdef double slope[MAX_OUTPUTS]
         cdef double bend[SQUARE]
         cdef double precision, step
-        cdef int size = self.channels, a, b
+        cdef int size = self.outputs, a, b
         cdef Py_ssize_t i
         for i in range(self.rows.n):
             self.fitted_row(i, slope, bend)
@@ -225,5 +225,5 @@ cdef class Smooth(Family):
                 if step > 1:
                     step = min(1 + log(step) if step * fabs(slope[a]) > SURPRISE else step, LONGEST_STEP)
                     precision = fabs(slope[a]) / step
-                (<Rows> self.channel[a]).precision[i], (<Rows> self.channel[a]).variance = precision, 1
-                (<Rows> self.channel[a]).target[i] = (<Rows> self.channel[a]).fitted[i] + slope[a] / precision
+                (<Rows> self.output[a]).precision[i], (<Rows> self.output[a]).variance = precision, 1
+                (<Rows> self.output[a]).target[i] = (<Rows> self.output[a]).fitted[i] + slope[a] / precision

@@ -61,7 +61,7 @@ def active_columns(models):
 
 
 def log_sd(models, columns):
-    """Draws by rows, from the straightened columns and then the levels (p + 2, rows)."""
+    """Draws by rows, from the transformed columns and then the levels (p + 2, rows)."""
     result = np.zeros((len(models), columns.shape[1]))
     for slot, column in enumerate(active_columns(models).T, 1):
         draws = np.flatnonzero(column >= 0)

@@ -49,7 +49,7 @@ cdef class Linearisation(Owner):
         self.information = self.cross[0] + model.terms + 1
         fill(self.pull, 0, self.count)
         for a in range(self.evidence.count):
-            self.add_channel(model, <Channel> self.evidence.channel[a])
+            self.add_output(model, <Output> self.evidence.output[a])
         if self.evidence.design.reference != self.evidence.design.values:
             self.rescale_normals(model)
         for a in range(self.count):
@@ -58,22 +58,22 @@ cdef class Linearisation(Owner):
         for a in range(self.count):
             self.pull[a] += dot(self.information + a * self.stride, self.weight, self.count)
 
-    cdef void add_channel(self, const Model* model, Channel channel) noexcept nogil:
-        cdef double* cross = self.cross[channel.number]
+    cdef void add_output(self, const Model* model, Output output) noexcept nogil:
+        cdef double* cross = self.cross[output.number]
         cdef double* row
         cdef int terms = model.terms, a
-        channel.solve_coefficients(model, None, self.coefficients)
-        self.pass_over_rows(model, channel)
-        self.cast_shadows(model, channel)
+        output.solve_coefficients(model, None, self.coefficients)
+        self.pass_over_rows(model, output)
+        self.cast_shadows(model, output)
         for a in range(self.count):
             row = cross + a * self.stride
-            affine(row, 1 / channel.rows.variance, row, 0, terms + 2 + a)
+            affine(row, 1 / output.rows.variance, row, 0, terms + 2 + a)
             self.pull[a] += row[terms] - dot(row, self.coefficients, terms)
-            product(row, 1, row, channel.deviation, terms)
+            product(row, 1, row, output.deviation, terms)
         # What the link's coefficients can mimic says nothing about the weights.
-        solve_rows(channel.factor, terms, cross, self.count, self.stride)
+        solve_rows(output.factor, terms, cross, self.count, self.stride)
         subtract_products(cross, self.count, terms, self.stride, cross + terms + 1)
-        for a in range(self.count if channel.number else 0):
+        for a in range(self.count if output.number else 0):
             add(self.information + a * self.stride, 1, cross + a * self.stride + terms + 1, a + 1)
         self.evidence.work += 3000 + self.count * (0.05 * terms * self.stride + 0.5 * self.count * self.count)
 
@@ -87,16 +87,16 @@ cdef class Linearisation(Owner):
         for a in range(self.count):
             self.normal[a] /= levels[self.owner[a]]
 
-    cdef void pass_over_rows(self, const Model* model, Channel channel) noexcept nogil:
+    cdef void pass_over_rows(self, const Model* model, Output output) noexcept nogil:
         """Inner products of the fit's derivative in each weight with the terms, the response and each other."""
         cdef double* block = self.evidence.block
         cdef const double* values
-        cdef Py_ssize_t n = channel.rows.n, start
+        cdef Py_ssize_t n = output.rows.n, start
         cdef int terms = model.terms, rows, position, a, k
         cdef double scale
-        fill(self.cross[channel.number], 0, self.count * self.stride)
+        fill(self.cross[output.number], 0, self.count * self.stride)
         fill(self.normal, 0, self.count)
-        channel.background.begin_pass(self.count)
+        output.background.begin_pass(self.count)
         self.evidence.work += n * (1.2 * terms + self.count * (0.8 + 0.035 * (self.stride + terms)))
         for start from 0 <= start < n by BLOCK:
             if self.evidence.stop[0]:
@@ -107,7 +107,7 @@ cdef class Linearisation(Owner):
                 k = self.owner[a]
                 if a == 0 or k != self.owner[a - 1]:
                     self.evidence.design.slope(model, k, self.coefficients, rows, self.slope)
-                values = self.evidence.design.column(self.column[a], model.index[k].straight) + start
+                values = self.evidence.design.column(self.column[a], model.index[k].is_transformed) + start
                 scale = model.index[k].inverse_sd
                 product(block + (terms + 1 + a) * BLOCK, scale, values, self.slope, rows)
                 self.normal[a] += scale / n * dot(values, self.evidence.design.z + k * BLOCK, rows)
@@ -115,17 +115,17 @@ cdef class Linearisation(Owner):
             for position in range(model.parts):
                 a = model.part[position].first
                 self.evidence.design.fill_part(model, &model.part[position], -1, rows, block + a * BLOCK)
-            channel.rows.fill_target(start, rows, block + terms * BLOCK)
-            channel.rows.whiten(block, self.stride, start, rows)
-            add_products(block, terms + 1, self.stride, rows, self.cross[channel.number])
-            channel.background.pass_over(block + (terms + 1) * BLOCK, self.count, start, rows)
+            output.rows.fill_target(start, rows, block + terms * BLOCK)
+            output.rows.whiten(block, self.stride, start, rows)
+            add_products(block, terms + 1, self.stride, rows, self.cross[output.number])
+            output.background.pass_over(block + (terms + 1) * BLOCK, self.count, start, rows)
 
-    cdef void cast_shadows(self, const Model* model, Channel channel) noexcept nogil:
-        cdef const double* shadows = channel.background.shadows
-        cdef double* cross = self.cross[channel.number]
-        cdef int width = channel.background.size, size = model.terms + 1
-        self.evidence.work += channel.background.end_pass(self.count)
-        subtract_cross_products(shadows, self.count, model.shadows[channel.number], size, width, cross, self.stride)
+    cdef void cast_shadows(self, const Model* model, Output output) noexcept nogil:
+        cdef const double* shadows = output.background.shadows
+        cdef double* cross = self.cross[output.number]
+        cdef int width = output.background.size, size = model.terms + 1
+        self.evidence.work += output.background.end_pass(self.count)
+        subtract_cross_products(shadows, self.count, model.shadows[output.number], size, width, cross, self.stride)
         subtract_cross_products(shadows, self.count, shadows, self.count, width, cross + size, self.stride)
 
     cdef bint write_weights(self, Model* model, const bint* is_in, const double* weights) noexcept nogil:

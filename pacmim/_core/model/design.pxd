@@ -9,14 +9,14 @@ cdef class Design(Owner):
     cdef const double* reference  # the values on which indices are standardised, which imputation leaves alone
     cdef const double* fixed_values
     cdef const double* level
-    cdef const int* straight_form
+    cdef const int* transformed_form
     cdef void** bases
     cdef bint is_training
     cdef double* z
     cdef double* factors
     cdef double* terms
 
-    cdef const double* column(self, int j, bint straight) noexcept nogil
+    cdef const double* column(self, int j, bint is_transformed) noexcept nogil
     cdef bint lay_out(self, Model* model) noexcept nogil
     cdef void index_values(self, const Model* model, int k, Py_ssize_t start, int rows, double* out) noexcept nogil
     cdef bint standardise(self, Model* model, int k) noexcept nogil

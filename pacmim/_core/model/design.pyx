@@ -25,7 +25,7 @@ cdef class Design(Owner):
         self.reference = self.values if reference is None else <double*> self.hold(reference, float)
         self.fixed_values = <double*> self.hold(columns.fixed, float)
         self.level = <double*> self.hold(columns.level, float)
-        self.straight_form = <int*> self.hold(columns.straight_form, np.intc)
+        self.transformed_form = <int*> self.hold(columns.transformed_form, np.intc)
         shapes = catalogue()  # cached, so its bases outlive this object
         self.bases = <void**> self.allocate(len(shapes) * sizeof(void*))
         for position, shape in enumerate(shapes):
@@ -34,8 +34,8 @@ cdef class Design(Owner):
         self.z, self.terms = self.doubles(MAX_DIM * BLOCK), self.doubles(MAX_TERMS * BLOCK)
         self.factors = self.doubles(MAX_SHAPE * BLOCK)
 
-    cdef const double* column(self, int j, bint straight) noexcept nogil:
-        return self.values + self.n * (self.straight_form[j] if straight else j)
+    cdef const double* column(self, int j, bint is_transformed) noexcept nogil:
+        return self.values + self.n * (self.transformed_form[j] if is_transformed else j)
 
     cdef bint lay_out(self, Model* model) noexcept nogil:
         """Gives each part its place among the coefficients. False if they are too many."""
@@ -55,7 +55,7 @@ cdef class Design(Owner):
         cdef const double* values
         cdef int entry
         for entry in range(index.first, index.first + index.size):
-            values = self.column(model.column[entry], index.straight) + start
+            values = self.column(model.column[entry], index.is_transformed) + start
             if entry == index.first:
                 affine(out, model.weight[entry] * index.inverse_sd, values, 0, rows)
             else:

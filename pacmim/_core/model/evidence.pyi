@@ -1,11 +1,11 @@
 import numpy as np
 
-from .channel import Channel
 from .design import Design
+from .output import Output
 from .prior import Prior
 
 class Evidence:
     work: float
-    channels: list[Channel]
-    def __init__(self, design: Design, prior: Prior, channels: list[Channel], stop: np.ndarray) -> None: ...
+    outputs: list[Output]
+    def __init__(self, design: Design, prior: Prior, outputs: list[Output], stop: np.ndarray) -> None: ...
     def is_stopped(self) -> bool: ...

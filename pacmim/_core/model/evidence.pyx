@@ -9,14 +9,14 @@ from ..numerics.vectors cimport fill
 
 
 cdef class Evidence(Owner):
-    def __init__(self, Design design, Prior prior, list channels, stop):
+    def __init__(self, Design design, Prior prior, list outputs, stop):
         cdef double* products = self.doubles((MAX_TERMS + 4) ** 2)
-        cdef Channel channel
-        self.design, self.prior, self.channels, self.count = design, prior, channels, len(channels)
+        cdef Output output
+        self.design, self.prior, self.outputs, self.count = design, prior, outputs, len(outputs)
         self.stop, self.block = <int*> self.hold(stop, np.intc), self.doubles((MAX_TERMS + MAX_OPEN + 1) * BLOCK)
-        for channel in channels:
-            self.channel[channel.number] = <void*> channel
-            channel.stop, channel.work, channel.block, channel.products = self.stop, &self.work, self.block, products
+        for output in outputs:
+            self.output[output.number] = <void*> output
+            output.stop, output.work, output.block, output.products = self.stop, &self.work, self.block, products
 
     def is_stopped(self):
         return bool(self.stop[0])
@@ -27,7 +27,7 @@ cdef class Evidence(Owner):
         if not self.design.lay_out(model):
             return False
         for c in range(self.count):
-            (<Channel> self.channel[c]).update_gram(model, source)
+            (<Output> self.output[c]).update_gram(model, source)
         return not self.stop[0]
 
     cdef double evaluate(self, Model* model) noexcept nogil:
@@ -35,25 +35,25 @@ cdef class Evidence(Owner):
         cdef int c
         model.log_evidence, model.log_prior = 0, self.prior.log_density(model)
         for c in range(self.count):
-            model.log_evidence += (<Channel> self.channel[c]).factorise(model, -1)
+            model.log_evidence += (<Output> self.output[c]).factorise(model, -1)
         return model.log_evidence + model.log_prior
 
     cdef double sum_out_scale(self, const Model* model, int position) noexcept nogil:
         """Log evidence plus log prior, summed over the steps of one part's scale."""
         cdef double best = -INFINITY, total = 0
         cdef int c, step
-        fill(self.ladder_evidence, 0, STEPS)
+        fill(self.scale_evidence, 0, STEPS)
         for c in range(self.count):
-            if not (<Channel> self.channel[c]).add_ladder(model, position, self.ladder_evidence):
+            if not (<Output> self.output[c]).add_ladder(model, position, self.scale_evidence):
                 return -INFINITY
         for step in range(STEPS):
-            best = max(best, self.ladder_evidence[step])
+            best = max(best, self.scale_evidence[step])
         for step in range(STEPS):
-            self.ladder[step] = self.prior.scale_law[step] * exp(self.ladder_evidence[step] - best)
-            total += self.ladder[step]
-        return best + log(total / self.prior.scale_law[model.part[position].step]) + self.prior.log_density(model)
+            self.scale_weights[step] = self.prior.scale_probs[step] * exp(self.scale_evidence[step] - best)
+            total += self.scale_weights[step]
+        return best + log(total / self.prior.scale_probs[model.part[position].step]) + self.prior.log_density(model)
 
     cdef void set_step(self, Model* model, int position, int step) noexcept nogil:
         """After `sum_out_scale` on this part."""
         model.part[position].step = step
-        model.log_evidence, model.log_prior = self.ladder_evidence[step], self.prior.log_density(model)
+        model.log_evidence, model.log_prior = self.scale_evidence[step], self.prior.log_density(model)

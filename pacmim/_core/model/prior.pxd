@@ -4,7 +4,7 @@ from .structure cimport Model, Part
 
 cdef class Prior(Owner):
     cdef int blocks, roles, shapes, min_dim, max_dim, max_order, usual_step
-    cdef bint can_straighten, bars_twins
+    cdef bint can_transform, bars_twins
     cdef double fixed_variance
     cdef const double* log_dim
     cdef const int* block_start
@@ -13,14 +13,14 @@ cdef class Prior(Owner):
     cdef const double* log_support_table
     cdef const double* shape_table
     cdef const double* scales
-    cdef const double* scale_law
+    cdef const double* scale_probs
     cdef const double* log_areas
 
     cdef bint is_allowed(self, int k, int block) noexcept nogil
     cdef int width(self, int block) noexcept nogil
     cdef int count_blocks(self, const Model* model, int k) noexcept nogil
     cdef double log_support(self, int k, int blocks) noexcept nogil
-    cdef const double* shape_law(self, int order) noexcept nogil
+    cdef const double* shape_probs(self, int order) noexcept nogil
     cdef double log_shapes(self, const Part* part) noexcept nogil
     cdef double log_index(self, const Model* model, int k) noexcept nogil
     cdef double log_density(self, const Model* model) noexcept nogil

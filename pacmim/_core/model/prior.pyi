@@ -1,4 +1,4 @@
-from .problem import Laws
+from .problem import Priors
 
 class Prior:
-    def __init__(self, laws: Laws) -> None: ...
+    def __init__(self, priors: Priors) -> None: ...

@@ -13,23 +13,23 @@ _LOG_AREAS = np.append(0, np.log(2) + _HALF * np.log(np.pi) - gammaln(_HALF))  #
 
 
 cdef class Prior(Owner):
-    def __init__(self, laws):
-        if not len(laws.scales) == len(laws.scale_law) == STEPS:
-            raise ValueError(f"the ladder has {STEPS} steps")
-        self.roles, self.blocks = laws.allowed.shape
-        self.min_dim, self.max_dim, self.max_order = laws.min_dim, laws.max_dim, laws.max_order
-        self.bars_twins, self.fixed_variance = laws.bars_twins, laws.fixed_variance
-        self.log_dim = <double*> self.hold(laws.log_dim, float)
-        self.can_straighten, self.shapes = laws.can_straighten, laws.shape_law.shape[1]
-        self.block_start = <int*> self.hold(laws.block_start, np.intc)
-        self.block_of = <int*> self.hold(np.repeat(np.arange(self.blocks), np.diff(laws.block_start)), np.intc)
-        self.allowed_table = <int*> self.hold(laws.allowed, np.intc)
-        self.log_support_table = <double*> self.hold(laws.log_support, float)
-        self.shape_table = <double*> self.hold(laws.shape_law, float)
-        self.scales = <double*> self.hold(laws.scales, float)
-        self.scale_law = <double*> self.hold(laws.scale_law, float)
+    def __init__(self, priors):
+        if not len(priors.scales) == len(priors.scale_probs) == STEPS:
+            raise ValueError(f"the grid has {STEPS} steps")
+        self.roles, self.blocks = priors.allowed.shape
+        self.min_dim, self.max_dim, self.max_order = priors.min_dim, priors.max_dim, priors.max_order
+        self.bars_twins, self.fixed_variance = priors.bars_twins, priors.fixed_variance
+        self.log_dim = <double*> self.hold(priors.log_dim, float)
+        self.can_transform, self.shapes = priors.can_transform, priors.shape_probs.shape[1]
+        self.block_start = <int*> self.hold(priors.block_start, np.intc)
+        self.block_of = <int*> self.hold(np.repeat(np.arange(self.blocks), np.diff(priors.block_start)), np.intc)
+        self.allowed_table = <int*> self.hold(priors.allowed, np.intc)
+        self.log_support_table = <double*> self.hold(priors.log_support, float)
+        self.shape_table = <double*> self.hold(priors.shape_probs, float)
+        self.scales = <double*> self.hold(priors.scales, float)
+        self.scale_probs = <double*> self.hold(priors.scale_probs, float)
         self.log_areas = <double*> self.hold(_LOG_AREAS, float)
-        self.usual_step = np.argmax(laws.scale_law)
+        self.usual_step = np.argmax(priors.scale_probs)
 
     cdef bint is_allowed(self, int k, int block) noexcept nogil:
         return self.allowed_table[k % self.roles * self.blocks + block]
@@ -47,14 +47,14 @@ cdef class Prior(Owner):
     cdef double log_support(self, int k, int blocks) noexcept nogil:
         return self.log_support_table[k % self.roles * (self.blocks + 1) + blocks]
 
-    cdef const double* shape_law(self, int order) noexcept nogil:
+    cdef const double* shape_probs(self, int order) noexcept nogil:
         return self.shape_table + (order > 1) * self.shapes
 
     cdef double log_shapes(self, const Part* part) noexcept nogil:
         cdef double probability = 1
         cdef int place
         for place in range(part.order):
-            probability *= self.shape_law(part.order)[part.shape[place]]
+            probability *= self.shape_probs(part.order)[part.shape[place]]
         return log(probability)
 
     cdef double log_index(self, const Model* model, int k) noexcept nogil:
@@ -62,7 +62,7 @@ cdef class Prior(Owner):
         return (
             self.log_support(k, self.count_blocks(model, k))
             - self.log_areas[model.index[k].size]
-            - self.can_straighten * M_LN2
+            - self.can_transform * M_LN2
         )
 
     cdef double log_density(self, const Model* model) noexcept nogil:
@@ -74,7 +74,7 @@ cdef class Prior(Owner):
         for k in range(model.dim):
             result += self.log_index(model, k)
         for k in range(model.parts):
-            result += self.log_shapes(&model.part[k]) + log(self.scale_law[model.part[k].step])
+            result += self.log_shapes(&model.part[k]) + log(self.scale_probs[model.part[k].step])
         # Each set of `order` indices interacts with probability d^(1 - order): about d / order! sets do.
         for order in range(2, min(self.max_order, model.dim) + 1):
             subsets *= (model.dim - order + 1.0) / order

@@ -10,25 +10,27 @@ class Columns:
     """Stored one to a row. In training, each has mean 0."""
 
     values: np.ndarray  # (p + skewed, n): the p columns, then the log forms of the skewed ones
-    straight_form: np.ndarray  # (p,): the row of `values` that a straightened index reads for each column
+    transformed_form: np.ndarray  # (p,): the row of `values` that a transformed index reads for each column
     fixed: np.ndarray  # (1 + q, n): ones, then the linear covariates
     background: np.ndarray  # (m, n): functions whose coefficients are N(0, 1)
     level: np.ndarray | None = None  # (2, n): a first fit's ranks and their square, with which noise may grow
 
     @property
-    def straightened(self) -> np.ndarray:
-        return self.values[self.straight_form]
+    def transformed(self) -> np.ndarray:
+        return self.values[self.transformed_form]
 
-    def view(self, straight: bool) -> np.ndarray:
-        return self.straightened if straight else self.values[: len(self.straight_form)]
+    def on_scale(self, is_transformed: bool) -> np.ndarray:
+        return self.transformed if is_transformed else self.values[: len(self.transformed_form)]
 
     def take(self, rows: np.ndarray | slice) -> "Columns":
         level = None if self.level is None else self.level[:, rows]
-        return Columns(self.values[:, rows], self.straight_form, self.fixed[:, rows], self.background[:, rows], level)
+        return Columns(
+            self.values[:, rows], self.transformed_form, self.fixed[:, rows], self.background[:, rows], level
+        )
 
 
 @dataclass(frozen=True)
-class Laws:
+class Priors:
     """The prior. A block is a run of columns that enter an index together; a role is a set of blocks open to it."""
 
     block_start: np.ndarray  # (blocks + 1,)
@@ -39,23 +41,23 @@ class Laws:
     log_dim: np.ndarray  # (max_dim + 1,)
     bars_twins: bool  # two indices that are the same single column
     max_order: int
-    can_straighten: bool
-    shape_law: np.ndarray  # (2, shapes): for a part of one index, and for a member of an interaction
-    scales: np.ndarray  # (STEPS,): the ladder
-    scale_law: np.ndarray  # (STEPS,)
+    can_transform: bool
+    shape_probs: np.ndarray  # (2, shapes): for a part of one index, and for a member of an interaction
+    scales: np.ndarray  # (STEPS,): the grid
+    scale_probs: np.ndarray  # (STEPS,)
     fixed_variance: float  # of the intercept and of each linear coefficient
 
 
 @dataclass(frozen=True)
 class Response:
-    """The predictor has a column, or *channel*, for each row of `offset`. All channels share the indices.
+    """The predictor has a column, or *output*, for each row of `offset`. All outputs share the indices.
 
-    Several responses have a channel each, in which those before it are covariates: the last rows of `Columns.fixed`.
+    Several responses have an output each, in which those before it are covariates: the last rows of `Columns.fixed`.
     """
 
-    y: np.ndarray  # (n,), or (channels, n) for several responses
+    y: np.ndarray  # (n,), or (outputs, n) for several responses
     weight: np.ndarray  # (n,), times the copies
-    offset: np.ndarray  # (channels, n)
+    offset: np.ndarray  # (outputs, n)
     copies: np.ndarray | None = None  # (n,): the power of each row's likelihood
     groupings: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # codes (n,), and terms (n, k) of mean square 1
     is_outlier: np.ndarray | None = None  # for learned noise, if the rows' labels are given rather than drawn
@@ -79,6 +81,6 @@ class Ways:
 @dataclass(frozen=True)
 class Problem:
     columns: Columns
-    laws: Laws
+    priors: Priors
     response: Response
     ways: Ways | None = None

@@ -14,11 +14,11 @@ from ..numerics.vectors cimport add, affine, product, sum_of_logs
 
 
 cdef class Rows(Owner):
-    def __init__(self, response, int channel, double intercept_variance, groups):
+    def __init__(self, response, int output, double intercept_variance, groups):
         """The groupings keep their settings and effects in `groups`, one after another."""
         self.n, self.intercept_variance, self.variance = len(response.weight), intercept_variance, 1
-        self.y_array = np.ascontiguousarray(response.y if response.y.ndim == 1 else response.y[channel], float)
-        self.fitted_array, self.target_array = np.array(response.offset[channel]), self.y_array.copy()
+        self.y_array = np.ascontiguousarray(response.y if response.y.ndim == 1 else response.y[output], float)
+        self.fitted_array, self.target_array = np.array(response.offset[output]), self.y_array.copy()
         self.precision_array = np.array(response.weight, float)
         self.y, self.fitted = <double*> self.hold(self.y_array, float), <double*> self.hold(self.fitted_array, float)
         self.target = <double*> self.hold(self.target_array, float)
@@ -27,9 +27,9 @@ cdef class Rows(Owner):
         self.root_weight = <double*> self.hold(np.sqrt(response.weight), float)
         copies = np.ones(self.n) if response.copies is None else response.copies
         self.copies, self.count = <double*> self.hold(copies, float), copies.sum()
-        self.offset = <double*> self.hold(response.offset[channel], float)
+        self.offset = <double*> self.hold(response.offset[output], float)
         self.is_outlier = <double*> self.hold(response.is_outlier, float)
-        self.known, self.root = <double*> self.hold(np.array(response.offset[channel]), float), self.doubles(self.n)
+        self.known, self.root = <double*> self.hold(np.array(response.offset[output]), float), self.doubles(self.n)
         self._read_groupings(response.groupings, groups)
 
     def _read_groupings(self, groupings, groups):

@@ -23,9 +23,9 @@ cdef void copy(Model* model, const Model* source) noexcept nogil:
         model.part[position].origin = model.part[position].first
 
 
-cdef void add_index(Model* model, bint straight) noexcept nogil:
+cdef void add_index(Model* model, bint is_transformed) noexcept nogil:
     """With no entries and no parts yet."""
-    model.index[model.dim] = Index(model.entries, 0, straight, 1, 0, 0, 1, 0)
+    model.index[model.dim] = Index(model.entries, 0, is_transformed, 1, 0, 0, 1, 0)
     model.dim += 1
 
 

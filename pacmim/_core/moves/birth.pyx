@@ -26,30 +26,30 @@ cdef double SAME_SCALE = 0.8  # the chance that a copy reads skewed columns as i
 
 cdef class Birth(Move):
     cdef const double* interest
-    cdef const double* size_law
-    cdef const double* shape_law
+    cdef const double* size_probs
+    cdef const double* shape_probs
     cdef int known
     cdef double copy_share, birth_share
     cdef const int* known_start
-    cdef const int* known_straight
+    cdef const int* known_transformed
     cdef const int* known_column
     cdef const double* known_weight
     cdef int columns[MAX_ENTRIES]
     cdef double weights[MAX_ENTRIES]
 
-    def __init__(self, double birth_share, interest, laws, indices, entries):
-        """`interest` is the law of a promising block. The known indices are rows of the tables in `Draws`.
+    def __init__(self, double birth_share, interest, priors, indices, entries):
+        """`interest` is the distribution of a promising block. The known indices are rows of the tables in `Draws`.
 
         A death needs no pass over the rows, so births are the smaller share of the attempts.
         """
         blocks, sizes = len(interest), np.arange(len(interest) + 1)
         log_ways = gammaln(blocks + 1) - gammaln(sizes + 1) - gammaln(blocks + 1 - sizes)
-        self.size_law = <double*> self.hold(np.exp(laws.log_support[0] + log_ways), float)
+        self.size_probs = <double*> self.hold(np.exp(priors.log_support[0] + log_ways), float)
         self.birth_share, self.interest = birth_share, <double*> self.hold(interest, float)
-        self.shape_law = <double*> self.hold(laws.shape_law[0], float)
+        self.shape_probs = <double*> self.hold(priors.shape_probs[0], float)
         self.known, self.copy_share = len(indices), 0.3 if len(indices) else 0
         self.known_start = <int*> self.hold(np.append(0, indices[:, 0].cumsum()), np.intc)
-        self.known_straight = <int*> self.hold(indices[:, 1], np.intc)
+        self.known_transformed = <int*> self.hold(indices[:, 1], np.intc)
         self.known_column = <int*> self.hold(entries[:, 0], np.intc)
         self.known_weight = <double*> self.hold(entries[:, 1], float)
 
@@ -63,7 +63,7 @@ cdef class Birth(Move):
     cdef void give_birth(self, Workspace space) noexcept nogil:
         cdef Model* model = space.propose()
         cdef int k = model.dim, size
-        add_index(model, space.prior.can_straighten and space.rng.uniform() < 0.5)
+        add_index(model, space.prior.can_transform and space.rng.uniform() < 0.5)
         cdef double source = space.rng.uniform()
         if source < self.copy_share:
             size = self.draw_copy(space)
@@ -73,7 +73,7 @@ cdef class Birth(Move):
             size = self.append_block(space, space.rng.choose(self.interest, space.prior.blocks), 0)
         cdef Part* part = add_part(model, &k, 1)
         if part != NULL and size <= MAX_ENTRIES and set_weights(model, k, self.columns, self.weights, size):
-            part.shape[0] = space.rng.choose(self.shape_law, space.prior.shapes)
+            part.shape[0] = space.rng.choose(self.shape_probs, space.prior.shapes)
             if space.design.standardise(model, k):
                 self.decide_on_birth(space, -self.log_density(space, model, k))
 
@@ -90,7 +90,7 @@ cdef class Birth(Move):
         return size + space.prior.width(block)
 
     cdef int draw_from_prior(self, Workspace space) noexcept nogil:
-        cdef int blocks = space.prior.blocks, left = space.rng.choose(self.size_law, blocks + 1), size = 0, block
+        cdef int blocks = space.prior.blocks, left = space.rng.choose(self.size_probs, blocks + 1), size = 0, block
         for block in range(blocks):
             if left and space.rng.below(blocks - block) < left:
                 size, left = self.append_block(space, block, size), left - 1
@@ -105,9 +105,9 @@ cdef class Birth(Move):
             self.columns[a], self.weights[a] = self.known_column[first + a], spread * space.rng.normal()
         add(self.weights, 1 - dot(self.weights, self.known_weight + first, size), self.known_weight + first, size)
         affine(self.weights, 1 if space.rng.uniform() < 0.5 else -1, self.weights, 0, size)
-        if space.prior.can_straighten:
-            space.proposal.index[space.current.dim].straight = (
-                self.known_straight[which] == (space.rng.uniform() < SAME_SCALE)
+        if space.prior.can_transform:
+            space.proposal.index[space.current.dim].is_transformed = (
+                self.known_transformed[which] == (space.rng.uniform() < SAME_SCALE)
             )
         return size
 
@@ -116,7 +116,7 @@ cdef class Birth(Move):
         cdef int size = model.index[k].size, which, first, s
         cdef const int* columns = model.column + model.index[k].first
         cdef int block = space.prior.block_of[columns[0]]
-        cdef double coin = 0.5 if space.prior.can_straighten else 1, cosine, variance
+        cdef double coin = 0.5 if space.prior.can_transform else 1, cosine, variance
         cdef double total = log(PRIOR_SHARE) + space.prior.log_index(model, k)
         cdef double share = 1 - self.copy_share - PRIOR_SHARE
         if size == space.prior.width(block):
@@ -127,8 +127,8 @@ cdef class Birth(Move):
                 continue
             if memcmp(self.known_column + first, columns, size * sizeof(int)):
                 continue
-            if space.prior.can_straighten:
-                coin = SAME_SCALE if self.known_straight[which] == model.index[k].straight else 1 - SAME_SCALE
+            if space.prior.can_transform:
+                coin = SAME_SCALE if self.known_transformed[which] == model.index[k].is_transformed else 1 - SAME_SCALE
             cosine = fabs(dot(model.weight + model.index[k].first, self.known_weight + first, size))
             for s in range(SPREADS):
                 variance = SPREAD[s] ** 2 / size
@@ -140,7 +140,7 @@ cdef class Birth(Move):
                     - size * log(cosine),
                 )
         total += log(self.birth_share / (1 - self.birth_share))
-        return total + log(self.shape_law[model.part[find_part(model, &k, 1)].shape[0]])
+        return total + log(self.shape_probs[model.part[find_part(model, &k, 1)].shape[0]])
 
 
 cdef inline double log_add(double a, double b) noexcept nogil:

@@ -11,11 +11,11 @@ from .move cimport Move
 cdef class Interaction(Move):
     cdef int order
     cdef double add_share
-    cdef const double* shape_law
+    cdef const double* shape_probs
 
-    def __init__(self, int order, double add_share, shape_law):
+    def __init__(self, int order, double add_share, shape_probs):
         self.order, self.add_share = order, add_share
-        self.shape_law = <double*> self.hold(shape_law, float)
+        self.shape_probs = <double*> self.hold(shape_probs, float)
 
     cdef void step(self, Workspace space) noexcept nogil:
         if self.order > min(space.current.dim, space.prior.max_order):
@@ -38,7 +38,7 @@ cdef class Interaction(Move):
         if part == NULL:
             return
         for k in range(self.order):
-            part.shape[k] = space.rng.choose(self.shape_law, space.prior.shapes)
+            part.shape[k] = space.rng.choose(self.shape_probs, space.prior.shapes)
         self.decide_on_birth(space, -log(count_parts(space.proposal, self.order) * self.chance(part, dim)))
 
     cdef void drop(self, Workspace space) noexcept nogil:
@@ -58,5 +58,5 @@ cdef class Interaction(Move):
         cdef double result = self.add_share / (1 - self.add_share)
         cdef int place
         for place in range(self.order):
-            result *= self.shape_law[part.shape[place]] * (place + 1) / (dim - place)
+            result *= self.shape_probs[part.shape[place]] * (place + 1) / (dim - place)
         return result

@@ -31,12 +31,12 @@ cdef class Move(Owner):
         return space.evidence.evaluate(space.proposal) - space.current.log_evidence - space.current.log_prior
 
     cdef void decide_on_birth(self, Workspace space, double log_proposal_ratio) noexcept nogil:
-        """The proposal's last part is new. Its scale comes from its conditional law, and so drops out of the ratio."""
+        """The proposal's last part is new. Its scale comes from its full conditional, and so drops out of the ratio."""
         if not space.update_proposal():
             return
         cdef int position = space.proposal.parts - 1
         cdef double with_part = space.evidence.sum_out_scale(space.proposal, position)
-        space.evidence.set_step(space.proposal, position, space.rng.choose(space.evidence.ladder, STEPS))
+        space.evidence.set_step(space.proposal, position, space.rng.choose(space.evidence.scale_weights, STEPS))
         self.decide(space, with_part - space.current.log_evidence - space.current.log_prior, log_proposal_ratio)
 
     cdef void decide_on_death(self, Workspace space, int position, double log_proposal_ratio) noexcept nogil:

@@ -29,5 +29,5 @@ cdef class Shape(Move):
         cdef double before = space.evidence.sum_out_scale(space.current, position)
         cdef double after = space.evidence.sum_out_scale(space.proposal, position)
         if before > -INFINITY:
-            space.evidence.set_step(space.proposal, position, space.rng.choose(space.evidence.ladder, STEPS))
+            space.evidence.set_step(space.proposal, position, space.rng.choose(space.evidence.scale_weights, STEPS))
             self.decide(space, after - before, log(table[new * shapes + old] / table[old * shapes + new]))

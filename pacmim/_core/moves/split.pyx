@@ -41,11 +41,11 @@ cdef class Split(Move):
 
     cdef void split(self, Workspace space, int k) noexcept nogil:
         cdef int new = space.current.dim, count
-        cdef bint straight = space.prior.can_straighten and space.rng.uniform() < 0.5
+        cdef bint is_transformed = space.prior.can_transform and space.rng.uniform() < 0.5
         if not self.choose_leavers(space, k):
             return
         count = self.read_leavers(space.current, k, 1 if space.rng.uniform() < 0.5 else -1)
-        cdef double forward = self.sketch_split(space, space.proposal, space.current, k, straight, -1)
+        cdef double forward = self.sketch_split(space, space.proposal, space.current, k, is_transformed, -1)
         if not (forward > -INFINITY and self.draw(space)):
             return
         if not dot(weights_of(space.proposal, new), self.leaving, count) > 0:  # a merge would infer the other sign
@@ -70,7 +70,7 @@ cdef class Split(Move):
         if dot(weights_of(model, old), self.leaving, count) < 0:
             affine(self.leaving, -1, self.leaving, 0, count)
         cdef double reverse = self.sketch_split(
-            space, space.spare, space.proposal, heir, model.index[old].straight, part.step
+            space, space.spare, space.proposal, heir, model.index[old].is_transformed, part.step
         )
         if reverse > -INFINITY:
             memcpy(self.weights, weights_of(model, k), (self.size - count) * sizeof(double))
@@ -114,7 +114,7 @@ cdef class Split(Move):
         return count
 
     cdef double sketch_split(
-        self, Workspace space, Model* model, const Model* whole, int k, bint straight, int step
+        self, Workspace space, Model* model, const Model* whole, int k, bint is_transformed, int step
     ) noexcept nogil:
         """Draws the line's scale if `step` is -1. Returns the log probability of all choices, against a merge's."""
         cdef int columns[2][MAX_OPEN]
@@ -127,7 +127,7 @@ cdef class Split(Move):
             counts[side] += 1
         copy(model, whole)
         set_weights(model, k, columns[0], self.weights, counts[0])
-        add_index(model, straight)
+        add_index(model, is_transformed)
         set_weights(model, new, columns[1], self.leaving, counts[1])
         cdef Part* part = add_part(model, &new, 1)
         if part == NULL or not (space.design.standardise(model, k) and space.design.standardise(model, new)):
@@ -137,10 +137,10 @@ cdef class Split(Move):
             return -INFINITY
         if not space.evidence.sum_out_scale(model, model.parts - 1) > -INFINITY:
             return -INFINITY
-        part.step = space.rng.choose(space.evidence.ladder, STEPS) if step < 0 else step
-        cdef double result = log(space.evidence.ladder[part.step] / total(space.evidence.ladder, STEPS))
+        part.step = space.rng.choose(space.evidence.scale_weights, STEPS) if step < 0 else step
+        cdef double result = log(space.evidence.scale_weights[part.step] / total(space.evidence.scale_weights, STEPS))
         result += log_chance_of_blocks(space.prior.count_blocks(whole, k), space.prior.count_blocks(model, new))
-        result += log(SPLIT_SHARE / (1 - SPLIT_SHARE)) - (1 + space.prior.can_straighten) * M_LN2
+        result += log(SPLIT_SHARE / (1 - SPLIT_SHARE)) - (1 + space.prior.can_transform) * M_LN2
         space.linear.close()
         open_columns(space, k, columns[0], counts[0])
         open_columns(space, new, columns[1], counts[1])

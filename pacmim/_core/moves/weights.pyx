@@ -76,15 +76,15 @@ cdef class Weights(Move):
     cdef void linearise(self, Workspace space, const Model* model) noexcept nogil:
         cdef int k
         space.linear.compute(model)
-        for k in range(model.dim):  # on a plane, the uniform law of directions is close to N(0, 1 / size)
+        for k in range(model.dim):  # on a plane, the uniform distribution of directions is close to N(0, 1 / size)
             self.ridge[k] = model.index[k].size
         if self.openness:
-            space.switchboard.prepare(self.ridge)
+            space.support_odds.prepare(self.ridge)
 
     cdef double log_odds(self, Workspace space, int i) noexcept nogil:
         """A block that is in is always opened, so the odds make up for how seldom it is when out."""
         cdef double bias = log(self.openness[space.linear.item[i].block])
-        return space.switchboard.log_odds(i) + (bias if space.switchboard.is_in[i] else -bias)
+        return space.support_odds.log_odds(i) + (bias if space.support_odds.is_in[i] else -bias)
 
     cdef double switch_forward(self, Workspace space) noexcept nogil:
         """Chooses the proposal's supports, and returns their log probability."""
@@ -113,8 +113,8 @@ cdef class Weights(Move):
         """Switches item i if the two models differ in it. Returns the log probability of that, and of its opening."""
         if self.is_in[0][i] == self.is_in[1][i]:
             return log_logistic(-odds)
-        space.switchboard.flip(i)
-        return log_logistic(odds) + space.switchboard.is_in[i] * log(self.openness[space.linear.item[i].block])
+        space.support_odds.flip(i)
+        return log_logistic(odds) + space.support_odds.is_in[i] * log(self.openness[space.linear.item[i].block])
 
 
 cdef inline double log_logistic(double odds) noexcept nogil:

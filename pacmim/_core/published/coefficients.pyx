@@ -3,8 +3,8 @@
 The `idle` ones, whose functions touch no row, are integrated out and drawn again afterwards. That leaves the
 others a density proportional to (radius - their norm)^idle.
 
-`jump` changes the model and all coefficients at once. It writes that density as a Laplace law of rate K w / radius
-times a correction, and the Laplace law as a Gaussian whose variance has a latent Exp(1) factor. Given the latent
+`jump` changes the model and all coefficients at once. It writes that density as a Laplace one of rate K w / radius
+times a correction, and the Laplace as a Gaussian whose variance has a latent Exp(1) factor. Given the latent
 factors the Gaussian part integrates exactly, so only the correction stands between two models' evidences.
 """
 

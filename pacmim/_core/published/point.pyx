@@ -13,7 +13,7 @@ cdef enum:
 
 @cython.final
 cdef class Target:
-    """The data, and the prior as the tables that `pacmim._steffen.tables.PriorTables` describes."""
+    """The data, and the prior as the tables that `pacmim._papers.steffen.tables.PriorTables` describes."""
 
     def __init__(self, X, y, Links links, tables):
         self.columns, self.y = np.ascontiguousarray(X.T, float), np.ascontiguousarray(y, float)

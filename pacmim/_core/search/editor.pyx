@@ -6,11 +6,11 @@ from libc.string cimport memcpy
 import numpy as np
 
 from ..numerics.memory cimport Owner
-from ..model.channel cimport Channel
+from ..model.output cimport Output
 from ..model.rows cimport Rows
 from ..model.structure cimport Model, Part, add_index, add_part, copy, find_part, remove_index, remove_part, set_weights
-from ..sizes cimport MAX_CHANNELS, MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS
-from ..tape cimport Tape
+from ..sizes cimport MAX_OUTPUTS, MAX_DIM, MAX_ENTRIES, MAX_ORDER, MAX_PARTS
+from ..trace cimport Trace
 from ..workspace cimport Workspace
 from .score cimport fit_scale, fit_variance, score
 
@@ -19,7 +19,7 @@ cdef class Snapshot(Owner):
     """Good until the rows are next reweighed."""
 
     cdef Model* model
-    cdef double variance[MAX_CHANNELS]
+    cdef double variance[MAX_OUTPUTS]
     cdef readonly double score
 
 
@@ -49,11 +49,11 @@ cdef class Editor:
         return self.space.current.dim
 
     def index(self, int k):
-        """Its columns, the weights that give it variance 1, and whether it is straightened."""
+        """Its columns, the weights that give it variance 1, and whether it is transformed."""
         cdef const Model* model = self.space.current
         entries = range(model.index[k].first, model.index[k].first + model.index[k].size)
         weights = np.array([model.weight[entry] for entry in entries]) * model.index[k].inverse_sd
-        return np.array([model.column[entry] for entry in entries]), weights, model.index[k].straight
+        return np.array([model.column[entry] for entry in entries]), weights, model.index[k].is_transformed
 
     def parts(self):
         """The shapes of each part, by its members."""
@@ -69,7 +69,7 @@ cdef class Editor:
         self.space.propose()
         self.is_valid, self.reshaped = True, []
 
-    def set_index(self, int k, columns, weights, bint straight):
+    def set_index(self, int k, columns, weights, bint is_transformed):
         """Replaces index k, or adds it if it is one past the last. Columns rise, and fill their blocks."""
         cdef Model* model = self.space.proposal
         cdef int size = len(columns), a
@@ -81,9 +81,9 @@ cdef class Editor:
         for a, (column, weight) in enumerate(zip(columns.tolist(), weights.tolist())):
             positions[a], values[a] = column, weight
         if k == model.dim:
-            add_index(model, straight)
+            add_index(model, is_transformed)
         # Until it is refined, each further weight is taken to cost this much.
-        model.index[k].straight, model.index[k].ridge, model.index[k].volume = straight, size, 1 - size
+        model.index[k].is_transformed, model.index[k].ridge, model.index[k].volume = is_transformed, size, 1 - size
         with nogil:
             self.is_valid = set_weights(model, k, positions, values, size) and self.space.design.standardise(model, k)
 
@@ -158,7 +158,7 @@ cdef class Editor:
         """Sets the rows' fitted values, and the family's scale, to the current model's."""
         with nogil:
             self.space.complete(None)
-        for c in range(self.space.channels * self.space.family.has_free_scale):
+        for c in range(self.space.outputs * self.space.family.has_free_scale):
             self.space.family.value[c] = sqrt(self.space.rows[c].variance)
 
     def laplace_score(self):
@@ -181,20 +181,20 @@ cdef class Editor:
 
     def draw(self):
         """The current model with its best coefficients, as `Draws`."""
-        cdef Tape tape = self.space.blank_tape(1)
+        cdef Trace trace = self.space.blank_trace(1)
         self.fit()
         self.space.measure_evidence()
-        self.space.record(tape)
-        return tape.draws()
+        self.space.record(trace)
+        return trace.draws()
 
 
 cdef void copy_with_gram(Workspace space, Model* model, const Model* source):
-    cdef Channel channel
+    cdef Output output
     cdef int size = source.terms + 1
     copy(model, source)
-    for channel in space.evidence.channels:
-        memcpy(model.gram[channel.number], source.gram[channel.number], size * size * sizeof(double))
+    for output in space.evidence.outputs:
+        memcpy(model.gram[output.number], source.gram[output.number], size * size * sizeof(double))
         memcpy(
-            model.shadows[channel.number], source.shadows[channel.number],
-            size * channel.background.size * sizeof(double),
+            model.shadows[output.number], source.shadows[output.number],
+            size * output.background.size * sizeof(double),
         )

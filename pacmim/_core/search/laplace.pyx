@@ -3,10 +3,10 @@
 from libc.math cimport sqrt
 
 from ..numerics.linalg cimport solve_transposed
-from ..model.channel cimport Channel
+from ..model.output cimport Output
 from ..model.structure cimport Model
 from ..sizes cimport MAX_BACKGROUND, MAX_DIM, MAX_OPEN
-from ..tape cimport Tape
+from ..trace cimport Trace
 from ..numerics.vectors cimport add, fill, product
 from ..workspace cimport Workspace
 
@@ -16,7 +16,7 @@ def draws_around_mode(Workspace space, int count, double stiffness=0):
 
     Indices too large to linearise keep their weights. The rows have no groups.
     """
-    cdef Tape tape = space.blank_tape(count)
+    cdef Trace trace = space.blank_trace(count)
     cdef double mode[MAX_OPEN]
     cdef double change[MAX_OPEN]
     cdef int opened, c, _
@@ -28,30 +28,30 @@ def draws_around_mode(Workspace space, int count, double stiffness=0):
             if opened:
                 space.tangent.draw(space.rng, 1, change)
                 add(change, -1, mode, opened)
-            for c in range(space.channels):
-                draw_given_weights(space, <Channel> space.channel[c], change, opened)
+            for c in range(space.outputs):
+                draw_given_weights(space, <Output> space.output[c], change, opened)
             shift_weights(space, space.propose(), change, opened)
-            tape.write(space.proposal, &space.values)
-    return tape.draws()
+            trace.write(space.proposal, &space.values)
+    return trace.draws()
 
 
-cdef void draw_given_weights(Workspace space, Channel channel, const double* change, int opened) noexcept nogil:
+cdef void draw_given_weights(Workspace space, Output output, const double* change, int opened) noexcept nogil:
     cdef double shift[MAX_BACKGROUND]
-    cdef double* coefficients = channel.coefficients
-    cdef int terms = space.current.terms, width = channel.background.size, a
+    cdef double* coefficients = output.coefficients
+    cdef int terms = space.current.terms, width = output.background.size, a
     for a in range(terms):
-        coefficients[a] = channel.projection[a] + space.rng.normal()
+        coefficients[a] = output.projection[a] + space.rng.normal()
     for a in range(opened):
-        add(coefficients, -change[a], space.linear.cross[channel.number] + a * space.linear.stride, terms)
-    solve_transposed(channel.factor, terms, coefficients)
-    product(coefficients, 1, coefficients, channel.deviation, terms)
-    channel.solve_background(space.current, coefficients, space.rng, channel.background.coefficients)
+        add(coefficients, -change[a], space.linear.cross[output.number] + a * space.linear.stride, terms)
+    solve_transposed(output.factor, terms, coefficients)
+    product(coefficients, 1, coefficients, output.deviation, terms)
+    output.solve_background(space.current, coefficients, space.rng, output.background.coefficients)
     if width and opened:
         fill(shift, 0, width)
         for a in range(opened):
-            add(shift, -change[a], channel.background.shadows + a * width, width)
-        solve_transposed(channel.background.factor, width, shift)
-        add(channel.background.coefficients, 1, shift, width)
+            add(shift, -change[a], output.background.shadows + a * width, width)
+        solve_transposed(output.background.factor, width, shift)
+        add(output.background.coefficients, 1, shift, width)
 
 
 cdef bint linearise(Workspace space, double stiffness) noexcept nogil:

@@ -54,18 +54,18 @@ cdef class Refiner(Owner):
         for i in range(self.space.linear.count):
             k = self.space.linear.owner[i]
             self.space.linear.pull[i] = self.space.linear.pull[i] + self.anchor(k) * self.space.linear.weight[i]
-        self.space.switchboard.prepare(self.ridge)
+        self.space.support_odds.prepare(self.ridge)
         for i in range(self.count):
-            self.ridge[self.indices[i]] = max(1, self.space.switchboard.determined(self.indices[i]))
-        memcpy(self.is_in, self.space.switchboard.is_in, self.space.linear.items * sizeof(bint))
+            self.ridge[self.indices[i]] = max(1, self.space.support_odds.determined(self.indices[i]))
+        memcpy(self.is_in, self.space.support_odds.is_in, self.space.linear.items * sizeof(bint))
         if not self.space.tangent.prepare(self.is_in, self.ridge):
             return False
         self.set_volumes(self.space.current)
         while extra >= 0 and flips < 3 * self.space.linear.items and self.flip_best():
             flips += 1
         if flips:
-            if self.space.tangent.prepare(self.space.switchboard.is_in, self.ridge):
-                if self.advance(self.space.switchboard.is_in):
+            if self.space.tangent.prepare(self.space.support_odds.is_in, self.ridge):
+                if self.advance(self.space.support_odds.is_in):
                     return True
             self.space.tangent.prepare(self.is_in, self.ridge)
         return self.space.tangent.distance_to_mode() > 2 * CLOSE and self.advance(self.is_in)
@@ -105,15 +105,15 @@ cdef class Refiner(Owner):
         cdef double odds, most = 1e-3
         cdef int i, best = -1
         for i in range(self.space.linear.items):
-            odds = self.space.switchboard.log_odds(i)
+            odds = self.space.support_odds.log_odds(i)
             if odds > most:
                 most, best = odds, i
         if best >= 0:
-            self.space.switchboard.flip(best)
+            self.space.support_odds.flip(best)
         return best >= 0
 
     cdef void set_volumes(self, Model* model) noexcept nogil:
-        """Laplace's approximation, with N(0, 1 / ridge) for the uniform law, which also serves undetermined weights."""
+        """Laplace's approximation, with N(0, 1 / ridge) as uniform prior, which also suits undetermined weights."""
         cdef int i, k, size
         for i in range(self.count):
             k, size = self.indices[i], self.space.tangent.plane_start[i + 1] - self.space.tangent.plane_start[i]

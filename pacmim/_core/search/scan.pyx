@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..numerics.memory cimport Owner
-from ..model.channel cimport Channel
+from ..model.output cimport Output
 from ..model.structure cimport Model
 from ..sizes cimport BLOCK, MAX_BACKGROUND, MAX_DIM
 from ..numerics.vectors cimport add, dot, fill, product
@@ -15,15 +15,15 @@ cdef void scan(Workspace space, const int* indices, int count, double* out) noex
     cdef int p = space.prior.block_start[space.prior.blocks], i, j
     fill(out, 0, count * p)
     fill(information, 0, count)
-    for i in range(space.channels):
-        add_scores(space, <Channel> space.channel[i], indices, count, out, information)
+    for i in range(space.outputs):
+        add_scores(space, <Output> space.output[i], indices, count, out, information)
     for i in range(count):
         for j in range(p):
             out[i * p + j] /= (information[i] + 1e-300) ** 0.5
 
 
 cdef void add_scores(
-    Workspace space, Channel channel, const int* indices, int count, double* out, double* information
+    Workspace space, Output output, const int* indices, int count, double* out, double* information
 ) noexcept nogil:
     cdef const Model* model = space.current
     cdef double* coefficients = space.linear.coefficients
@@ -32,31 +32,33 @@ cdef void add_scores(
     cdef double smooth[MAX_BACKGROUND]
     cdef int p = space.prior.block_start[space.prior.blocks], rows, i, j
     cdef Py_ssize_t start
-    channel.solve_coefficients(model, None, coefficients)
-    channel.solve_background(model, coefficients, None, smooth)
-    space.evidence.work += channel.rows.n * (1.5 * model.terms + 0.3 * count * p)
-    for start from 0 <= start < channel.rows.n by BLOCK:
+    output.solve_coefficients(model, None, coefficients)
+    output.solve_background(model, coefficients, None, smooth)
+    space.evidence.work += output.rows.n * (1.5 * model.terms + 0.3 * count * p)
+    for start from 0 <= start < output.rows.n by BLOCK:
         if space.evidence.stop[0]:
             return
-        rows = min(BLOCK, channel.rows.n - start)
+        rows = min(BLOCK, output.rows.n - start)
         space.design.load_indices(model, start, rows)
         space.design.curves(model, coefficients, rows, residual + BLOCK)
         space.design.add_lines(model, coefficients, rows, residual + BLOCK)
         space.design.add_linear(coefficients, start, rows, residual + BLOCK)
-        channel.background.add_fit(smooth, start, rows, residual + BLOCK)
-        channel.rows.fill_target(start, rows, residual)
+        output.background.add_fit(smooth, start, rows, residual + BLOCK)
+        output.rows.fill_target(start, rows, residual)
         add(residual, -1, residual + BLOCK, rows)
         for i in range(count):
             space.design.slope(model, indices[i], coefficients, rows, residual + (i + 1) * BLOCK)
-        channel.rows.whiten(residual, count + 1, start, rows)
+        output.rows.whiten(residual, count + 1, start, rows)
         for i in range(count):
             slope = residual + (i + 1) * BLOCK
-            information[i] += dot(slope, slope, rows) / channel.rows.variance
-            product(slope, 1 / channel.rows.variance, slope, residual, rows)
+            information[i] += dot(slope, slope, rows) / output.rows.variance
+            product(slope, 1 / output.rows.variance, slope, residual, rows)
         for j in range(p):
             for i in range(count):
                 out[i * p + j] += dot(
-                    residual + (i + 1) * BLOCK, space.design.column(j, model.index[indices[i]].straight) + start, rows
+                    residual + (i + 1) * BLOCK,
+                    space.design.column(j, model.index[indices[i]].is_transformed) + start,
+                    rows,
                 )
 
 

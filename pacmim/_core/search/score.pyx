@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY, lgamma
 
-from ..model.channel cimport Channel
+from ..model.output cimport Output
 from ..sizes cimport STEPS
 from ..numerics.vectors cimport dot
 
@@ -23,7 +23,7 @@ cdef void fit_scale(Workspace space, Model* model, int position) noexcept nogil:
         model.log_evidence = -INFINITY
         return
     for step in range(STEPS):
-        if space.evidence.ladder[step] > space.evidence.ladder[best]:
+        if space.evidence.scale_weights[step] > space.evidence.scale_weights[best]:
             best = step
     space.evidence.set_step(model, position, best)
 
@@ -32,13 +32,13 @@ cdef void fit_variance(Workspace space) noexcept nogil:
     """One fixed-point step for the rows' variance, just after the current model was evaluated."""
     cdef int c
     if space.family.has_free_scale and space.current.log_evidence > -INFINITY:
-        for c in range(space.channels):
-            step_variance(space, <Channel> space.channel[c])
+        for c in range(space.outputs):
+            step_variance(space, <Output> space.output[c])
         space.evidence.evaluate(space.current)
 
 
-cdef void step_variance(Workspace space, Channel channel) noexcept nogil:
+cdef void step_variance(Workspace space, Output output) noexcept nogil:
     cdef int terms = space.current.terms
-    cdef double squares = space.current.gram[channel.number][terms * (terms + 2)]
-    squares -= channel.rows.variance * dot(channel.projection, channel.projection, terms)
-    channel.rows.rescale((max(squares, 0) + 2 * space.family.rate) / (channel.rows.count + 2 * space.family.shape))
+    cdef double squares = space.current.gram[output.number][terms * (terms + 2)]
+    squares -= output.rows.variance * dot(output.projection, output.projection, terms)
+    output.rows.rescale((max(squares, 0) + 2 * space.family.rate) / (output.rows.count + 2 * space.family.shape))

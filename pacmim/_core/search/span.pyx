@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model.channel cimport Channel
+from ..model.output cimport Output
 from ..model.design cimport Design
 from ..numerics.memory cimport Owner
 from ..model.structure cimport Model
@@ -16,10 +16,10 @@ Span = NamedTuple("Span", [(name, np.ndarray) for name in ("terms", "values", "s
 
 
 def span(Workspace space, columns, int number):
-    """By rows, in one channel: the terms times their prior `deviations`, the indices, and the link's slopes."""
+    """By rows, in one output: the terms times their prior `deviations`, the indices, and the link's slopes."""
     cdef Owner scratch = Owner()
     cdef Design design = Design(columns, True)
-    cdef Channel channel = space.evidence.channels[number]
+    cdef Output output = space.evidence.outputs[number]
     cdef const Model* model = space.current
     cdef double coefficients[MAX_TERMS]
     cdef double* block = space.evidence.block
@@ -30,8 +30,8 @@ def span(Workspace space, columns, int number):
     cdef double* values = <double*> scratch.hold(result.values, float)
     cdef double* slopes = <double*> scratch.hold(result.slopes, float)
     space.evidence.evaluate(space.current)
-    channel.solve_coefficients(model, None, coefficients)
-    result.deviations[:] = <double[:model.terms]> channel.deviation
+    output.solve_coefficients(model, None, coefficients)
+    result.deviations[:] = <double[:model.terms]> output.deviation
     for start from 0 <= start < n by BLOCK:
         rows = min(BLOCK, n - start)
         design.load_indices(model, start, rows)
@@ -39,7 +39,7 @@ def span(Workspace space, columns, int number):
         for position in range(model.parts):
             design.fill_part(model, &model.part[position], -1, rows, block + model.part[position].first * BLOCK)
         for a in range(model.terms):
-            affine(terms + a * n + start, channel.deviation[a], block + a * BLOCK, 0, rows)
+            affine(terms + a * n + start, output.deviation[a], block + a * BLOCK, 0, rows)
         for k in range(model.dim):
             design.index_values(model, k, start, rows, values + k * n + start)
             design.slope(model, k, coefficients, rows, slopes + k * n + start)

@@ -49,7 +49,7 @@ def to_arviz(fit: Fit, most: int) -> Any:
             f"the frequency weights make {fit.nobs:,} rows, too many to repeat for ArviZ. So each row stands once, and "
             "there is no log_likelihood group: use loo()"
         )
-    if fit.family.has_noise_law:
+    if fit.family.has_noise_model:
         simulated = simulate(fit, data.rows().take(rows), draws, np.random.default_rng(0), own_groups=True)
         groups["posterior_predictive"] = {name: by_chain(simulated)}
     if arviz.__version__.startswith("0."):

@@ -1,8 +1,8 @@
 """Each row's density with the background integrated out, given the other rows and the rest of a draw.
 
 A background can follow single rows, so its draws say little of a fit without one of them. Its coefficients have a
-standard normal prior, so one Newton step from a draw gives their law: exactly so under Gaussian noise. Taking a row's
-own term out of that leaves its *cavity* (Vehtari, Mononen, Tolvanen, Sivula and Winther, 2016). The effects
+standard normal prior, so one Newton step from a draw gives their posterior: exactly so under Gaussian noise. Taking a
+row's own term out of that leaves its *cavity* (Vehtari, Mononen, Tolvanen, Sivula and Winther, 2016). The effects
 of groups can stand in for the background, so they go with it, as more functions, at their mean covariance.
 """
 
@@ -21,7 +21,7 @@ _STEP, _CURVATURE_DRAWS = 1e-3, 100  # of the differences, in the noise's standa
 def applies(fit: Fit) -> bool:
     """Not to classes, censored times or few trials: their rows' likelihoods are one-sided, and far from Gaussian."""
     data, family, groups = fit.data, fit.family, fit.posterior.groups
-    if fit.posterior.in_background is None or not family.has_noise_law or data.y.ndim > 1 or len(data.y) > _MOST_ROWS:
+    if fit.posterior.in_background is None or not family.has_noise_model or data.y.ndim > 1 or len(data.y) > _MOST_ROWS:
         return False
     has_trials = family.weights_are_trials and data.weights is not None
     is_amount = not family.is_probability or (has_trials and np.median(data.weights * data.y * (1 - data.y)) >= 1)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from ..._base.pickles import public
+from ..._storage.pickles import public
 from .. import mixing
 from ..estimates import by_chain
 from ..fit import Fit, product

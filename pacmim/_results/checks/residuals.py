@@ -12,7 +12,7 @@ from ..effects.question import ask
 from ..effects.sample import Sample
 from ..fit import FITTED, Fit
 from ..predictions.prediction import mean_response
-from ..predictions.simulation import SIMULATIONS, require_noise_law
+from ..predictions.simulation import SIMULATIONS, require_noise_model
 from ..scale import Scale
 
 _BINS, _STRATA, _TIMES = 10, 3, 40
@@ -47,7 +47,7 @@ def quantile_residuals(fit: Fit) -> np.ndarray:
 
     A censored time has a random rank above its own. A row keeps its own group's effects, if the fit has their draws.
     """
-    require_noise_law(fit)
+    require_noise_model(fit)
     rng, (low, y) = np.random.default_rng(0), known_ends(fit)
     draws, shares = np.resize(fit.draws(SIMULATIONS), SIMULATIONS), np.empty(y.shape)
     re_form = "conditional" if all(groups.is_drawn for groups in fit.posterior.groups) else "marginal"

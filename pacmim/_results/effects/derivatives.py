@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._base.pickles import public
+from ..._storage.pickles import public
 from ..checks.proportional import require_proportional
 from ..estimates import summarise, with_mcse
 from ..fit import Fit

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import import_extra
-from ..._base.summary import number
+from ..._summary import number
 from ..fit import evenly
 
 POINTS = 3000

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arguments import between, switch
-from ..._base.pickles import public
 from ..._data import Rows
+from ..._storage.pickles import public
 from ..estimates import equal_tails, mcse, with_design
 from ..fit import MEAN, Fit
 from ..scale import Scale
@@ -136,7 +136,7 @@ class Prediction:
         """Every row meets the same random numbers, so its interval does not depend on the rows beside it."""
         fit, scale, tail = self._fit, self._scale, between(alpha, "alpha") / 2
         interval = np.full((len(self._rows.X), fit.width(scale), 2), np.nan)
-        if scale.which != "mean" or fit.family.is_categorical or not fit.family.has_noise_law:
+        if scale.which != "mean" or fit.family.is_categorical or not fit.family.has_noise_model:
             return interval
         draws = fit.draws(DRAWS)
         repeats = -(-SIMULATIONS // len(draws))

@@ -20,8 +20,8 @@ def require_room(draws: int, rows: int, width: int = 1) -> None:
         raise ValueError(f"draws={draws:,} at {rows:,} rows makes {count:,} numbers; the limit is {MOST_VALUES:,}")
 
 
-def require_noise_law(fit: Fit) -> None:
-    if not fit.family.has_noise_law:
+def require_noise_model(fit: Fit) -> None:
+    if not fit.family.has_noise_model:
         raise ValueError(
             Message("a quantile fit has no model of the noise to simulate from; use ", Term("family='auto'"))
         )
@@ -42,7 +42,7 @@ def mean_draws(fit: Fit, rows: Rows, draws: np.ndarray, scale: Scale) -> np.ndar
 
 def simulate(fit: Fit, rows: Rows, draws: np.ndarray, rng: np.random.Generator, own_groups: bool = False) -> np.ndarray:
     """Unless `own_groups`, each draw has new effects for the groups, which the rows of a group share."""
-    require_noise_law(fit)
+    require_noise_model(fit)
     rows, has_several = with_weights(fit, rows), fit.data.y.ndim > 1 and not fit.family.is_censored
     simulated = np.empty((len(rows.X), len(draws), *fit.data.y.shape[1:][:has_several]))
     groupings = [] if own_groups else [_numbered(grouping) for grouping in rows.groupings]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..._base.messages import Message
-from ..._base.summary import Summary
+from ..._summary import Summary
 from ..checks.concerns import concerns, unresolved_indices
 from ..structure.indices import Indices
 from .effects import coefficients, effects

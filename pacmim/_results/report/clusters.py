@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..._base.summary import decimals_for, interval
+from ..._summary import decimals_for, interval
 from ..fit import LINEAR, Fit
 from ..structure.bands import bands
 from ..structure.inclusion import inclusion_probs, joint_inclusion

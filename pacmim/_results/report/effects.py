@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import Message, Term
-from ..._base.summary import decimals_for, interval, number, with_error
+from ..._summary import decimals_for, interval, number, with_error
 from ..checks.monitor import EFFECTS, acting_variables, shown_variables
 from ..effects.averages import without_gaps
 from ..effects.changes import Comparison, effect_table, usual_ends

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import Message, Term
-from ..._base.summary import interval, number
 from ..._contract.family import FAMILIES
+from ..._summary import interval, number
 from ..estimates import estimate
 from ..fit import Fit
 from ..structure.groups import residual_correlation, variance_components
@@ -20,8 +20,8 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     if "df" in trace:
         facts.append(f"Student, {number(np.median(trace['df']), 2)} degrees of freedom")
     if "dispersion" in trace:
-        law = f"variance = {'mean + ' * fit.family.is_discrete}dispersion mean^2"
-        facts.append(f"{law}, dispersion {_trace_interval(fit, 'dispersion', alpha)}")
+        distribution = f"variance = {'mean + ' * fit.family.is_discrete}dispersion mean^2"
+        facts.append(f"{distribution}, dispersion {_trace_interval(fit, 'dispersion', alpha)}")
     if fit.family.learns_noise and not fit.family.resists_outliers:
         facts.append("its tails change with the predictors, so the mean is fitted by least squares")
     elif fit.family.learns_noise:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import Message, Term
-from ..._base.summary import number
 from ..._contract.family import FAMILIES
 from ..._contract.inputs import MAX_ORDER, Prior
-from ..._steffen.prior import SteffenPrior
+from ..._papers.steffen.prior import SteffenPrior
+from ..._summary import number
 from ..checks import loo, psis
 from ..checks.baseline import linear_r2
 from ..checks.monitor import by_aspect
@@ -76,7 +76,7 @@ def accuracy(fit: Fit) -> list[str]:
         line += f" on {len(rows)} rows"
     if (unreliable := (left_out.pointwise.pareto_k > psis.reliable_k(len(draws))).sum()) > 0.02 * len(rows):
         line += f", unreliable: {counted(unreliable, 'influential row')}"
-    if fit.family.is_continuous and fit.family.has_noise_law and fit.data.y.ndim == 1:
+    if fit.family.is_continuous and fit.family.has_noise_model and fit.data.y.ndim == 1:
         is_fixed = fit.specification.lam is not None and isinstance(fit.specification.prior, Prior)
         spread = number(np.sqrt(np.mean(fit.point.posterior.trace["noise"] ** 2)))
         line += f"   noise SD {spread}, set by lam" if is_fixed else f"   residual SD {spread}"
@@ -107,7 +107,7 @@ def _score(fit: Fit, rows: np.ndarray, left_out: loo.LeaveOneOut) -> str:
         return (
             f"LOO accuracy {right:.3f} (commonest class {commonest.max() / commonest.sum():.3f}), R2 {left_out.r2:z.3f}"
         )
-    if not fit.family.has_noise_law:
+    if not fit.family.has_noise_model:
         return f"LOO share of rows below the fit {np.average(y < predicted[:, 0], weights=weights):.3f}"
     return f"LOO R2 {left_out.r2:z.3f} (linear model {linear_r2(fit, rows):z.3f})"
 

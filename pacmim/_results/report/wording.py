@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..._base.summary import number
+from ..._summary import number
 
 _NAME_WIDTH = 30
 

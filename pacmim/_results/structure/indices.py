@@ -27,11 +27,11 @@ def dim_probs(fit: Fit) -> pd.Series:
     return pd.Series(counts / len(dims), name="probability").rename_axis("dim")
 
 
-def index_values(posterior: Posterior, X: np.ndarray, weights: csr_array, straightened: np.ndarray) -> np.ndarray:
+def index_values(posterior: Posterior, X: np.ndarray, weights: csr_array, transformed: np.ndarray) -> np.ndarray:
     """Rows by indices."""
     values = np.empty((len(X), weights.shape[0]))
-    for flag in np.unique(straightened):
-        chosen = np.flatnonzero(straightened == flag)
+    for flag in np.unique(transformed):
+        chosen = np.flatnonzero(transformed == flag)
         for where in row_blocks(len(X), X.shape[1]):
             values[where, chosen] = posterior.features(X[where], bool(flag)) @ weights[chosen].T
     return values
@@ -79,17 +79,17 @@ class Indices:
         posterior, point = self.fit.posterior, self.fit.point.posterior
         X = self.fit.data.X[self.fit.some_rows(5000)]
         own_rows = self._rows.ravel()
-        weights, straightened = posterior.weights[own_rows], posterior.straightened[own_rows]
-        features = {flag: posterior.features(X, bool(flag)) for flag in np.unique(straightened)}
+        weights, transformed = posterior.weights[own_rows], posterior.transformed[own_rows]
+        features = {flag: posterior.features(X, bool(flag)) for flag in np.unique(transformed)}
         best = self.draws[np.argmax(posterior.trace["log_evidence"][self.draws])] if self.fit.is_sampled else 0
         start = point.first_index[best] + np.arange(self.dim)
-        self.loadings, self.log_scale = point.weights[start].toarray(), point.straightened[start]
+        self.loadings, self.log_scale = point.weights[start].toarray(), point.transformed[start]
         for _ in range(_ROUNDS if self.fit.is_sampled else 1):
             reference = self.values(X)
             reference /= np.maximum(np.sqrt((reference**2).mean(axis=0)), 1e-12) * len(X)
             correlation = np.empty((len(own_rows), self.dim))  # a draw's indices have variance 1 already
             for flag, columns in features.items():
-                correlation[straightened == flag] = weights[np.flatnonzero(straightened == flag)] @ (
+                correlation[transformed == flag] = weights[np.flatnonzero(transformed == flag)] @ (
                     columns.T @ reference
                 )
             by_draw = correlation.reshape(-1, self.dim, self.dim).transpose(0, 2, 1)
@@ -99,7 +99,7 @@ class Indices:
             self.signs, self.agreement = np.where(matched < 0, -1.0, 1.0), np.minimum(np.abs(matched), 1)
             if self.fit.is_sampled:
                 self.loadings = np.array([self.aligned_weights(k).mean(axis=0) for k in range(self.dim)])
-                self.log_scale = posterior.straightened[self._rows].mean(axis=0) > 0.5
+                self.log_scale = posterior.transformed[self._rows].mean(axis=0) > 0.5
 
     @cached_property
     def _whole(self) -> projection.WholePredictor:
@@ -163,7 +163,7 @@ class Indices:
     def draw_values(self, chosen: np.ndarray, X: np.ndarray) -> np.ndarray:
         """The aligned indices of some of `draws`, as (chosen, rows, dim)."""
         posterior, rows = self.fit.posterior, self._rows[chosen].ravel()
-        values = index_values(posterior, X, self._weights[rows], posterior.straightened[rows])
+        values = index_values(posterior, X, self._weights[rows], posterior.transformed[rows])
         return (values.reshape(len(X), len(chosen), self.dim) * self.signs[chosen]).transpose(1, 0, 2)
 
     def link(self, s: int, Z: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..._data import Dataset
-from ..._engine.target.straighten import find_origins, straighten
+from ..._model.shifted_log import find_origins, shifted_log
 from ..effects.averages import is_defined, without_gaps
 from ..effects.variables import MOST_VARIABLES
 from ..estimates import equal_tails, with_design
@@ -73,7 +73,7 @@ def _origin(fit: Fit, name: str) -> float:
 
 
 def _logged(values: np.ndarray, origin: float) -> np.ndarray:
-    return straighten(values, np.array(origin), values[np.abs(values - origin).argmin()])
+    return shifted_log(values, np.array(origin), values[np.abs(values - origin).argmin()])
 
 
 def spread_of(fit: Fit, values: np.ndarray) -> float:

@@ -31,11 +31,11 @@ def score_and_information(
 
 
 def _of_residuals(fit: Fit, predictor: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Those of least squares, whatever the noise's law: only they are sure to be about the mean."""
+    """Those of least squares, whatever the noise's distribution: only they are sure to be about the mean."""
     data = fit.data
     residuals = data.y.reshape(predictor.shape) - predictor
     weights = (np.ones(len(residuals)) if data.weights is None else data.weights)[:, None]
-    if not fit.family.has_noise_law:
+    if not fit.family.has_noise_model:
         q = fit.specification.quantile
         peak = fit.posterior.log_likelihood(data.y, np.tile(data.y, (len(draws), 1)), data.X, data.weights, draws)
         slope = np.exp(peak.mean(axis=0))[:, None] / (q * (1 - q))  # the asymmetric Laplace density's, in the loss

@@ -175,7 +175,7 @@ def _flat_effects(fit: Fit, draws: np.ndarray) -> np.ndarray:
 
 
 def _group_root(fit: Fit, columns: int) -> sparse.csr_array:
-    """Of the effects' prior precision. With few levels their variance is itself unsure, as in Student's law."""
+    """Of the effects' prior precision. With few levels their variance is itself unsure, as in Student's t."""
     roots = [sparse.csr_array((0, 0))]
     for own in fit.group_effects(fit.draws(_DRAWS[0])):
         levels, flat = own.shape[1], own.reshape(-1, own.shape[2] * columns)

@@ -1,0 +1,5 @@
+from .family import Family
+
+class NoiseModel(Family):
+    outlier_sd: float
+    def __init__(self, outlier_sd: float) -> None: ...

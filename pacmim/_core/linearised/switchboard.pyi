@@ -1,4 +1,0 @@
-from .linearise import Linearisation
-
-class Switchboard:
-    def __init__(self, linear: Linearisation) -> None: ...

@@ -1,0 +1,4 @@
+from .move import Move
+
+class CrankNicolson(Move):
+    def __init__(self, rows: int) -> None: ...

@@ -1,0 +1,3 @@
+from .move import Move
+
+class FullSupport(Move): ...

@@ -1,3 +1,0 @@
-from .move import Move
-
-class View(Move): ...

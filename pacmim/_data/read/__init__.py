@@ -1,0 +1,1 @@
+"""From the tables and arguments that users bring to checked rows."""

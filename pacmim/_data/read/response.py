@@ -1,0 +1,102 @@
+"""The response: numbers, classes, several columns, or times with their events."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..._base.messages import Message, Term, listing
+from ..._contract.inputs import MAX_OUTCOMES
+from ..encoder import Encoder
+from ..formula.parse import AS_FACTOR, unalias
+from ..variables import Variable
+from . import checks
+from .arguments import Source
+
+
+@dataclass
+class Response:
+    """As read: every row, complete or not."""
+
+    columns: list[Source]  # of one term each
+    event: Source | None = None
+
+    def __post_init__(self) -> None:
+        names = [name_of(source) for source in self.columns]
+        if len(names) > MAX_OUTCOMES:
+            raise ValueError(f"there are {len(names)} responses; the limit is {MAX_OUTCOMES}")
+        if len(set(names)) < len(names):
+            raise ValueError(f"the response {max(names, key=names.count)!r} stands twice")
+        if self.event is not None and len(names) > 1:
+            raise ValueError(Message(Term("event"), f" goes with one column of times, not with {listing(names)}"))
+
+    @property
+    def sources(self) -> list[Source]:
+        return self.columns if self.event is None else [*self.columns, self.event]
+
+    def take(self, rows: np.ndarray) -> "Response":
+        return Response([source.take(rows) for source in self.columns], self.event and self.event.take(rows))
+
+    def evaluate(self) -> list[tuple[Variable, np.ndarray, Encoder | None]]:
+        """For each of `sources`, its values, with NaN where they are undefined, and what gives them in new rows."""
+        return list(map(_evaluate, self.sources))
+
+    def fields(self, evaluated: list[tuple[Variable, np.ndarray, Encoder | None]]) -> dict[str, Any]:
+        """Of a Dataset, from values that are all defined."""
+        variables, values, encoders = zip(*evaluated, strict=True)
+        if self.event is not None:
+            y = np.column_stack([_times(variables[0], values[0]), _events(variables[1], values[1])])
+            response = Variable(f"Surv({variables[0].name}, {variables[1].name})")
+            return {"y": y, "response": response, "is_censored": True}
+        if len(variables) == 1:
+            classes = variables[0].levels if len(variables[0].levels) > 2 else ()
+            return {"y": values[0], "response": variables[0], "outcomes": classes, "response_encoder": encoders[0]}
+        if factors := [variable for variable in variables if variable.levels]:
+            name, levels = factors[0].name, listing(factors[0].levels)
+            raise ValueError(f"several responses must all hold numbers, but {name!r} has {levels}")
+        names = tuple(variable.name for variable in variables)
+        return {"y": np.column_stack(values), "response": Variable(" + ".join(names)), "outcomes": names}
+
+
+def name_of(source: Source) -> str:
+    return unalias(source.terms.terms[0][0], source.terms.names)
+
+
+def _evaluate(source: Source) -> tuple[Variable, np.ndarray, Encoder | None]:
+    code, first = source.terms.terms[0][0], source.variables[0]
+    if code in source.terms.names or (AS_FACTOR.fullmatch(code) and len(first.levels) > 2):
+        checks.check_variable(first, source.values[:, 0], unchosen=False, units=np.inf)
+        variable = replace(first, name=name_of(source)) if first.levels else Variable(first.name)
+        return variable, np.array(source.values[:, 0]), None
+    side = source.covariates()
+    if side.matrix.shape[1] != 1:
+        raise ValueError(f"the response {name_of(source)!r} must be one column, not {side.matrix.shape[1]}")
+    assert side.encoder.expressions is not None
+    carries_over = side.encoder.expressions.is_storable and checks.dependent_column(side) is None
+    return Variable(name_of(source)), np.array(side.matrix[:, 0]), side.encoder if carries_over else None
+
+
+def _times(variable: Variable, times: np.ndarray) -> np.ndarray:
+    if variable.levels:
+        raise ValueError(f"the times {variable.name!r} must be numbers, not {listing(variable.levels)}")
+    if times.min() < 0:
+        raise ValueError(f"the times {variable.name!r} are negative in {np.count_nonzero(times < 0)} rows")
+    return times
+
+
+def _events(variable: Variable, status: np.ndarray) -> np.ndarray:
+    """As R's Surv reads them: 0 and 1, or 1 and 2, where the larger is an event."""
+    name, found = variable.name, np.unique(status).tolist()
+    if variable.levels:
+        found, status = list(variable.levels), np.array(variable.levels, dtype=object)[status.astype(int)]
+    if not (set(found) <= {0, 1} or set(found) <= {1, 2}):
+        found = [f"{value:g}" if isinstance(value, float) else repr(value) for value in found]
+        raise ValueError(
+            f"the events {name!r} must be 0 and 1, or 1 and 2, for censored and event, but have "
+            f"{', '.join(found[:5])}. Say which is the event, as in {name} == {found[-1]}. "
+            "Left and interval censoring are not supported"
+        )
+    events = status.astype(float) - (max(found) == 2)
+    if not events.any():
+        raise ValueError(f"the column {name!r} has no events: every time is censored")
+    return events

@@ -1,1 +1,0 @@
-"""From checked arrays to posterior draws: scaling, the search, and the chains."""

@@ -1,0 +1,178 @@
+"""The best model with a background, beside the indices that a search has kept."""
+
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..._core.families.learned import Learned
+from ..._core.search.span import span
+from ..._model.background import Background
+from ..._model.groups import read_groups
+from ..._model.plug_in import PlugIn
+from ..search.stages import Search
+from . import strong
+from .coupled import coupled
+from .learning import Learner
+from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH, Sample
+from .selection import Selection, select
+
+_IDLE = 0.1  # a block that is less likely to be needed leaves the background
+_GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
+_ENLARGEMENT = 3
+_MOST_ROWS, _SHARPENED_PAST, _LEAST_NOISE = 850, 1400, 0.05
+
+
+class Subsample(NamedTuple):
+    """The rows on which a kernel is learned.
+
+    They would miss the small terms that a long table shows. So their residuals from the indices' fit to all rows are
+    shrunk, as if each row stood for several.
+    """
+
+    rows: np.ndarray
+    fitted: np.ndarray  # outputs by these rows
+    noise_share: float  # of the variance
+
+    @classmethod
+    def of(cls, alone: Search) -> Self:
+        rows = alone.job.some_rows(_MOST_ROWS)
+        alone.draft.fit()
+        fitted = np.array([own.fitted_array[rows] for own in alone.space.rows])
+        return cls(rows, fitted, float(np.clip(_SHARPENED_PAST / alone.job.rows, _LEAST_NOISE, 1)))
+
+    def sharpened(self, target: np.ndarray, output: int) -> np.ndarray:
+        return target[self.rows] + (1 - self.noise_share**0.5) * (self.fitted[output] - target[self.rows])
+
+
+class Candidate:
+    """Making one learns the kernel. `fit` then builds its functions, and `finish` the model that chains start from."""
+
+    def __init__(self, pruned: Search, subsample: Subsample, settings: np.ndarray | None = None) -> None:
+        """Learning starts from these settings, if there are any."""
+        self._pruned, self._subsample, self.rows, job = pruned, subsample, subsample.rows, pruned.job
+        self._shape_probs = strong.smooth_links(pruned.grower).shape_probs
+        pruned.grower.reweigh()
+        self._plug_in = PlugIn.of(pruned.draft.draw(), job.problem.columns)
+        samples = [_sample(pruned, self._plug_in, subsample, c) for c in range(len(pruned.space.rows))]
+        if job.is_coupled:
+            samples = [coupled(samples, pruned, subsample.rows, subsample.noise_share)]
+        self.learner = Learner(samples, pruned.draft.check_for_stop)
+        if settings is not None:
+            self.learner.settings = settings
+        self.learner.climb(is_robust=job.family.resists_outliers)
+        self._growth = self.learner.settings[NOISE_GROWTH]
+        level = self._plug_in.level(self._plug_in.values(job.problem.columns))
+        self.precision = job.problem.response.weight * np.exp(-2 * self._growth @ level)
+
+    def fit(self) -> Search:
+        """Under the plain loss, with supports and shapes chosen again now that the background helps."""
+        self._background = self._build()
+        self._search = search = self._pruned.followed_by(self._pruned.job.beside(self._background), self.precision)
+        search.draft.follow(replace(search.draft.priors, shape_probs=self._shape_probs))
+        search.settle_weights(3)
+        search.grower.finish()
+        return search
+
+    def unpaid(self) -> float:
+        """After `fit`, in log evidence: a factor that has left the indices lives on in the plug-in fit."""
+        before, after = (strong.own_blocks(each.draft).any(axis=0) for each in (self._pruned, self._search))
+        extra_weights = np.diff(self._pruned.draft.priors.block_start) - 1
+        return extra_weights[before & ~after].sum() * np.log(self._pruned.job.rows) / 2
+
+    def again(self) -> "Candidate":
+        """After `fit`: with the kernel learned on the working regression about that fit."""
+        return Candidate(self._search, self._subsample, self.learner.settings)
+
+    def enlarged(self) -> "Candidate":
+        """After `fit`: with the same blocks, and a kernel of more variance."""
+        other = copy(self)
+        other.learner = copy(self.learner)
+        other.learner.settings = self.learner.settings.copy()
+        other.learner.settings[[JOINT, CURVES, LINES]] += np.log(_ENLARGEMENT)
+        return other
+
+    def finish(self) -> tuple[Background, Search]:
+        """Under the fit's own family, with stand-ins in the indices."""
+        plain, background, job = self._search, self._background, self._pruned.job
+        rows = plain.space.rows[0]
+        strong.add_stand_ins(plain.draft, job.problem.columns.take(self.rows).transformed, self.learner.is_in)
+        plain.settle_weights(2)
+        is_used = plain.draft.directions().any(axis=0)
+        background = replace(background, need=np.where(is_used, np.maximum(background.need, _IDLE), background.need))
+        if job.family.learns_noise and job.family.resists_outliers:
+            plain.draft.fit()
+            size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(self.precision / rows.variance)
+            background = replace(background, outliers=np.flatnonzero(size > _GROSS))
+        search = plain.followed_by(job.beside(background), self.precision)
+        search.use_own_family()
+        if isinstance(search.family, Learned):
+            search.family.start_from(np.sqrt(rows.variance), self._growth)
+        search.draft.fit()
+        search.settle_weights(2)
+        return background, search
+
+    @cached_property
+    def _selection(self) -> Selection:
+        """Asking leaves the learner with the columns' scale chosen, and without the idle blocks."""
+        learner, columns = self.learner, self._pruned.job.problem.columns
+        if len(columns.values) > len(columns.transformed_form):
+            learner.prefer_raw(columns.take(self.rows).on_scale(False))
+        need, _ = selection = select(learner)
+        learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(self._pruned.draft).any(axis=0))
+        return selection
+
+    def _build(self) -> Background:
+        (need, needed), learner, draft = self._selection, self.learner, self._pruned.draft
+        columns = self._pruned.job.problem.columns
+        kernel = learner.kernel(learner.settings).on(learner.is_in[draft.block_of])
+        precision = np.mean(
+            [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0
+        )
+        precision *= self.precision / np.exp(learner.settings[NOISE])
+        background = Background.of(kernel, self._plug_in, need[draft.block_of], columns, self.rows, precision)
+        return replace(background, needed=needed[:, draft.block_of], spent=min(learner.freedom, len(self.rows) / 8))
+
+
+def _sample(search: Search, plug_in: PlugIn, subsample: Subsample, output: int) -> Sample:
+    """The working regression on some rows, linear in the indices' weights."""
+    draft, rows, problem = search.draft, search.space.rows[output], search.job.problem
+    some, columns, response = subsample.rows, problem.columns.take(subsample.rows), problem.response
+    (terms, values, slopes, _), outputs = span(search.space, columns, output), len(search.space.rows)
+    parts = plug_in.values(columns)[output::outputs]
+    # To first order the link is g(z) - g'(z) z + g'(z) w.x. Its terms must not bring z back.
+    stretches, fixed = slopes * values, len(columns.fixed)
+    known = np.vstack([terms[:fixed], stretches])
+    terms[fixed:] -= np.linalg.lstsq(known.T, terms[fixed:].T)[0].T @ known
+    covariance = terms.T @ terms
+    groups = read_groups(search.job.frame.groupings, draft.draw().groups, outputs, False)
+    for (codes, design), found in zip(response.groupings, groups, strict=True):
+        covariance += (
+            design[some] @ found.covariance[0, ..., output] @ design[some].T * (codes[some, None] == codes[some])
+        )
+    tangents, owners = [np.empty((0, len(some)))], [np.empty(0, dtype=int)]
+    alike = strong.likeness(draft, columns.transformed)[:, draft.block_of] > 0
+    for slope, (held, weights, is_transformed), may_stand_in in zip(slopes, draft.indices(), alike, strict=True):
+        own = np.union1d(held, np.flatnonzero(may_stand_in))
+        read = columns.transformed_form[own] if is_transformed else own
+        tangents.append(slope * columns.values[read] * np.sqrt(np.mean(weights**2)))
+        owners.append(draft.block_of[own])
+    given = rows.weight_array if search.job.family.is_continuous else rows.precision_array
+    target = subsample.sharpened(rows.target_array, output) - response.offset[output, some]
+    return Sample(
+        points=columns.transformed,
+        is_transformed=True,
+        block=draft.block_of,
+        level=plug_in.level(parts),
+        target=target - parts.sum(axis=0) + stretches.sum(axis=0),
+        variance=subsample.noise_share * rows.variance / given[some],
+        trust=(rows.precision_array / given)[some],
+        known=covariance,
+        tangents=np.vstack(tangents),
+        tangent_block=np.concatenate(owners),
+        leftover=min(rows.variance / rows.precision_array.mean(), 1),
+        has_free_scale=search.space.family.has_free_scale,
+        has_free_growth=search.job.family.learns_noise,
+    )

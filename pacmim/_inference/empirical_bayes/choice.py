@@ -1,0 +1,163 @@
+"""The search that settles whether a fit gets a background, and which."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.progress import Progress
+from ..._model.background import Background
+from ..job import Job
+from ..search.stages import Found, Search
+from . import strong
+from .all_rows import on_all_rows
+from .candidate import Candidate, Subsample
+from .coupled import overcharge
+from .remainder import remainder_score
+
+MOST_COLUMNS = 300
+_SUSPECT = (200, 850), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
+_DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
+_HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
+#: With fewer, an index may be chance, and no index at all is tried too. Rows without noise count by their information.
+_ROWS_PER_BLOCK = 2.5
+_INDEX_ALLOWANCE = 0.05  # in log evidence for each row, by which no index must win where that is only approximate
+_ROUNDS, _FAR_BEHIND = 4, 0.1  # of learning the kernel, unless it is so far behind for each row
+_ENLARGEMENTS = 2
+#: In log evidence, for each row and weak index. So much is given up for a background when the indices alone share
+#: columns: the chains would not converge on those, and a search's best set of them flatters them.
+_OVERLAP_ALLOWANCE = 0.013
+#: In log evidence, in all and for each row: a background that loses by less is kept as a fallback.
+_FALLBACK_ALLOWANCE = 5, 0.013
+_NOISY, _TIED = 0.9, 0.1  # a fit that explains less; a column with fewer distinct values for each row
+
+
+class Choice(NamedTuple):
+    background: Background | None
+    found: Found
+    is_final: bool  # no other search is called for: the indices' form is held, or one search took its whole budget
+    fallback: "Choice | None" = None  # with a background, in case the chains cannot mix without one
+
+    def starts(self, chains: int) -> list[Found]:
+        """The other chains search for their own."""
+        return [self.found] * (chains if self.is_final else 1)
+
+
+def choose(
+    job: Job,
+    may_have_background: bool,
+    seed: np.random.SeedSequence,
+    draws: int,
+    is_for_chains: bool,
+    progress: Progress,
+    stop: np.ndarray,
+) -> Choice:
+    """`draws` is as for `Search.found`. With any, no chain will need the background on all rows at once."""
+    may_have_background &= len(job.problem.columns.transformed_form) <= MOST_COLUMNS
+    is_streamed = may_have_background and draws > 0 and job.is_long and job.cells == job.rows
+    alone = Search(job.sample() if is_streamed else job, np.random.default_rng(seed), stop, progress)
+    alone.from_nothing()
+    found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
+    best, wins = _best_candidate(alone, is_for_chains) if may_have_background else (None, False)
+    if best:
+        background, search = best.finish()
+        if not wins:
+            return Choice(None, found, is_spent, Choice(background, search.found(draws), True))
+        if is_streamed:
+            return Choice(replace(background, outliers=None), on_all_rows(search, job, draws), True)
+        return Choice(background, search.found(draws), True)
+    if is_streamed:
+        whole = Search(job, alone.generator, stop, progress)
+        whole.resume(found.model)
+        found = whole.found(draws)
+    return Choice(None, found, is_spent)
+
+
+def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | None, bool]:
+    """And whether it beats the indices alone. None if it is of no use, or if nothing suggests that it might be."""
+    job, n, subsample = alone.job, alone.job.rows, Subsample.of(alone)
+    own = strong.own_blocks(alone.draft)
+    alike = strong.likeness(alone.draft, job.problem.columns.take(subsample.rows).transformed) > 0
+    has_remainder = remainder_score(alone.draft, job.problem.columns) > np.interp(n, *_SUSPECT)
+    pruned = alone.followed_by(job)
+    strong_share = strong.drop_weak_indices(pruned.grower)
+    weak, is_overlapping = alone.draft.dim - pruned.draft.dim, np.count_nonzero(own @ (own | alike).T) > len(own)
+    is_continuous = job.family.is_continuous
+    information = n if is_continuous else sum(rows.precision_array.sum() for rows in alone.space.rows)
+    is_short = pruned.draft.dim and information < _ROWS_PER_BLOCK * own.shape[1]
+    is_dominant = strong_share > _DOMINANT and weak > (not is_overlapping)
+    needs_fallback = is_for_chains and _may_mix_slowly(alone, subsample, alike)
+    if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or needs_fallback):
+        return None, False
+    starts = [pruned]
+    if is_short or (pruned.draft.dim and job.is_coupled):
+        starts.append(pruned.followed_by(job))
+        strong.drop_weak_indices(starts[1].grower, np.inf)
+    best, most = None, -np.inf
+    for start in starts:
+        candidate, gain = _weighed(start, subsample, alone)
+        gain += candidate.learner.log_prior() - _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
+        # Chosen settings overstate the evidence. That is forgiven among correlated columns, whose supports mix slowly.
+        gain -= 0 if alike.any() else candidate.learner.freedom
+        if gain > most:
+            best, most = candidate, gain
+    if most > (-_OVERLAP_ALLOWANCE * n * min(weak, 3) if is_overlapping else 0):
+        return best, True
+    is_close = best and most + (0 if alike.any() else best.learner.freedom) > -np.dot(_FALLBACK_ALLOWANCE, (1, n))
+    return best if needs_fallback and is_close else None, False
+
+
+def _may_mix_slowly(alone: Search, subsample: Subsample, alike: np.ndarray) -> bool:
+    """Under much noise, rough links of tied or correlated columns fit by chance, in modes that chains seldom leave."""
+    if not alone.draft.dim or alone.grower.explained() > _NOISY:
+        return False
+    steps = np.diff(np.sort(alone.job.problem.columns.take(subsample.rows).values))
+    return bool(alike.any() or (np.mean(steps > 0, axis=1) < _TIED).any())
+
+
+def _weighed(start: Search, subsample: Subsample, alone: Search) -> tuple[Candidate, float]:
+    """A working regression about a fit with no background makes the kernel too small, so it is made again.
+
+    Even then it ignores that rows lose curvature as the kernel grows. So larger kernels are tried under the likelihood.
+    """
+    candidate = Candidate(start, subsample)
+    gain = _gain(candidate, alone)
+    rounds = 0 if alone.job.family.is_continuous or gain < -_FAR_BEHIND * alone.job.rows else _ROUNDS - 1
+    for _ in range(rounds):
+        again = candidate.again()
+        better = _gain(again, alone) - gain
+        candidate, gain = (again, gain + better) if better > 0 else (candidate, gain)
+        if better < 2:
+            break
+    for _ in range(_ENLARGEMENTS if rounds else 0):
+        larger = candidate.enlarged()
+        if (more := _gain(larger, alone)) + larger.learner.log_prior() <= gain + candidate.learner.log_prior():
+            break
+        candidate, gain = larger, more
+    return candidate, gain
+
+
+def _gain(candidate: Candidate, alone: Search) -> float:
+    """Of the model with this background over the one without. Continuous responses meet one loss in both."""
+    without = alone.followed_by(alone.job, candidate.precision)
+    if not alone.job.family.is_continuous:
+        return (
+            _laplace_score(candidate.fit(), candidate.rows)
+            - candidate.unpaid()
+            - _laplace_score(without, candidate.rows)
+        )
+    if without.draft.score / len(candidate.precision) - candidate.learner.evidence_per_row > _HOPELESS:
+        return -np.inf
+    pair = candidate.fit(), without
+    for first, second in zip(pair[0].space.rows, pair[1].space.rows, strict=True):
+        first.precision_array[:] = second.precision_array[:] = np.minimum(first.precision_array, second.precision_array)
+    for search in pair:
+        search.draft.reweigh()
+        search.draft.rescale(True)
+        search.draft.refine(range(search.draft.dim), 3, -1)
+        search.draft.rescale(True)
+    return pair[0].draft.score - candidate.unpaid() - pair[1].draft.score
+
+
+def _laplace_score(search: Search, some: np.ndarray) -> float:
+    return search.draft.laplace_score() + (overcharge(search, some) if search.job.is_coupled else 0)

@@ -1,0 +1,90 @@
+"""Which blocks the fit needs, given the kernel's settings.
+
+Correlated blocks stand in for each other, so that none seems needed given the rest. Those are sampled together.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit, softmax
+
+from ..._model.background import NEED_LOG_ODDS
+from .learning import Learner
+from .strong import ALIKE
+
+_CERTAIN = 7.0  # log odds given all the others, from which a block is in for good
+_GRID = (np.arange(500) + 0.5) / 500
+_WORK, _EVIDENCES = 2e10, (32, 256)  # evidences times their rows cubed, and their number, for one correlated set
+_MOST_MEMBERS = 24  # among more, the prior alone is sure of some, and each is judged given the rest
+_LEAST_SWEEPS, _ENOUGH_STATES = 3, 20  # the second to say how the members depend on each other
+
+
+class Selection(NamedTuple):
+    need: np.ndarray  # by block
+    draws: np.ndarray  # by blocks: which are in
+
+
+def select(learner: Learner) -> Selection:
+    rng = np.random.default_rng(0)
+
+    @cache
+    def log_evidence(out: frozenset[int]) -> float:
+        return learner.log_evidence_of(~np.isin(np.arange(learner.blocks), list(out)))
+
+    factors = np.array([log_evidence(frozenset()) - log_evidence(frozenset([j])) for j in range(learner.blocks)])
+    log_odds = NEED_LOG_ODDS - learner.own_costs(factors)
+    need, is_open = expit(factors + log_odds), factors + log_odds < _CERTAIN
+    count, sets = connected_components((_correlations(learner) > ALIKE) & is_open & is_open[:, None])
+    draws = np.empty((len(_GRID), learner.blocks), dtype=bool)
+    affordable = np.clip(_WORK / len(learner.sample.target) ** 3, *_EVIDENCES)
+    for members in (np.flatnonzero(sets == k) for k in range(count)):
+
+        def log_posterior(is_in: np.ndarray, members: np.ndarray = members) -> float:
+            return log_evidence(frozenset(members[~is_in].tolist())) + log_odds[members] @ is_in
+
+        if len(members) > _MOST_MEMBERS:
+            states = np.empty((0, len(members)))
+        elif 2 ** len(members) <= affordable:
+            need[members], states = _enumerated(log_posterior, len(members))
+        else:
+            need[members], states = _gibbs(log_posterior, len(members), int(affordable) // len(members), rng)
+        if len(states) < _ENOUGH_STATES:
+            states = rng.permuted(_GRID[:, None] < need[members], axis=0)
+        draws[:, members] = rng.permutation(np.resize(states, (len(_GRID), len(members))))
+    return Selection(need, draws)
+
+
+def _enumerated(log_posterior: Callable[[np.ndarray], float], size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each member's probability, and states in proportion to theirs."""
+    states = np.array(list(product([False, True], repeat=size)))
+    chances = softmax([log_posterior(state) for state in states])
+    return chances @ states, states[np.searchsorted(chances.cumsum()[:-1], _GRID)]
+
+
+def _gibbs(
+    log_posterior: Callable[[np.ndarray], float], size: int, sweeps: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same, from the mean of each member's probability given the others. A first sweep is discarded."""
+    is_in, chances, states = np.ones(size, dtype=bool), np.empty((1 + max(sweeps, _LEAST_SWEEPS), size)), []
+    for own in chances:
+        for k in rng.permutation(size):
+            is_own = np.arange(size) == k
+            own[k] = expit(log_posterior(is_in | is_own) - log_posterior(is_in & ~is_own))
+            is_in[k] = rng.random() < own[k]
+        swapped, pair = is_in.copy(), rng.choice(size, 2, replace=False)
+        swapped[pair] = is_in[pair[::-1]]
+        is_in = swapped if log_posterior(swapped) - log_posterior(is_in) > -rng.exponential() else is_in
+        states.append(is_in.copy())
+    return chances[1:].mean(axis=0), np.array(states[1:])
+
+
+def _correlations(learner: Learner) -> np.ndarray:
+    """Between blocks: the largest of their columns'."""
+    points, starts = learner.sample.points, np.flatnonzero(np.diff(learner.sample.block, prepend=-1))
+    unit = points - points.mean(axis=1, keepdims=True)
+    unit /= np.linalg.norm(unit, axis=1, keepdims=True) + 1e-300
+    return np.maximum.reduceat(np.maximum.reduceat(np.abs(unit @ unit.T), starts), starts, axis=1)

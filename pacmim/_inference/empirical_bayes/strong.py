@@ -1,0 +1,91 @@
+"""Which of a search's indices stand beside a background, and with which columns."""
+
+import numpy as np
+
+from ..._core.bases.shapes import catalogue
+from ..._core.model.problem import Priors
+from ..._model.priors import limit_shapes
+from ..search.editing import Draft
+from ..search.grow import Grower
+from ..search.links import choose_shapes
+from ..search.moments import standardise
+
+_STRONG = 0.15  # the share of the explained variance that is lost without an index
+_SMOOTH_TERMS, _ROUGH = 15, 0.1  # a link stays longer than this only if it would otherwise lose such a share
+ALIKE = 0.45  # the correlation at which a column can stand in for another
+_APART = 0.1  # the least of a stand-in's spread that the index's other columns must leave unexplained
+_ROWS_PER_WEIGHT = 12
+
+
+def drop_weak_indices(grower: Grower, strong: float = _STRONG) -> float:
+    """The weakest first, while the others take over its work. Returns the share of the fit that is left."""
+    draft, whole = grower.draft, grower.explained()
+    while draft.dim:
+        before, explained, without = draft.snapshot(), grower.explained(), []
+        for k in range(draft.dim):
+            _drop(draft, k)
+            without.append(grower.explained())
+            draft.restore(before)
+        _drop(draft, int(np.argmax(without)))
+        draft.refine(range(draft.dim), 3)
+        if explained - grower.explained() > strong * whole:
+            draft.restore(before)
+            break
+    return grower.explained() / whole if draft.dim else 0.0
+
+
+def _drop(draft: Draft, k: int) -> None:
+    draft.begin()
+    draft.drop_index(k)
+    draft.commit()
+
+
+def smooth_links(grower: Grower) -> Priors:
+    """A rough link is mostly a table of what the background can fit. Returns priors that allow no rougher one."""
+    draft, priors = grower.draft, grower.draft.priors
+    draft.follow(limit_shapes(priors, _SMOOTH_TERMS))
+    for members, shapes in draft.parts().items():
+        if catalogue()[shapes[0]].basis.terms > _SMOOTH_TERMS:
+            before, explained = draft.snapshot(), grower.explained()
+            draft.begin()
+            draft.set_part(members, (draft.shape(_SMOOTH_TERMS / 2),))
+            draft.commit()
+            draft.refine(members, 5)
+            choose_shapes(draft, members)
+            if grower.explained() < (1 - _ROUGH) * explained:
+                draft.restore(before)
+    most = max([_SMOOTH_TERMS, *(catalogue()[shapes[0]].basis.terms for shapes in draft.parts().values())])
+    return limit_shapes(priors, most)
+
+
+def likeness(draft: Draft, sample: np.ndarray) -> np.ndarray:
+    """Indices by blocks: the largest correlation with another block's column in the index; 0 if that is slight."""
+    unit, starts = standardise(sample) / np.sqrt(sample.shape[1]), draft.priors.block_start[:-1]
+    alike = np.zeros((draft.dim, len(starts)))
+    for row, (own, _, _) in zip(alike, draft.indices(), strict=True):
+        squares = (unit @ unit[own].T) ** 2 * (draft.block_of[:, None] != draft.block_of[own])
+        row[:] = np.sqrt(np.add.reduceat(squares, starts).max(axis=1))
+    return alike * (alike > ALIKE)
+
+
+def own_blocks(draft: Draft) -> np.ndarray:
+    return draft.directions()[:, draft.priors.block_start[:-1]] != 0
+
+
+def add_stand_ins(draft: Draft, sample: np.ndarray, is_open: np.ndarray) -> None:
+    """Opens each index to the blocks that are correlated with its own in a sample of the columns, the closest first.
+
+    The data often cannot say which of these belongs there, and the weights' intervals should show that.
+    """
+    unit, directions, indices = standardise(sample) / np.sqrt(sample.shape[1]), draft.directions(), draft.indices()
+    room = unit.shape[1] / (_ROWS_PER_WEIGHT * max(draft.dim, 1))
+    draft.begin()
+    for k, (alike, (_, _, is_transformed)) in enumerate(zip(likeness(draft, sample) * is_open, indices, strict=True)):
+        is_in = directions[k] != 0
+        for block in np.argsort(-alike, kind="stable")[: np.count_nonzero(alike)]:
+            is_new = (draft.block_of == block) & ~is_in
+            if is_new.any() and is_in.sum() + is_new.sum() <= room:
+                apart = np.diag(np.linalg.qr(np.vstack([unit[is_in], unit[is_new]]).T).R)[is_in.sum() :]
+                is_in |= is_new & (np.abs(apart).min(initial=1) > _APART)
+        draft.set_direction(k, directions[k] + 1e-6 * is_in, is_transformed)
+    draft.commit()

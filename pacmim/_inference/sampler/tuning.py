@@ -1,0 +1,167 @@
+"""The proposals that the chains use. Warm-up adapts them, from all chains together; sampling leaves them alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..._core.bases.shapes import catalogue
+from ..._core.draws import Draws
+from ..._core.model.problem import Priors
+from ..._core.moves.birth import Birth
+from ..._core.moves.crank_nicolson import CrankNicolson
+from ..._core.moves.full_support import FullSupport
+from ..._core.moves.hamiltonian import Hamiltonian
+from ..._core.moves.interaction import Interaction
+from ..._core.moves.move import Move
+from ..._core.moves.shape import Shape
+from ..._core.moves.split import Split
+from ..._core.moves.swap import Swap
+from ..._core.moves.transform import Transform
+from ..._core.moves.turn import Turn
+from ..._core.moves.weights import Weights
+from ..._model.priors import for_all_shapes
+from ..job import Job
+
+_KNOWN = 200
+_HAMILTONIAN_AIM = 0.7  # its chance of acceptance
+_FEWEST_FOR_FULL = 8  # blocks; among fewer, the full support is no trap
+#: By name: attempts in a sweep (a constant, plus so many for each index and each part), and how the move is made.
+_MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Move]]] = {
+    "all weights": ((1, 0, 0), lambda tuning, job: Weights(True, 1, tuning.openness)),
+    "support": ((0, 0.5, 0), lambda tuning, job: Weights(False, 1, tuning.openness)),
+    "weights": ((0, 0.2, 0), lambda tuning, job: Weights(False)),
+    "half step": ((0, 0.1, 0), lambda tuning, job: Weights(False, 0.5)),
+    "short step": ((0, 0.1, 0), lambda tuning, job: Weights(False, 0.15)),
+    "full support": ((0, 0.5, 0), lambda tuning, job: FullSupport()),
+    "turn": ((0, 0.2, 0), lambda tuning, job: Turn()),
+    "swap": ((0, 0.3, 0), lambda tuning, job: Swap(job.sketch)),
+    "transform": ((0, 0.3, 0), lambda tuning, job: Transform()),
+    "birth": ((6, 3, 0), lambda tuning, job: tuning.birth(job.problem.priors)),
+    "split": ((1, 2, 0), lambda tuning, job: Split()),
+    "pair": ((0, 1.5, 0), lambda tuning, job: Interaction(2, 0.3, job.problem.priors.shape_probs[1])),
+    "triple": ((0, 0.4, 0), lambda tuning, job: Interaction(3, 0.3, job.problem.priors.shape_probs[1])),
+    "shape": ((0, 0, 1.5), lambda tuning, job: Shape(neighbours(job.problem.priors.shape_probs, tuning.shape_use))),
+}
+#: Beside a background the indices keep their form, and only their weights move: by steps of these sizes.
+_HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    holds_form: ClassVar[bool] = False  # even without a background
+
+    rates: dict[str, float]
+    openness: np.ndarray  # by block: the chance that a move on weights considers it
+    known_indices: np.ndarray  # that a birth may copy: rows of the tables in `Draws`
+    known_entries: np.ndarray
+    shape_use: np.ndarray  # as `Priors.shape_probs`: how often the chains have held each shape
+    advice: np.ndarray  # for the family
+    pace: float = 1  # multiplies the rates, so that a sweep of a large model stays affordable
+    stride: float = 0.3  # of a Hamiltonian step
+
+    def moves(self, job: Job) -> dict[str, Move]:
+        """A move that the tuning does not know gets the rate for one index."""
+        moves: dict[str, Move] = {}
+        if job.background is None and not self.holds_form:
+            for name, (rate, make) in _MOVES.items():
+                moves[name] = make(self, job)
+                moves[name].rate = self.pace * self.rates.get(name, sum(rate))
+        else:
+            for name, boldness in _HELD_BOLDNESS.items():
+                moves[name] = Weights(True, boldness)
+                moves[name].rate = self.pace * self.rates.get(name, 1)
+        if not job.family.is_continuous:
+            moves["crank-nicolson"] = CrankNicolson(job.rows)
+            moves["crank-nicolson"].rate = self.pace * self.rates.get("crank-nicolson", 1)
+        if job.background is not None and job.is_coupled:
+            moves["hamiltonian"] = Hamiltonian(_widths(job, self.advice), self.stride, job.rows)
+            moves["hamiltonian"].rate = self.pace
+        return moves
+
+    def birth(self, priors: Priors) -> Birth:
+        shapes = priors.shape_probs + for_all_shapes(self.shape_use)
+        priors = replace(priors, shape_probs=shapes / shapes.sum(axis=1, keepdims=True))
+        return Birth(0.2, self.openness / self.openness.sum(), priors, self.known_indices, self.known_entries)
+
+    @classmethod
+    def first(cls, priors: Priors, models: Draws, promise: np.ndarray, advice: np.ndarray) -> Self:
+        """From the searches' models, and each block's rough probability of joining one of their indices."""
+        openness = np.clip(3 * promise + 2 / len(promise), 0, 0.5)
+        return cls({}, openness, models.indices, models.entries, priors.shape_probs, advice).adapted(priors, models, {})
+
+    def adapted(self, priors: Priors, draws: Draws, acceptance: dict[str, float]) -> Self:
+        sizes = np.array([1, draws.scalar("dim").mean(), draws.scalar("parts").mean()])
+        rates = {name: float(sizes @ rate) for name, (rate, _) in _MOVES.items()}
+        rates["full support"] *= len(self.openness) >= _FEWEST_FOR_FULL
+        if acceptance.keys() >= _HELD_BOLDNESS.keys():
+            rates = _held_rates(acceptance)
+        elif acceptance:
+            _favour_what_works(rates, acceptance, sizes[1])
+        if "crank-nicolson" in acceptance:
+            rates["crank-nicolson"] = float(np.clip(acceptance["crank-nicolson"] / 0.03, 0.1, 4))
+        columns = draws.entries[:, 0].astype(int)
+        seen = np.bincount(columns, minlength=priors.block_start[-1])[priors.block_start[:-1]] / len(draws)
+        openness = np.maximum(self.openness, np.minimum(2 * seen, 0.5))
+        known = draws.take(np.unique(np.linspace(0, len(draws) - 1, int(_KNOWN / (sizes[1] + 1)) + 1).astype(int)))
+        use = np.zeros(priors.shape_probs.shape)
+        for row, parts in zip(
+            use, (draws.parts[draws.parts[:, 0] == 1], draws.parts[draws.parts[:, 0] > 1]), strict=True
+        ):
+            shapes = parts[:, 5:][parts[:, 5:] >= 0].astype(int)
+            row += np.bincount(shapes, minlength=len(row)) / max(len(shapes), 1)
+        stride = self.stride
+        if "hamiltonian" in acceptance:  # the error in its energy grows as the stride squared
+            stride *= (
+                np.clip(ndtri(_HAMILTONIAN_AIM / 2) / ndtri(min(acceptance["hamiltonian"], 0.95) / 2), 0.1, 4) ** 0.5
+            )
+        use = 0.8 * use + 0.2 * self.shape_use
+        return type(self)(rates, openness, known.indices, known.entries, use, self.advice, self.pace, min(stride, 1))
+
+
+class HeldTuning(Tuning):
+    """For a chain that stays with the indices, columns and shapes of the model at which it starts."""
+
+    holds_form = True
+
+
+def _widths(job: Job, advice: np.ndarray) -> np.ndarray:
+    """Of the background's coefficients, each given the others, under the family's tuned curvatures."""
+    outputs = job.cells // job.rows
+    curvatures = advice[1:].reshape(job.rows, -1)[:, :: outputs + 1]
+    return (1 + np.einsum("an,an,nc->ca", *[job.problem.columns.background] * 2, curvatures)) ** -0.5
+
+
+def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
+    """Timid steps are never given up, since bold ones stick in the tails. One that seldom fails is not repeated."""
+    rates, needed, least = {}, 1.0, np.clip(4 * (1 - acceptance["whole"]), 0.2, 0.6)
+    for name, boldness in _HELD_BOLDNESS.items():
+        works = min(acceptance[name] / 0.5, 1)
+        rates[name] = max(needed * min(0.5 + works, 3.5 - 2.5 * acceptance[name]), least * boldness)
+        needed *= 1 - works
+    return rates
+
+
+def _favour_what_works(rates: dict[str, float], acceptance: dict[str, float], dim: float) -> None:
+    """The bolder a move on weights that is often accepted, the less the timid ones are needed."""
+    needed = 1.0
+    for name in ("all weights", "support", "weights", "half step", "short step"):
+        works = min(acceptance[name] / 0.4, 1)
+        rates[name] = (1 if name == "all weights" else dim) * max(needed * works, 0.03)
+        needed *= 1 - works
+    rates["support"] = max(rates["support"], 0.3 * dim * (1 - min(acceptance["all weights"] / 0.4, 1)))
+    for name in ("turn", "swap", "transform"):
+        rates[name] *= np.clip(acceptance[name] / 0.05, 0.1, 1)
+    rates["split"] *= np.clip(acceptance["split"] / 0.005, 0.3, 1)
+
+
+def neighbours(shape_probs: np.ndarray, shape_use: np.ndarray) -> np.ndarray:
+    """The chance of proposing a shape given the present one: mostly of its series or one in use, at a like size."""
+    log_resolution = np.log([shape.resolution for shape in catalogue()])
+    series = np.array([shape.series for shape in catalogue()])
+    gap = np.abs(log_resolution[:, None] - log_resolution)
+    appeal = np.sqrt(for_all_shapes(shape_use) + 0.05 * shape_probs)
+    weights = np.exp(-gap / 0.45) * (1 + (series[:, None] == series)) * (1 - np.eye(len(gap))) * appeal[:, None]
+    return weights / weights.sum(axis=2, keepdims=True)

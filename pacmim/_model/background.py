@@ -1,0 +1,127 @@
+"""A kernel as a fixed set of functions, which the core integrates out."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import cholesky, eigh, solve_triangular
+
+from .._core.draws import Draws
+from .._core.model.problem import Columns
+from .kernel import Kernel
+from .plug_in import PlugIn
+
+NEED_LOG_ODDS = -0.7  # a priori, that the fit needs a block
+_LEAST_INFORMATION = 0.2  # that the rows have on a function that is kept, over the prior's
+_MOST_FUNCTIONS, _MOST_CELLS = 500, 20_000_000
+_LEADING_INFORMATION, _LEADING = 10, (24, 160)
+_LEADING_CELLS = 3_200_000  # past this every move would wait on memory
+_MOST_ROWS = 12_000  # on which the eigenfunctions are found
+_WAVES = 8
+_ROWS_AT_A_TIME = 1024
+
+
+@dataclass(frozen=True)
+class Background:
+    """The kernel's leading eigenfunctions on the training rows, and a few waves.
+
+    The waves carry the variance that the eigenfunctions leave out, of which the rows say next to nothing. So they are
+    hidden from the likelihood, and their coefficients are drawn from the prior.
+    """
+
+    kernel: Kernel
+    plug_in: PlugIn
+    need: np.ndarray  # by the core's columns: the probability that the fit needs it
+    limits: np.ndarray  # (2, columns): past these a column is held
+    centres: np.ndarray  # (columns, points) of the joint function
+    mixing: np.ndarray  # eigenfunctions by the centres' correlations and the additive functions
+    overlap: np.ndarray  # of the functions with a constant and with the plug-in fit's parts, which is taken out
+    frequencies: np.ndarray  # (waves, columns)
+    leading: int  # so many eigenfunctions would hold an index back, were a chain not to integrate them out
+    spent: float = 0  # degrees of freedom, on the settings
+    outliers: np.ndarray | None = None  # the training rows that learned noise holds to be such
+    needed: np.ndarray | None = None  # joint draws of `need`; without them the columns count as independent
+
+    @classmethod
+    def of(
+        cls,
+        kernel: Kernel,
+        plug_in: PlugIn,
+        need: np.ndarray,
+        columns: Columns,
+        some: np.ndarray,
+        precision: np.ndarray,
+    ) -> Self:
+        """From the training rows, `some` of which become centres."""
+        points = kernel.points(columns)
+        low, high = points.min(axis=1), points.max(axis=1)
+        centres = np.unique(points[:, some], axis=1)
+        root = cholesky(kernel.correlation(centres, centres) + 1e-8 * np.eye(centres.shape[1]), lower=True)
+        root /= np.sqrt(kernel.joint)
+        rows = len(precision)
+        if rows > _MOST_ROWS:
+            sample = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
+            columns, points, precision = columns.take(sample), points[:, sample], precision[sample] * rows / _MOST_ROWS
+        parts = plug_in.values(columns)
+        weight, gram = np.exp(kernel.growth @ plug_in.level(parts)) * np.sqrt(precision), 0.0
+        for where in _chunks(columns):
+            joint = solve_triangular(root, kernel.correlation(centres, points[:, where]), lower=True)
+            functions = np.vstack([joint, kernel.additive(points[:, where])]) * weight[where]
+            gram = gram + functions @ functions.T
+        information, axes = eigh(gram, driver="evd")
+        count = min(np.sum(information > _LEAST_INFORMATION), _MOST_FUNCTIONS, _MOST_CELLS // rows)
+        mixing = axes[:, : -max(count, 1) - 1 : -1].copy()
+        mixing[: len(root)] = solve_triangular(root, mixing[: len(root)], lower=True, trans="T")
+        frequencies = np.random.default_rng(0).normal(size=(_WAVES, len(low))) * 2 * np.sqrt(kernel.relevance)
+        leading = min(np.sum(information > _LEADING_INFORMATION), _LEADING_CELLS // rows)
+        leading = int(np.clip(leading, *_LEADING))
+        limits = np.array([2 * low - high, 2 * high - low])
+        raw = cls(kernel, plug_in, need, limits, centres, mixing.T, np.empty((0, 1 + len(parts))), frequencies, leading)
+        values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])
+        known, root = np.vstack([np.ones(len(weight)), parts]), np.sqrt(precision)
+        overlap = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0].T
+        # What the waves stand for averages out over the rows, though so few of them would not.
+        overlap[len(raw.mixing) :] = np.outer(
+            values[len(raw.mixing) :] @ precision / precision.sum(), np.eye(len(known))[0]
+        )
+        return replace(raw, overlap=overlap)
+
+    def _eigenfunctions(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Their values, and the prior variance that they leave out."""
+        additive = self.kernel.additive(points)
+        values = self.mixing @ np.vstack([self.kernel.correlation(self.centres, points), additive])
+        return values, self.kernel.joint + np.einsum("ij,ij->j", additive, additive) - np.einsum(
+            "ij,ij->j", values, values
+        )
+
+    def functions(self, columns: Columns) -> np.ndarray:
+        points, parts = np.clip(self.kernel.points(columns).T, *self.limits).T, self.plug_in.values(columns)
+        values, left_out = self._eigenfunctions(points)
+        angles, height = self.frequencies @ points, np.sqrt(np.maximum(left_out, 0) / _WAVES)
+        values = np.vstack([values, height * np.cos(angles), height * np.sin(angles)])
+        values *= np.exp(self.kernel.growth @ self.plug_in.level(parts))
+        values[: len(self.overlap)] -= self.overlap[:, :1] + self.overlap[:, 1:] @ parts
+        return values
+
+    def beside(self, columns: Columns) -> Columns:
+        """The training rows, with the background's functions and level."""
+        values = np.hstack([self.functions(columns.take(where)) for where in _chunks(columns)])
+        values[len(self.mixing) :] = 0
+        return replace(columns, background=values, level=self.plug_in.level(self.plug_in.values(columns)))
+
+    def combined(self, columns: Columns, coefficients: np.ndarray) -> np.ndarray:
+        """The background for each row of coefficients."""
+        return np.hstack([coefficients @ self.functions(columns.take(where)) for where in _chunks(columns)])
+
+    def to_payload(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_payload(cls, payload: dict[str, Any]) -> Self:
+        plug_in = PlugIn(**payload["plug_in"] | {"parts": Draws(**payload["plug_in"]["parts"])})
+        parts: dict[str, Any] = {"kernel": Kernel(**payload["kernel"]), "plug_in": plug_in}
+        return cls(**payload | parts)
+
+
+def _chunks(columns: Columns) -> list[slice]:
+    return [slice(start, start + _ROWS_AT_A_TIME) for start in range(0, columns.fixed.shape[1] or 1, _ROWS_AT_A_TIME)]

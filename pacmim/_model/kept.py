@@ -1,0 +1,74 @@
+"""What `keep` adds to the linear terms: the kept columns, and their fitted dependence on the other columns.
+
+Shrinkage leaves part of each confounder unfitted, and a treatment's coefficient picks that up. Its propensity, as one
+more unshrunk term, takes it back (Hahn, Murray and Carvalho, 2020).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from .._contract.inputs import Observations, Specification
+from .._contract.posterior import Posterior
+
+_APART = 1e-3  # the least of a term's spread that the terms before it must leave unexplained
+_USUAL_COEFFICIENT = 0.3  # of a propensity that matters, in the core's units
+_ONLY = np.zeros(1, dtype=int)
+
+
+@dataclass(frozen=True)
+class Kept:
+    columns: np.ndarray  # of X
+    propensities: list[Posterior]  # of one draw each
+    is_used: np.ndarray  # for the columns and then the propensities: those that add something
+
+    @classmethod
+    def of(
+        cls, data: Observations, specification: Specification, best: Callable[[Observations, Specification], Posterior]
+    ) -> Self:
+        """`best` searches for one model."""
+        columns, propensities = np.concatenate(specification.keep).astype(int), []
+        others = np.where(np.isin(np.arange(data.X.shape[1]), columns), 0, data.X)
+        is_selected = specification.dim != 0 and specification.indices is None and np.ptp(others, axis=0).any()
+        for values in (data.X[:, j] for j in columns if is_selected and np.ptp(data.X[:, j])):
+            is_binary = len(np.unique(values)) == 2
+            rows = Observations((values - values.min()) / np.ptp(values), others, data.blocks, data.linear)
+            rows = replace(rows, freq_weights=data.freq_weights, sample_weights=data.sample_weights)
+            propensities.append(best(rows, Specification("binomial" if is_binary else "gaussian")))
+        every = cls(columns, propensities, np.ones(len(columns) + len(propensities), dtype=bool))
+        return replace(every, is_used=_adds_something(every.beside(data.X, data.linear))[data.linear.shape[1] :])
+
+    def beside(self, X: np.ndarray, linear: np.ndarray) -> np.ndarray:
+        """All the linear terms of some rows."""
+        fitted = [own.response(own.predictor(X, linear, _ONLY), _ONLY)[0] for own in self.propensities]
+        return np.hstack([linear, np.column_stack([X[:, self.columns], *fitted])[:, self.is_used]])
+
+    def through_propensity(self, coefficients: np.ndarray, p: int) -> np.ndarray:
+        """By column: the probability that a propensity that reads it matters, from Savage and Dickey's ratio.
+
+        `coefficients` is (draws, the terms that are used, outputs), for terms of variance 1.
+        """
+        used = [own for own, is_in in zip(self.propensities, self.is_used[len(self.columns) :], strict=True) if is_in]
+        chances = np.zeros(p)
+        for own, draws in zip(used[::-1], np.moveaxis(coefficients, 1, 0)[::-1], strict=False):
+            variance = draws.var(axis=0) + 1e-12
+            share = 1 / (1 + variance / _USUAL_COEFFICIENT**2)
+            log_factor = (np.log(1 - share) + share * draws.mean(axis=0) ** 2 / variance).sum() / 2
+            chances[own.weights.indices] = np.maximum(chances[own.weights.indices], max(expit(log_factor), 0.01))
+        return chances
+
+    def to_payload(self) -> dict[str, Any]:
+        return vars(self) | {"propensities": [own.to_payload() for own in self.propensities]}
+
+
+def _adds_something(terms: np.ndarray) -> np.ndarray:
+    basis, is_new = np.full((len(terms), 1), len(terms) ** -0.5), np.zeros(terms.shape[1], dtype=bool)
+    for j, term in enumerate(terms.T - terms.mean(axis=0)[:, None]):
+        rest = term - basis @ (term @ basis)
+        is_new[j] = np.linalg.norm(rest) > _APART * np.linalg.norm(term) > 1e-9 * np.linalg.norm(terms[:, j]) * _APART
+        if is_new[j]:
+            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+    return is_new

@@ -1,0 +1,1 @@
+"""Fits as files and pickles, in this format and every earlier one."""

@@ -1,0 +1,42 @@
+"""Columns that stand in for each other share their inclusion, beside a background too."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from base_data import quick_fit
+from scipy.special import expit
+
+from pacmim import MultiIndex
+from pacmim._inference.empirical_bayes.selection import _enumerated, _gibbs
+
+
+def fit(copies, noise):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 4)), columns=["signal", "u", "v", "w"])
+    table["y"] = table.signal + np.sin(2 * table.u) * table.v + 0.3 * table.w**2 + rng.normal(size=300)
+    table = table.assign(**{name: table.signal + noise * rng.normal(size=300) for name in copies})
+    res = quick_fit(MultiIndex.from_formula("y ~ . - signal", table))
+    assert res.background_share > 0
+    return res
+
+
+def test_identical_columns_are_treated_alike():
+    inclusion = fit(["a", "b"], 0).inclusion_probs
+    assert inclusion["a"] == pytest.approx(inclusion["b"], abs=0.02)
+    assert inclusion["a"] >= 0.5
+
+
+@pytest.mark.parametrize("count", [5, 9])
+def test_one_of_several_near_copies_is_surely_in(count):
+    copies = [f"c{k}" for k in range(count)]
+    assert fit(copies, 0.05).joint_inclusion({"copies": copies})["any"].iloc[0] > 0.98
+
+
+def test_the_sampler_of_sets_agrees_with_their_enumeration():
+    def log_posterior(is_in):
+        return 8 * is_in[:3].any() - is_in @ [3, 2, 2.5, -1]
+
+    exact, runs = _enumerated(log_posterior, 4)[0], map(np.random.default_rng, range(20))
+    found = np.array([_gibbs(log_posterior, 4, 100, rng)[0] for rng in runs])
+    assert exact[3] == pytest.approx(expit(1))
+    assert (np.abs(found.mean(axis=0) - exact) < 4 * found.std(axis=0) / 20**0.5 + 1e-9).all()
