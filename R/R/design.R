@@ -10,7 +10,7 @@ build_design <- function(model, family = NULL, keep = NULL) {
   if (length(response$extras)) named$weights <- "successes + failures"
   groups <- learn_groups(model, named$groups)
   offset <- learn_offset(model)
-  data <- c(response$data, groups$data, list(
+  data <- c(response$data, groups$data, design_columns(frame), list(
     exog = sides$exog$ready, linear = sides$linear$ready, offset = offset$ready, response = names(frame)[1],
     formula = model$description, dropped = length(attr(frame, "na.action")), dropped_by = as_mapping(model$dropped_by),
     named = as_mapping(c(named, offset$named)), missing = if (model$imputes) "impute" else "raise",

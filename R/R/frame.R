@@ -2,7 +2,7 @@
 
 weight_kinds <- c("weights", "freq_weights", "sample_weights")
 
-# `extras` holds the unevaluated `subset`, `offset`, `groups` and weights.
+# `extras` holds the unevaluated `subset`, `offset`, `groups`, weights and `design_fields`.
 read_model <- function(formula, data, linear, extras, na_action, family = NULL) {
   if (length(formula) != 3) refuse("the formula needs a response, as in y ~ x1 + x2")
   data <- as_table(data, "data")
@@ -11,13 +11,17 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
   scope <- environment(formula)
   bars <- bars_in_argument(extras$groups, data, scope)
   if (length(bars)) extras$groups <- NULL
+  specials <- split_design_terms(formula[[3]], scope)
   extras <- Filter(Negate(is.null), lapply(extras, resolve_extra, data, scope))
+  extras <- with_design_terms(extras, specials$found, data, scope)
   linear <- read_linear(linear, scope)
   bars <- c(bars_in(formula), bars_in(linear), bars)
-  refuse_specials(c(formula[[3]], linear, bars), scope)
+  refuse_specials(c(specials$rest, linear, bars), scope)
   if (length(bars) && !is.null(extras$groups)) refuse("give groups in the formula or as `groups`, but not in both")
   formula <- expand_dot(formula, data, taken_columns(formula, linear, extras, bars))
-  sides <- lapply(Filter(Negate(is.null), list(exog = formula, linear = linear)), stats::terms)
+  plain <- formula
+  plain[[3]] <- split_design_terms(formula[[3]], scope)$rest
+  sides <- lapply(Filter(Negate(is.null), list(exog = plain, linear = linear)), stats::terms)
   offsets <- c(unlist(lapply(unname(sides), offset_expressions)), unname(extras$offset["expression"]))
   sides <- lapply(sides, predictor_terms, formula[[2]])
 
@@ -34,7 +38,7 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
   list(
     formula = formula, description = description, frame = frame, sides = sides, offsets = offsets, bars = bars,
     columns = row_variables(used, data, scope, NROW(response), frame[["(row)"]]), imputes = usable$imputes,
-    extras = lapply(extras[intersect(names(extras), c(weight_kinds, "groups"))], `[[`, "expression"),
+    extras = lapply(extras[intersect(names(extras), c(weight_kinds, "groups", design_fields))], `[[`, "expression"),
     learned = function(expression) as_learned(expression, data, scope, NROW(response)),
     dropped_by = usable$costs()
   )
@@ -134,6 +138,7 @@ taken_columns <- function(formula, linear, extras, bars) {
   weights <- Filter(is_column, lapply(unname(extras[intersect(names(extras), weight_kinds)]), `[[`, "expression"))
   offsets <- offset_expressions(stats::terms(formula, allowDotAsName = TRUE))
   parts <- list(formula[[2]], without_bars(linear), extras$offset$expression, extras$groups$expression)
+  parts <- c(parts, lapply(unname(extras[intersect(names(extras), design_fields)]), `[[`, "expression"))
   unlist(lapply(c(parts, weights, offsets, lapply(bars, `[[`, 3)), all.vars))
 }
 

@@ -75,10 +75,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE,
                    keep = NULL, freq_weights = NULL, sample_weights = NULL) {
   refuse_dots(...)
-  extras <- as.list(substitute(list(
-    subset = subset, weights = weights, offset = offset, groups = groups, freq_weights = freq_weights,
-    sample_weights = sample_weights
-  )))[-1]
+  extras <- unevaluated(c("subset", "offset", "groups", weight_kinds, design_fields), environment())
   formula <- formula_of(formula, parent.frame())
   family <- family_of(family)
   model <- as_input_errors(read_model(formula, data, linear, extras, na.action, family))

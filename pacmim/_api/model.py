@@ -114,18 +114,8 @@ class MultiIndex:
         sample_weights: Any = None,
         keep: Any = None,
     ) -> None:
-        data = _data.from_arrays(
-            endog,
-            exog,
-            linear=linear,
-            missing=missing,
-            weights=weights,
-            offset=offset,
-            groups=groups,
-            event=event,
-            freq_weights=freq_weights,
-            sample_weights=sample_weights,
-        )
+        roles = {name: value for name, value in locals().items() if name in _data.ROLES}
+        data = _data.from_arrays(endog, exog, linear=linear, missing=missing, **roles)
         self._data, self._specification = specify(
             data, family, dim, max_dim, indices, basis, interactions, prior, background, keep
         )

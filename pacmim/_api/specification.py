@@ -29,6 +29,8 @@ def specify(
     keep: Any = None,
 ) -> tuple[Dataset, Specification]:
     """The data too, since the family decides whether a response of numbers holds classes."""
+    if data.design.entry or data.design.strata:
+        raise ValueError("late entry and strata() are not available; fit each stratum by itself")
     if isinstance(family, str) and family in FAMILIES and FAMILIES[family].is_categorical:
         data = data.with_classes()
     data, asked = data.with_weights_as_counts() if data.is_censored else data, family

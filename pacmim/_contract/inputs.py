@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core import sizes
 from .._storage.pickles import public
+from .design import NO_DESIGN, Design
 
 MAX_DIM, MAX_ORDER, MAX_GROUP_TERMS = sizes.MAX_DIM, sizes.MAX_ORDER, sizes.MAX_GROUP_TERMS
 MAX_LINEAR = 256
@@ -72,6 +73,7 @@ class Observations:
     freq_weights: np.ndarray | None = None  # (n,) whole numbers from 1
     sample_weights: np.ndarray | None = None  # (n,) positive, on any scale
     completions: Completions | None = None  # X and linear hold one of them, drawn given the response too
+    design: Design = NO_DESIGN
 
     @property
     def copies(self) -> np.ndarray | None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.messages import Message, Term, listing
+from .._contract.design import NO_DESIGN, Design
 from .._contract.family import Outcome
 from .._contract.inputs import Completions, Grouping, Observations
 from .covariates import Covariates, Groups
@@ -47,6 +48,7 @@ class Dataset:
     dropped_by: dict[str, int] = field(default_factory=dict)  # in how many dropped rows each column is at fault
     imputation: Imputation | None = None  # exog and linear then hold its first way
     response_encoder: Encoder | None = None  # of a response that a formula computes
+    design: Design = NO_DESIGN
 
     @property
     def units(self) -> int:
@@ -101,6 +103,7 @@ class Dataset:
             self.freq_weights,
             self.sample_weights,
             self._completions(),
+            self.design,
         )
 
     def _completions(self) -> Completions | None:
@@ -159,6 +162,7 @@ class Dataset:
             offset_term=self.offset_term and self.offset_term.take(rows),
             imputation=self.imputation and self.imputation.take(positions(rows, len(self.y))),
             groupings=tuple(groups.take(rows).without_unused() for groups in self.groupings),
+            design=self.design.take(rows).without_unused(),
             **{name: column[rows] for name, column in columns.items() if column is not None},
         )
 
@@ -176,6 +180,8 @@ class Dataset:
     def _training(self) -> Population:
         others: dict[str, Any] = {name: getattr(self, what) for what, name in self.named.items() if what != "groups"}
         others |= {each.name: pd.Categorical.from_codes(each.codes, pd.Index(each.labels)) for each in self.groupings}
+        for _, own in self.design.items():
+            others[own.name] = pd.Categorical.from_codes(own.values, pd.Index(own.levels)) if own.levels else own.values
         if self.y.ndim == 1:
             others[self.response.name] = self.response.decode(self.y)
         return Population(
@@ -189,6 +195,7 @@ class Dataset:
             gaps={} if self.imputation is None else self.imputation.given_response,
             others=pd.DataFrame(others),
             labels=self.labels,
+            design=self.design,
         )
 
     def rows_at(self, rows: np.ndarray, settings: Mapping[str, Any]) -> Rows:
@@ -226,6 +233,7 @@ class Dataset:
             "imputation": self.imputation and self.imputation.to_payload(),
             "response_encoder": self.response_encoder and self.response_encoder.to_payload(),
             "groupings": [groups.to_payload() for groups in self.groupings],
+            "design": self.design.to_payload(),
         }
 
     @classmethod
@@ -236,6 +244,7 @@ class Dataset:
         payload = {name: value for name, value in payload.items() if name != "format"}
         parts["response"] = Variable(**payload["response"])
         parts["groupings"] = tuple(map(Groups.from_payload, payload.get("groupings", ())))
+        parts["design"] = Design.from_payload(payload.get("design", {}))
         return cls(**_up_to_date(payload | parts))
 
     def __setstate__(self, state: dict[str, Any]) -> None:

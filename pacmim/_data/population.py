@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.messages import Message, Term, listing
+from .._contract.design import NO_DESIGN, Design
 from .._contract.inputs import Completions
 from .covariates import Covariates, Groups
 from .read.tables import as_column, require_aligned, require_columns, row_labels, without_r
@@ -44,6 +45,7 @@ class Population:
     complete: np.ndarray | None = None  # as in `Rows`
     labels: pd.Index | None = None
     moved: dict[str, Any] = field(default_factory=dict)  # by variable: one coded value, or one for each row
+    design: Design = NO_DESIGN
 
     def __len__(self) -> int:
         return len(self.exog.values)
@@ -131,6 +133,7 @@ class Population:
             self.labels if rows is None else None,
             tuple(groups.at(chosen, now) for groups in self.groupings),
             self._completions(chosen, now, {name: own for name, own in self.gaps.items() if name not in settings}),
+            self.design.take(chosen),
         )
 
     def _completions(self, chosen: np.ndarray, now: dict[str, Any], gaps: dict[str, Gaps]) -> Completions | None:

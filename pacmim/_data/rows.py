@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._contract.design import NO_DESIGN, Design
 from .._contract.inputs import Completions, Grouping
 
 
@@ -19,6 +20,7 @@ class Rows(NamedTuple):
     labels: pd.Index | None = None  # of all the rows that were given, if results are to be labelled
     groupings: tuple[Grouping, ...] = ()
     completions: Completions | None = None  # equally weighted; X and linear hold the first
+    design: Design = NO_DESIGN
 
     def take(self, rows: slice | np.ndarray) -> "Rows":
         """Some of the rows in the arrays, without labels."""
@@ -29,7 +31,8 @@ class Rows(NamedTuple):
             here, there = find(ways.rows, positions(rows, len(self.X)))
             if len(here):
                 completions = Completions(here, ways.X[:, there], ways.linear[:, there], ways.log_weight[:, there])
-        return Rows(self.X[rows], self.linear[rows], offset, weights, None, None, groupings, completions)
+        design = self.design.take(rows)
+        return Rows(self.X[rows], self.linear[rows], offset, weights, None, None, groupings, completions, design)
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """One entry (or row) of `values` for each row that was given: NaN for those left out."""

@@ -29,4 +29,5 @@ def written_out(data: Observations, specification: Specification) -> Observation
         groupings=tuple(Grouping(codes[source], terms[source]) for codes, terms in data.groupings),
         freq_weights=None,
         completions=completions,
+        design=data.design.take(source),
     )

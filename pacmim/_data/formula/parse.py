@@ -19,10 +19,11 @@ from ..._base.messages import Message, Term, users_frame
 from ..read.limits import MAX_BASIS
 from ..read.tables import require_columns
 from .algebra import split_group_terms, without_powers
-from .specials import refuse_specials
+from .specials import DESIGN_TERMS, refuse_specials
 
 ALIAS = re.compile(r"_column\d+_")
 AS_FACTOR = re.compile(r"C\((_column\d+_)\)")
+_CALL = re.compile(r"\{([\w.]+)\((.*)\)\}")
 _PACKAGE = re.compile(r"\b(?:survival|mgcv|rms):::?(?=[\w.]+\()")  # as R writes a function's home
 _AS_LABELS = ".astype('O')"  # a categorical would map to a categorical, even of numbers
 _BASES = ("poly", "bs", "cr", "cs", "cc", "hashed")  # whose second argument is their number of columns
@@ -65,6 +66,7 @@ class Parts(NamedTuple):
     event: Terms | None
     right_side: list[str]  # tokens, for `Parser.terms`
     groups: list[GroupTerm]
+    design: dict[str, tuple[str, ...]]  # by field of a `Design`, the columns that give it
 
 
 def unalias(text: str, names: dict[str, str]) -> str:
@@ -101,7 +103,21 @@ class Parser(ast.NodeTransformer):
         if any(token.lstrip("{").startswith("Surv(") for token in codes + right):
             raise ValueError("Surv() must be the whole left side of the formula")
         responses = [self._collect([(code,)]) for code in codes]
-        return Parts(responses, None if event is None else self._collect([(event,)]), right, self._group_terms(groups))
+        right, design = self._design_terms(right)
+        events = None if event is None else self._collect([(event,)])
+        return Parts(responses, events, right, self._group_terms(groups), design)
+
+    def _design_terms(self, tokens: list[str]) -> tuple[list[str], dict[str, tuple[str, ...]]]:
+        """The tokens with 1 in place of each term such as strata(a, b), and the columns of those terms."""
+        rest, found = list(tokens), dict[str, tuple[str, ...]]()
+        for k, token in enumerate(tokens):
+            call = _CALL.fullmatch(AS_FACTOR.sub(r"\1", token))
+            stands_alone = tokens[:k][-1:] in ([], ["+"]) and tokens[k + 1 : k + 2] in ([], ["+"], ["-"])
+            if call and stands_alone and self._is_design(what := call[1]):
+                if not all(map(ALIAS.fullmatch, aliases := call[2].split(", "))):
+                    raise ValueError(f"{unalias(token[1:-1], self.names)} must name columns; make it one first")
+                rest[k], found[what] = "1", (*found.get(what, ()), *(self.names[alias] for alias in aliases))
+        return rest, found
 
     def right_side(self, text: str) -> list[str]:
         """A formula without a response, for `terms`."""
@@ -123,6 +139,7 @@ class Parser(ast.NodeTransformer):
         if "|" in tokens or "||" in tokens:
             rule = "a group's term must stand by itself in brackets, as in y ~ x + (1 | g), or be passed as "
             raise ValueError(Message(rule, Term("groups=")))
+        refuse_specials(name for name in re.findall(r"([\w.]+)\(", " ".join(tokens)) if self._is_design(name))
         free = [alias for name, alias in self.aliases.items() if name not in taken]
         try:
             text = " ".join(without_powers(tokens, len(free)))
@@ -134,6 +151,9 @@ class Parser(ast.NodeTransformer):
         terms.unchosen = {name for alias, name in terms.names.items() if alias not in written}
         terms.has_intercept = any(not term.degree for term in parsed)
         return terms
+
+    def _is_design(self, function: str) -> bool:
+        return function in DESIGN_TERMS and function not in self.context
 
     def _group_terms(self, pieces: list[tuple[list[str], str, list[str]]]) -> list[GroupTerm]:
         found = []
@@ -222,6 +242,9 @@ class Parser(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         function = ast.unparse(node.func)
+        if function in DESIGN_TERMS and not callable(self.scope.get(function)):
+            node.args = [self.visit(argument) for argument in node.args]
+            return node
         if not callable(self.scope.get(function)):
             refuse_specials([function])
         if not isinstance(node.func, ast.Name):

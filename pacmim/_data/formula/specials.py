@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 
+from ..._contract.design import FIELDS
+
+DESIGN_TERMS = tuple(what for what, field in FIELDS.items() if field["in_formulas"])
 _RANDOM = "for a random intercept, write (1 | id)"
 _SMOOTH = "asks for a penalised curve; write the plain columns, since the link finds curves itself"
-_STRATA = "asks for a baseline hazard in each stratum, which is not available; fit each stratum by itself"
 SPECIALS = {
     "cluster": f"asks for cluster-robust intervals, which are not available; {_RANDOM}",
     **{
         f"frailty{distribution}": f"asks for a shared frailty; {_RANDOM}"
         for distribution in ("", ".gamma", ".gaussian", ".t")
     },
-    **dict.fromkeys(("strata", "strat"), _STRATA),
+    "strat": "asks for a baseline hazard in each stratum; write strata()",
     **dict.fromkeys(("pspline", "s", "te", "ti", "t2", "lo"), _SMOOTH),
     "tt": "asks for a covariate that changes with time, which is not available",
     "ridge": "asks for a penalty; write the plain columns, since the prior shrinks them",
@@ -22,5 +24,8 @@ SPECIALS = {
 def refuse_specials(functions: Iterable[str]) -> None:
     """`functions` are those that a formula calls, apart from the user's own."""
     for name in functions:
+        if name in DESIGN_TERMS:
+            rule = f"so it must be a term by itself on the right side, as in y ~ x + {name}(a)"
+            raise ValueError(f"the formula calls {name}() as a predictor. It asks for another kind of model, {rule}")
         if name in SPECIALS:
             raise ValueError(f"the formula calls {name}(), which is not defined in pacmim. It {SPECIALS[name]}")

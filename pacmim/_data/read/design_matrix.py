@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import listing
+from ..._contract.design import FIELDS
 from ..dataset import Dataset
 from ..encoder import Encoder
 from ..formula.parse import Terms
@@ -68,7 +69,7 @@ def from_ready(
         if roles[what] is not None and not isinstance(roles[what], str):
             roles[what] = as_column(roles[what], what).rename(named[what])
     fields = read_roles(reader, roles)[0]
-    named.pop("event", None)
+    named = {what: name for what, name in named.items() if what not in ("event", *FIELDS)}
     fields["named"] = named | fields["named"]
     fields["groups"] = [_following(groups, slopes or {}) for groups in fields["groups"]]
     if offset is not None:

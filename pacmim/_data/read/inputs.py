@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import Message, Term
+from ..._contract.design import FIELDS
 from ..dataset import Dataset
 from ..formula.parse import GroupTerm, Terms
 from ..variables import Variable, read_groups, read_numbers, read_variable, warn_of_doubtful_labels
 from .arguments import Reader, Source, read_array
+from .design import read_design
 from .grouping import GroupSource
 from .response import Response, name_of
 from .tables import as_array, as_frame, is_table, require_aligned, row_labels, subset_rows, without_r
 from .training_rows import Inputs, assemble
 
 #: The arguments that are a column or the name of one.
-ROLES = ("weights", "freq_weights", "sample_weights", "offset", "groups", "event")
+ROLES = ("weights", "freq_weights", "sample_weights", "offset", "groups", "event", *FIELDS)
 
 
 def from_arrays(endog: Any, exog: Any, *, linear: Any = None, missing: str = "raise", **roles: Any) -> Dataset:
@@ -54,7 +56,7 @@ def from_formula(
     if parts.event is not None and roles.get("event") is not None:
         raise ValueError("the formula has Surv(), so event cannot be passed as well")
     left = [*parts.responses, *filter(None, [parts.event])]
-    fields, taken = read_roles(reader, roles, parts.groups)
+    fields, taken = read_roles(reader, roles, parts.groups, parts.design)
     in_response = {name for terms in left for name in terms.names.values()}
     linear_source = reader.linear(linear, in_response | taken)
     terms = reader.parser.terms(parts.right_side, in_response | taken | set(_named(linear_source)))
@@ -99,9 +101,12 @@ def _one_column(reader: Reader, given: Any, what: str, name: str) -> Source:
 
 
 def read_roles(
-    reader: Reader, roles: dict[str, Any], terms: list[GroupTerm] | None = None
+    reader: Reader,
+    roles: dict[str, Any],
+    terms: list[GroupTerm] | None = None,
+    design_terms: dict[str, tuple[str, ...]] | None = None,
 ) -> tuple[dict[str, Any], set[str]]:
-    """The fields of `Inputs` for the `ROLES` and a formula's terms for groups, and the columns that they take."""
+    """The fields of `Inputs` for the `ROLES` and a formula's special terms, and the columns that they take."""
     given = {what: without_r(roles[what]) for what in roles if roles[what] is not None}
     if unknown := roles.keys() - set(ROLES):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -110,7 +115,9 @@ def read_roles(
     taken, offset = set(named.values()), None
     if not isinstance(given.get("weights"), str):
         named.pop("weights", None)  # new rows' weights default to 1, unless the fit was told their column
-    named.pop("event", None)
+    design = read_design(reader, {what: given.pop(what) for what in FIELDS if what in given}, design_terms or {})
+    taken |= {name for names in (design_terms or {}).values() for name in names}
+    named = {what: name for what, name in named.items() if what not in ("event", *FIELDS)}
     given.pop("event", None)
     groups = _groups(reader, given.pop("groups", None), terms or [])
     if groups and (terms or isinstance(roles["groups"], str)):
@@ -123,7 +130,7 @@ def read_roles(
         offset = reader.source(reader.parser.terms(reader.parser.right_side(f"{{{code}}}")))
         named["offset"], taken = given.pop("offset"), taken | set(offset.names)
     columns = {what: read_numbers(named.get(what, what), reader.column(value, what)) for what, value in given.items()}
-    return {"columns": columns, "offset": offset, "groups": groups, "named": named}, taken
+    return {"columns": columns, "offset": offset, "groups": groups, "named": named, "design": design}, taken
 
 
 def _groups(reader: Reader, given: Any, terms: list[GroupTerm]) -> list[GroupSource]:

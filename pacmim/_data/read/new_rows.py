@@ -12,6 +12,7 @@ from ..encoder import Encoder
 from ..missing.group_level import by_group, from_group
 from ..population import Gaps, Population
 from ..variables import Variable, plain, read_groups, read_like, read_numbers
+from .design import read_new_design
 from .tables import (
     as_array,
     as_column,
@@ -75,6 +76,7 @@ class NewRows:
         found.offset, found.offset_term = self._offset(without_r(offset))
         found.groupings = tuple(self._groups(groups, own_groups) for groups in self.data.groupings)
         found.counts = self._column("sample_weights" if self.data.freq_weights is None else "freq_weights", None)
+        found.design = read_new_design(self.data.design, self.frame)
         if found.weights is not None and (found.weights < 0).any():
             raise ValueError("weights must be positive")
         return self._usable(found, own_groups)
@@ -99,6 +101,7 @@ class NewRows:
             groupings=tuple(groups.take(complete) for groups in found.groupings),
             gaps={name: own.take(np.flatnonzero(complete)) for name, own in found.gaps.items()},
             complete=complete,
+            design=found.design.take(complete),
             **{name: column[complete] for name, column in columns.items() if column is not None},
         )
 

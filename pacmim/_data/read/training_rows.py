@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..._base.arguments import one_of
 from ..._base.messages import Message, Term, listing, warn
+from ..._contract.design import NO_DESIGN, Design
 from ..covariates import Covariates, Groups
 from ..dataset import Dataset
 from ..missing.group_level import describes_groups, draw_for_groups, from_group
@@ -35,6 +36,7 @@ class Inputs:
     groups: list[GroupSource] = field(default_factory=list)
     named: dict[str, str] = field(default_factory=dict)
     of_groups: dict[str, list[int]] = field(default_factory=dict)  # as in `Imputation`
+    design: Design = NO_DESIGN
 
 
 def assemble(inputs: Inputs, missing: str) -> Dataset:
@@ -105,6 +107,7 @@ def _usable_rows(inputs: Inputs, missing: str) -> tuple[np.ndarray, dict[str, in
     others = [(source.values, source.names) for source in sources]
     others += [(groups.codes[:, None], [groups.name]) for groups in inputs.groups]
     others += [(column[:, None], [inputs.named.get(what, what)]) for what, column in inputs.columns.items()]
+    others += [(column.values[:, None], [column.name]) for _, column in inputs.design.items()]
     responses = _gaps([(source.values, source.names) for source in inputs.response.sources])
     covariates = _gaps([(source.values, source.names) for source in (inputs.exog, inputs.linear)])
     unfillable, length = _gaps(others), len(inputs.exog.values)
@@ -215,6 +218,7 @@ def _encode(inputs: Inputs, rows: np.ndarray, missing: str) -> Dataset | dict[st
         named=inputs.named,
         offset_term=offset,
         imputation=imputation,
+        design=inputs.design.take(rows).without_unused(),
         **fields | columns,
     )
 

@@ -187,7 +187,7 @@ def _group_root(fit: Fit, columns: int) -> sparse.csr_array:
 def _filled(fit: Fit, draw: np.ndarray, rng: np.random.Generator) -> Rows:
     """The training rows, with any gaps drawn given the response under one draw."""
     data = fit.data.observations()
-    rows = Rows(data.X, data.linear, data.offset, data.weights, groupings=data.groupings)
+    rows = Rows(data.X, data.linear, data.offset, data.weights, groupings=data.groupings, design=data.design)
     if (ways := data.completions) is None:
         return rows
     source = np.tile(ways.rows, len(ways.X))
