@@ -1,9 +1,12 @@
 """What the benchmarks share: resumable measurements, and the tables of docs/benchmarks.md."""
 
+import hashlib
 import json
 import re
+import subprocess
 import time
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +17,21 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGE, CACHE = ROOT / "docs" / "benchmarks.md", ROOT / "build" / "benchmarks"
 
 
+@cache
+def _code_version():
+    """The commit, and a digest of any changes to the package or the benchmarks since."""
+
+    def git(*arguments):
+        return subprocess.check_output(["git", *arguments], cwd=ROOT)
+
+    added = git("ls-files", "--others", "--exclude-standard", "pacmim", "benchmarks").decode().splitlines()
+    changes = git("diff", "HEAD", "pacmim", "benchmarks") + b"".join((ROOT / name).read_bytes() for name in added)
+    return git("rev-parse", "--short", "HEAD").decode().strip() + "-" + hashlib.sha256(changes).hexdigest()[:8]
+
+
 def measure(function, cases):
-    """A row for each case, of what `function(*case)` returns. Delete build/benchmarks to measure afresh."""
-    folder, rows = CACHE / function.__name__, []
+    """A row for each case, of what `function(*case)` returns. Only a run of the same code is resumed."""
+    folder, rows = CACHE / _code_version() / function.__name__, []
     folder.mkdir(parents=True, exist_ok=True)
     for case in cases:
         path = folder / ("-".join(map(str, case)) + ".json")

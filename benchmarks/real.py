@@ -52,7 +52,6 @@ def real_fold(name, fold):
         "ess": diagnostics.ess_bulk[diagnostics.aspect == "predictions"].median(),
         "draws": len(result.trace) // 4,
         "seconds": seconds,
-        "bart": cpu_time(lambda: peers.bart(model.exog, model.endog, 0))[1],
     }
 
 
@@ -60,7 +59,7 @@ def long_bart(name):
     model = split(name, 0)[0]
     rows = np.linspace(0, len(model.endog) - 1, 10).astype(int)
     fitted, seconds = cpu_time(lambda: peers.long_bart(model.exog, model.endog, 0, rows))
-    return {"rate": np.median(r_hat_and_ess(fitted)[1]) / seconds}
+    return {"rate": np.median(r_hat_and_ess(fitted)[1]) / seconds, "seconds": seconds}
 
 
 def trust(name):
@@ -94,7 +93,7 @@ def describe(fits):
         "covered, by thirds": " ".join(f"{third.mean():.0%}" for third in np.array_split(covered, 3)),
         "folds converged": fits.converged.sum(),
         "background": f"{fits.share.mean():.0%}",
-        "time / BART": fits.seconds.sum() / fits.bart.sum(),
+        "time / BART": fits.seconds.mean(),
         "ESS per second / BART's": (fits.ess / fits.seconds).median(),
     }
 
@@ -103,9 +102,11 @@ def folds():
     fits = measure(real_fold, product(BEST_PEER.index, range(5)))
     table = pd.DataFrame.from_dict({name: describe(each) for name, each in fits.groupby("name")}, "index")
     table.insert(1, "/ best peer", table.error / BEST_PEER)
-    table["ESS per second / BART's"] /= measure(long_bart, product(BEST_PEER.index)).set_index("name").rate
+    bart = measure(long_bart, product(BEST_PEER.index)).set_index("name")  # one run stands behind both ratios
+    table["time / BART"] /= bart.seconds
+    table["ESS per second / BART's"] /= bart.rate
     means = [geometric_mean(table[column]) for column in ("/ best peer", "time / BART", "ESS per second / BART's")]
-    note = "Geometric means: error {:.2f} of the best peer's; time {:.1f} and ESS per second {:.0f} times BART's."
+    note = "Geometric means: error {:.2f} of the best peer's; time {:.2g} and ESS per second {:.0f} times BART's."
     publish("real", table.rename_axis("table"), note.format(*means) + f" {fits.converged.sum()} of 45 fits converged.")
 
 

@@ -147,14 +147,13 @@ expand_dot <- function(formula, data, taken) {
     return(formula)
   }
   if (!is.list(data)) refuse("the formula has a `.`, so it needs data")
-  if (anyDuplicated(names(data))) {
-    refuse("data has more than one column named ", quoted(unique(names(data)[duplicated(names(data))])))
-  }
-  columns <- setdiff(names(data), taken)
+  columns <- names(data)[!names(data) %in% taken]
   refuse_row_labels(data, setdiff(columns, all.vars(formula)))
-  empty <- columns[vapply(columns, function(name) NROW(data[[name]]) > 0 && all(is.na(data[[name]])), NA)]
-  if (length(empty)) caution("column ", quoted(empty), " is empty, and was left out")
-  formula[[3]] <- do.call(substitute, list(formula[[3]], list(. = sum_of(lapply(setdiff(columns, empty), as.name)))))
+  are_empty <- vapply(columns, function(name) NROW(data[[name]]) > 0 && all(is.na(data[[name]])), NA, USE.NAMES = FALSE)
+  if (any(are_empty) || anyDuplicated(columns)) {
+    columns <- call_python("choose_columns", names = I(columns), are_empty = I(are_empty))
+  }
+  formula[[3]] <- do.call(substitute, list(formula[[3]], list(. = sum_of(lapply(columns, as.name)))))
   formula
 }
 

@@ -85,8 +85,8 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
     checkpoint <- path_of(checkpoint, "checkpoint")
     if (is.null(seed)) refuse("checkpoint needs a seed, so that the same call can resume from it")
   }
-  made <- call_python("described",
-    fitter = "fit", data = design$data,
+  made <- call_python("fit",
+    data = design$data,
     model = list(
       family = family, dim = dim, max_dim = max_dim, indices = index_sets(indices),
       basis = basis, interactions = interactions, prior = prior, background = background

@@ -148,19 +148,12 @@ require_row_by_row <- function(recipe, names) {
 }
 
 conform_column <- function(column, name, levels) {
-  if (is.null(levels)) {
-    if (!is_labels(column)) {
-      return(column)
-    }
-    if (!all(is.na(column))) refuse("column ", quoted(name), " must hold numbers, as it did in the fit")
-    return(rep(NA_real_, length(column)))
+  if (is.null(levels) && !is_labels(column)) {
+    return(column)
   }
   labels <- as.character(column)
   if (length(unknown <- setdiff(labels, c(levels, NA)))) {
-    refuse(
-      "column ", quoted(name), " has the level ", quoted(unknown), ", which the fit did not meet; it knows ",
-      quoted(levels, 10)
-    )
+    call_python("refuse_new_labels", name = name, levels = if (length(levels)) I(levels), labels = I(unknown))
   }
-  structure(match(labels, levels), levels = levels, class = "factor")
+  if (is.null(levels)) as.double(labels) else structure(match(labels, levels), levels = levels, class = "factor")
 }

@@ -1,3 +1,3 @@
 """The release's number, for parts that may not import the package's root."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

@@ -10,9 +10,10 @@ import pacmim
 
 from .._data import Dataset, ReadyMatrix, from_ready
 from .._data.covariates import Covariates
-from .._data.read.checks import check_variable
+from .._data.read.checks import check_variable, warn_of_empty
 from .._data.read.limits import check_block, check_size
-from .._data.variables import read_variable
+from .._data.read.tables import require_columns
+from .._data.variables import not_numbers, read_variable, unknown_levels
 from .._storage.archive import loads
 from .wire import State
 
@@ -24,6 +25,20 @@ def check_labels(columns: pd.DataFrame) -> None:
         if not variable.levels and variable.kind == "number":
             raise ValueError(f"column {name!r} holds numbers as text; convert it with as.numeric() or factor()")
         check_variable(variable, values, unchosen=False)
+
+
+def choose_columns(names: list[str], are_empty: np.ndarray) -> list[str]:
+    """Of the columns that `.` stands for, those to use."""
+    require_columns(pd.DataFrame(columns=names), names, "data")
+    warn_of_empty({name for name, is_empty in zip(names, are_empty, strict=True) if is_empty})
+    return [name for name, is_empty in zip(names, are_empty, strict=True) if not is_empty]
+
+
+def refuse_new_labels(name: str, levels: list[str] | None, labels: list[str]) -> None:
+    """Refuse labels of new rows that R could not match to the fit's levels, or where the fit had numbers."""
+    if levels is None:
+        raise not_numbers(name, labels)
+    raise unknown_levels(name, labels, levels)
 
 
 def check_widths(terms: list[str], widths: np.ndarray, are_factors: np.ndarray, rows: int) -> None:

@@ -1,7 +1,4 @@
-"""What R can ask for. Each operation takes and returns values that `wire` carries.
-
-Installed copies of every release of the R package call these, so an operation keeps its name and its arguments.
-"""
+"""What R can ask for. Each operation takes and returns values that `wire` carries."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,9 +21,11 @@ from .formulas import (
     by_variables,
     check_labels,
     check_widths,
+    choose_columns,
     data_of,
     for_python,
     read_dataset,
+    refuse_new_labels,
     shift,
     variables_table,
 )
@@ -44,18 +43,14 @@ _TRAITS = (
 )
 
 
-def fit(data: dict[str, Any], model: dict[str, Any], options: dict[str, Any]) -> Stored:
-    return pacmim.MultiIndex._from_dataset(read_dataset(**data), **model).fit(**options)
+def fit(data: dict[str, Any], model: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """With its description, which saves a quick fit a second trip."""
+    results = pacmim.MultiIndex._from_dataset(read_dataset(**data), **model).fit(**options)
+    return {"state": results, "about": _describe(results)}
 
 
 def fit_hermite(data: dict[str, Any], options: dict[str, Any]) -> Stored:
     return pacmim.HermiteIndex._from_dataset(read_dataset(**data)).fit(**options)
-
-
-def described(fitter: str, **arguments: Any) -> dict[str, Any]:
-    """A fit with its description, which saves a quick one a second trip."""
-    results = OPERATIONS[fitter](**arguments)
-    return {"state": results, "about": _describe(results)}
 
 
 def member(state: State, steps: dict[str, dict[str, Any]], terms: Any = None, new: Any = None) -> Any:
@@ -170,9 +165,9 @@ def _link(values: np.ndarray, reach: float) -> Callable[..., np.ndarray]:
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in (check_labels, counts_trials, fit, fit_hermite, member, summary)},
-    **{function.__name__: function for function in (described, observed, training_table, design)},
+    **{function.__name__: function for function in (observed, training_table, design)},
     **{function.__name__: function for function in (direction_scores, calibration, survival_by_risk, draws)},
-    **{function.__name__: function for function in (check_widths, refuse_specials)},
+    **{function.__name__: function for function in (refuse_new_labels, check_widths, choose_columns, refuse_specials)},
     "describe": lambda state: _describe(state.open()),
     "row_weights": lambda state, kind: getattr(data_of(state.open()), kind),
     "family": _family,

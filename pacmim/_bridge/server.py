@@ -10,8 +10,6 @@ from .operations import CONSTRUCTORS, OPERATIONS
 from .wire import pack, unpack
 from .wording import in_r_terms
 
-_FIRST_RELEASE = (0, 1, 0)  # every R package from that one to this is served
-
 
 def handle(request: Any) -> bytearray:
     """The reply has `warnings`, and either `value` or `error`."""
@@ -24,16 +22,12 @@ def handle(request: Any) -> bytearray:
 
 
 def _run(version: str, operation: str, arguments: dict[str, Any]) -> Any:
-    if not _FIRST_RELEASE <= _numbers(version) <= _numbers(__version__):
+    if version != __version__:  # checked here, so that an R package of any age is told
         raise ImportError(
-            f"the R package is version {version}, but its Python side is {__version__}; "
-            "install both from the same source, as ?pacmim_setup describes"
+            f"the R package is version {version}, but its Python side is {__version__}. Install the R package from "
+            "the R folder of the newer one's source, then run pacmim_setup(source) on that source, and restart R"
         )
     return OPERATIONS[operation](**arguments)
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, version.split(".")))
 
 
 def _text(condition: Any) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -79,8 +80,18 @@ def read_numbers(name: str, column: pd.Series) -> np.ndarray:
     numbers = _as_numbers(column)
     if numbers is None:
         stray = [value for value in column.dropna().unique() if _as_numbers(pd.Series([value], dtype=object)) is None]
-        raise ValueError(f"column {name!r} must hold numbers, but has {listing(map(str, stray))}")
+        raise not_numbers(name, stray)
     return numbers
+
+
+def not_numbers(name: str, stray: Sequence[Any]) -> ValueError:
+    return ValueError(f"column {name!r} must hold numbers, but has {listing(map(str, stray))}")
+
+
+def unknown_levels(name: str, unknown: Sequence[Any], levels: Sequence[Any]) -> ValueError:
+    return ValueError(
+        f"column {name!r} has the level {listing(unknown)}, which the fit did not meet; it knows {listing(levels, 10)}"
+    )
 
 
 def read_like(variable: Variable, column: pd.Series) -> np.ndarray:
@@ -91,10 +102,7 @@ def read_like(variable: Variable, column: pd.Series) -> np.ndarray:
     known = {plain(level): code for code, level in enumerate(variable.levels)}
     present = np.unique(codes[~np.isnan(codes)]).astype(int)
     if unknown := [levels[code] for code in present if levels[code] not in known]:
-        raise ValueError(
-            f"column {variable.name!r} has the level {listing(unknown)}, which the fit did not meet; "
-            f"it knows {listing(variable.levels, 10)}"
-        )
+        raise unknown_levels(variable.name, unknown, variable.levels)
     lookup = np.array([*(known.get(level, np.nan) for level in levels), np.nan], dtype=float)
     return lookup[np.nan_to_num(codes, nan=-1).astype(int)]
 

@@ -1,3 +1,5 @@
+from typing import final
+
 from .coefficients import CoefficientWalker
 
 COEFFICIENTS: int
@@ -9,5 +11,6 @@ JUMP_LEVEL: int
 JUMP_DIM: int
 ALL_MOVES: int
 
+@final
 class BallWalker(CoefficientWalker):
     def advance(self, sweeps: int, moves: int = ...) -> None: ...

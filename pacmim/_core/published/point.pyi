@@ -1,12 +1,14 @@
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 
 from .links import Links
 
+@final
 class Target:
     def __init__(self, X: np.ndarray, y: np.ndarray, links: Links, tables: Any) -> None: ...
 
+@final
 class Point:
     dim: int
     level: int

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 
 from .point import Target
@@ -6,6 +8,7 @@ from .walker import Walker
 ROWS: int
 LEVEL: int
 
+@final
 class PursuitWalker(Walker):
     def __init__(
         self, target: Target, lam: float, generator: np.random.Generator, step: float, spread: float

@@ -1,8 +1,10 @@
 """The terms of a formula that run code or interact, evaluated by formulaic with the state that they learned."""
 
+import ast
 import importlib
 import sys
 import warnings
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from types import ModuleType
@@ -63,7 +65,7 @@ class Expressions:
         return self._new_spec()
 
     def _new_spec(self) -> Any:
-        from formulaic import ModelSpec, SimpleFormula
+        from formulaic import Formula, ModelSpec
         from formulaic.parser.types import Factor
         from formulaic.parser.types import Term as Product
 
@@ -73,7 +75,7 @@ class Expressions:
         # The intercept makes formulaic drop each factor's baseline. Its column is not kept.
         terms = [Product(map(factor, term)) for term in [("1",), *self.terms]]
         return ModelSpec(
-            formula=SimpleFormula(terms, _ordering="none"),
+            formula=Formula.from_spec(terms, ordering="none"),
             output="numpy",
             na_action="ignore",
             transform_state=dict(self.transform_state),
@@ -89,15 +91,38 @@ class Expressions:
             with warnings.catch_warnings(), np.errstate(all="ignore"):
                 warnings.simplefilter("error", DataMismatchWarning)
                 return spec.get_model_matrix(frame, context=self.context)
-        except DataMismatchWarning as error:
-            levels = str(error).partition(": ")[2].rpartition(". They")[0]
-            factors = [code for term in self.terms for code in term if code in self.categories or code[:2] == "C("]
-            message = f"{' or '.join(dict.fromkeys(factors))} has the level {levels}, which is not among its levels"
-            raise ValueError(unalias(message, self.names)) from None
+        except DataMismatchWarning:
+            raise ValueError(unalias(self._stray_levels(frame), self.names)) from None
         except (FormulaicError, ValueError, TypeError) as error:
             code = " + ".join(":".join(term) for term in self.terms[:8])
             message = str(error) if isinstance(error, FormulaicError) else f"cannot evaluate {code}: {error}"
             raise ValueError(unalias(message, self.names)) from error
+
+    def _stray_levels(self, frame: pd.DataFrame) -> str:
+        for code in dict.fromkeys(code for term in self.terms for code in term):
+            if pd.api.types.is_list_like(levels := self.categories.get(code, self.declared_levels(code, frame))):
+                value = self.value(code, frame)
+                found = pd.Series(getattr(value, "__wrapped__", value)).drop_duplicates()
+                if stray := [each for each in found if each not in levels]:
+                    return f"{code} has the level {listing(stray)}, which is not among its levels"
+        return "a factor of the formula has a level that is not among its levels"
+
+    def value(self, code: str, frame: pd.DataFrame) -> Any:
+        """Of one factor, before any coding."""
+        from formulaic.transforms import TRANSFORMS
+        from formulaic.utils.layered_mapping import LayeredMapping
+        from formulaic.utils.stateful_transforms import stateful_eval
+
+        if code in frame:
+            return frame[code]
+        with np.errstate(all="ignore"):
+            scope = LayeredMapping(frame, self.context, TRANSFORMS)
+            return stateful_eval(code, scope, None, deepcopy(self.transform_state), None)
+
+    def declared_levels(self, code: str, frame: pd.DataFrame) -> Any:
+        """The `levels=` of a call, if it has one."""
+        keywords = getattr(ast.parse(code, mode="eval").body, "keywords", [])
+        return next((self.value(ast.unparse(each.value), frame) for each in keywords if each.arg == "levels"), None)
 
     def to_payload(self) -> dict[str, Any]:
         return {

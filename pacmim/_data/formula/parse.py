@@ -143,7 +143,7 @@ class Parser(ast.NodeTransformer):
         free = [alias for name, alias in self.aliases.items() if name not in taken]
         try:
             text = " ".join(without_powers(tokens, len(free)))
-            parsed = Formula(text, _context={"__formulaic_variables_available__": free})
+            parsed = Formula.from_spec(text, context={"__formulaic_variables_available__": free})
         except (FormulaicError, ValueError) as error:
             raise ValueError(f"cannot read the formula: {unalias(str(error).splitlines()[0], self.names)}") from None
         terms = self._collect([tuple(factor.expr for factor in term.factors) for term in parsed if term.degree])

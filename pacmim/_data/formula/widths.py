@@ -1,9 +1,8 @@
 """How many columns a formula's terms will have. Factors multiply, so too many are refused before any is built."""
 
-import ast
 import math
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ class _Width(NamedTuple):
 
 def check_widths(expressions: Expressions, frame: pd.DataFrame) -> None:
     terms = expressions.terms
-    widths = {code: _width(code, frame, expressions.context) for code in {code for term in terms for code in term}}
+    widths = {code: _width(code, frame, expressions) for code in {code for term in terms for code in term}}
     spanned: set[frozenset[str]] = {frozenset()}
     total = 0
     for term in terms:
@@ -38,17 +37,9 @@ def check_widths(expressions: Expressions, frame: pd.DataFrame) -> None:
         check_size(len(frame), total := total + count, "the formula's design matrix")
 
 
-def _width(code: str, frame: pd.DataFrame, context: dict[str, Any]) -> _Width:
-    from formulaic.transforms import TRANSFORMS
-    from formulaic.utils.layered_mapping import LayeredMapping
-    from formulaic.utils.stateful_transforms import stateful_eval
-
-    def evaluate(code: str) -> Any:
-        with np.errstate(all="ignore"):
-            return stateful_eval(code, LayeredMapping(frame, context, TRANSFORMS), None, None, None)
-
+def _width(code: str, frame: pd.DataFrame, expressions: Expressions) -> _Width:
     try:
-        value = frame[code] if code in frame else evaluate(code)
+        value = expressions.value(code, frame)
         kind = getattr(getattr(value, "__formulaic_metadata__", None), "kind", None)
         value = getattr(value, "__wrapped__", value)
         if isinstance(value, dict):
@@ -57,10 +48,8 @@ def _width(code: str, frame: pd.DataFrame, context: dict[str, Any]) -> _Width:
             return _Width(math.prod(np.shape(value)[1:]), False)
         if (kind is None or kind.value != "categorical") and pd.api.types.is_numeric_dtype(pd.Series(value)):
             return _Width(1, False)
-        for keyword in getattr(ast.parse(code, mode="eval").body, "keywords", []) if kind else []:
-            if keyword.arg == "levels":
-                levels = evaluate(ast.unparse(keyword.value))
-                return _Width(len(levels) if pd.api.types.is_list_like(levels) else levels, True)
+        if kind and (levels := expressions.declared_levels(code, frame)) is not None:
+            return _Width(len(levels) if pd.api.types.is_list_like(levels) else levels, True)
         return _Width(len(pd.Categorical(value).categories), True)
     except Exception:  # formulaic will meet the same error, and say in which term
         return _Width(1, False)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._base.messages import listing, warn
 from ..covariates import Covariates
 from ..encoder import Encoder
 from ..formula.parse import Parser, Terms
@@ -172,7 +171,7 @@ def _without_empty_columns(source: Source) -> Source:
     empty = {source.names[j] for j in suspects if np.isnan(source.values[:, j]).all()} & source.terms.unchosen
     if not empty:
         return source
-    warn(f"column {listing(sorted(empty))} is empty, and was left out")
+    checks.warn_of_empty(empty)
     names = {alias: name for alias, name in source.terms.names.items() if name not in empty}
     gone = source.terms.names.keys() - names.keys()
     terms = replace(source.terms, terms=[term for term in source.terms.terms if gone.isdisjoint(term)], names=names)

@@ -41,6 +41,11 @@ def check_variable(variable: Variable, values: np.ndarray, unchosen: bool, units
         warn(f"column {name!r} counts the rows; if it is an identifier, leave it out")
 
 
+def warn_of_empty(names: set[str]) -> None:
+    if names:
+        warn(f"column {listing(sorted(names))} is empty, and was left out")
+
+
 def check_totals(name: str, y: np.ndarray, values: np.ndarray, complete: np.ndarray) -> None:
     """Refuse a row at either end that sums those beyond it, in the response and in another column."""
     rows = np.flatnonzero(complete)
