@@ -35,8 +35,10 @@
 #' @param family `"auto"` (`"binomial"` for yes or no, `"negbinomial"` for counts, `"cox"` for `Surv()`, and otherwise
 #'   continuous, with the noise's tails and changing variance learned), `"gaussian"`,
 #'   `"student"`, `"binomial"`, `"poisson"`, `"negbinomial"`, `"gamma"`, `"ordinal"`,
-#'   `"multinomial"`, `"cox"`, `"weibull"` or [quantile_family()]. R's `gaussian`, `binomial`, `poisson` and
-#'   `Gamma("log")` will do too. A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
+#'   `"multinomial"`, `"cox"`, `"weibull"` or [quantile_family()]; for many zeros `"hurdle"`, `"zeroinflated"` or
+#'   `"tweedie"`; for proportions `"beta"`; for the mean alone `"quasibinomial"` or `"quasipoisson"`. R's `gaussian`,
+#'   `binomial`, `poisson`, `quasibinomial`, `quasipoisson` and `Gamma("log")` will do too, and bring their links.
+#'   A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
 #'   `cbind(successes, failures)`; an ordinal one is an ordered factor.
 #' @param dim The number of indices. `NULL` lets the data choose, 0 included.
 #' @param max_dim The most indices that the posterior may choose.
@@ -55,6 +57,7 @@
 #' @param keep Variables whose main effects are never shrunk, such as a treatment: a one-sided formula, or names.
 #' @param freq_weights How many times each row counts, evaluated in `data`.
 #' @param sample_weights Sampling weights, on any scale, evaluated in `data`.
+#' @param link For a binomial or ordinal response: `"logit"` (the default), `"probit"` or `"cloglog"`.
 #' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
 #' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
 #'   [certify()], [pacmim_setup()].
@@ -73,11 +76,12 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    linear = NULL, offset = NULL, groups = NULL, family = "auto", dim = NULL, max_dim = NULL,
                    indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
                    draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE,
-                   keep = NULL, freq_weights = NULL, sample_weights = NULL) {
+                   keep = NULL, freq_weights = NULL, sample_weights = NULL, link = NULL) {
   refuse_dots(...)
   extras <- unevaluated(c("subset", "offset", "groups", weight_kinds, design_fields), environment())
   formula <- formula_of(formula, parent.frame())
-  family <- family_of(family)
+  chosen <- family_of(family, link)
+  family <- chosen$family
   model <- as_input_errors(read_model(formula, data, linear, extras, na.action, family))
   design <- as_input_errors(build_design(model, family, keep))
   tell_of_gaps(model)
@@ -89,7 +93,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
     data = design$data,
     model = list(
       family = family, dim = dim, max_dim = max_dim, indices = index_sets(indices),
-      basis = basis, interactions = interactions, prior = prior, background = background
+      basis = basis, interactions = interactions, prior = prior, background = background, link = chosen$link
     ),
     options = list(
       method = method, chains = chains, draws = draws, warmup = warmup, lam = lam, n_jobs = cores,

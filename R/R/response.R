@@ -1,8 +1,18 @@
 # The response, its weights and its family.
 
-family_of <- function(family) {
-  if (is.function(family)) family <- as_input_errors(family())
-  if (inherits(family, "family")) call_python("family", name = family$family, link = family$link) else family
+# One of R's family objects brings its link.
+family_of <- function(family, link = NULL) {
+  if (is.function(family)) {
+    family <- as_input_errors(family())
+    family$link <- link %||% family$link
+  }
+  if (!inherits(family, "family")) {
+    return(list(family = family, link = link))
+  }
+  if (!identical(link %||% family$link, family$link)) {
+    refuse("link is ", deparse1(link), ", but the family has the ", family$link, " link")
+  }
+  list(family = call_python("family", name = family$family, link = family$link), link = family$link)
 }
 
 # Surv() works without library(survival), as it does in Python.

@@ -52,7 +52,8 @@ class MultiIndex:
     family : str or Quantile, default "auto"
         "auto" is "binomial" for yes or no, "negbinomial" for counts, "cox" for censored times, and otherwise
         continuous, with the noise's tails and changing variance learned. The others are "gaussian", "student",
-        "poisson", "gamma", "ordinal", "multinomial", "weibull" and `Quantile(q)`.
+        "poisson", "gamma", "ordinal", "multinomial", "weibull" and `Quantile(q)`; for many zeros "hurdle",
+        "zeroinflated" and "tweedie"; for proportions "beta"; and for the mean alone "quasibinomial" and "quasipoisson".
     dim : int, optional
         The number of indices. By default the posterior chooses, 0 included.
     max_dim : int, optional
@@ -79,6 +80,8 @@ class MultiIndex:
         A survey's weights, on any scale. They weight the likelihood and the averages.
     keep : str or list of str, optional
         Variables, such as a treatment, whose main effect is never shrunk or left out. They may also enter indices.
+    link : {"logit", "probit", "cloglog"}, optional
+        For a binomial or ordinal response; by default the logit.
 
     Examples
     --------
@@ -113,11 +116,12 @@ class MultiIndex:
         freq_weights: Any = None,
         sample_weights: Any = None,
         keep: Any = None,
+        link: str | None = None,
     ) -> None:
         roles = {name: value for name, value in locals().items() if name in _data.ROLES}
         data = _data.from_arrays(endog, exog, linear=linear, missing=missing, **roles)
         self._data, self._specification = specify(
-            data, family, dim, max_dim, indices, basis, interactions, prior, background, keep
+            data, family, dim, max_dim, indices, basis, interactions, prior, background, keep, link
         )
 
     @classmethod

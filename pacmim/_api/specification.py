@@ -10,6 +10,7 @@ from .._contract.family import FAMILIES
 from .._contract.inputs import MAX_DIM, MAX_LINEAR, MAX_ORDER, Prior, Specification
 from .._data import Dataset
 from .._families import read_family
+from .._families.links import read_link
 from .._papers.steffen.prior import SteffenPrior
 from .estimators import ESTIMATORS
 
@@ -27,6 +28,7 @@ def specify(
     prior: Any = None,
     background: Any = True,
     keep: Any = None,
+    link: Any = None,
 ) -> tuple[Dataset, Specification]:
     """The data too, since the family decides whether a response of numbers holds classes."""
     if data.design.entry or data.design.strata:
@@ -65,6 +67,7 @@ def specify(
     return data, Specification(
         family=family,
         quantile=quantile,
+        link=read_link(family, link),
         dim=dim,
         max_dim=max_dim,
         basis=one_of(basis, "basis", ("auto", "hermite", "fourier", "wavelet")),

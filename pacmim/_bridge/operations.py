@@ -105,7 +105,7 @@ def counts_trials(family: Any) -> bool:
 def _family(name: str, link: str) -> str:
     """The family that one of R's own stands for."""
     kind = FAMILIES.get(name.lower())
-    if kind and kind.link == link:
+    if kind and link in (kind.link, *kind.other_links):
         return kind.name
     remedy = f'write {name}("{kind.link}")' if kind else f"the families are {listing(FAMILIES, len(FAMILIES))}"
     raise ValueError(f"family {name} with the {link} link is not available; {remedy}")

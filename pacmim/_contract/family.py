@@ -45,6 +45,10 @@ class Family(ABC):
     name: ClassVar[str]
     is_chosen_by_name: ClassVar[bool] = True
     link: ClassVar[str] = "identity"  # as R's `make.link` names it
+    other_links: ClassVar[tuple[str, ...]] = ()
+    parts: ClassVar[tuple[str, ...]] = ()  # the predictor's columns, where several give one mean
+    offset_shares: ClassVar[Any] = 1  # of the offset, in each column of the predictor
+    noise_law: ClassVar[str] = ""  # as the summary states it, in the words of `traces`
     coefficient: ClassVar[str] = "coefficient"  # what a linear term's coefficient is called
     mean: ClassVar[str] = "mean"  # what `which="mean"` is called
     is_continuous: ClassVar[bool] = False  # the response is the predictor plus noise
@@ -54,6 +58,8 @@ class Family(ABC):
     is_censored: ClassVar[bool] = False
     is_ordered: ClassVar[bool] = False
     has_noise_model: ClassVar[bool] = True  # it can simulate a response
+    has_atoms: ClassVar[bool] = False  # though not discrete, it expects some values to repeat
+    is_quasi: ClassVar[bool] = False  # only the mean is modelled, and the search sets the likelihood's temperature
     learns_noise: ClassVar[bool] = False
     is_gaussian: ClassVar[bool] = False
     matches_mean: ClassVar[bool] = True  # its likelihood alone gives the fitted rows their response's mean
@@ -114,6 +120,14 @@ class Family(ABC):
     def expected(self, predictor: np.ndarray, parameters: np.ndarray, which: str, times: Any) -> np.ndarray:
         """`which` is "mean", or for a censored response "survival", "risk" or "rmst" at `times`."""
         return predictor
+
+    def zero_chance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        """Of a family whose likelihood says how often the response is exactly 0."""
+        raise NotImplementedError
+
+    def variance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        """Of a response that is a number; it need only broadcast to the shape of the means."""
+        raise NotImplementedError
 
     def log_marginal(self, y: np.ndarray, predictor: np.ndarray, given: Given, spread: np.ndarray) -> np.ndarray:
         """`log_density` with a Gaussian effect of this spread added to the predictor, and integrated out."""

@@ -1,7 +1,7 @@
 """What results may ask of a fit's draws, whichever estimator made them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -87,7 +87,8 @@ class Posterior(ABC):
     needed: np.ndarray | None = None  # (any number, p) bool: joint draws of that
     #: Set by the search alone: the one best model, for point estimates. The draws keep its form.
     mode: "Posterior | None" = None
-    #: (S,), part of the predictor and the link, that gives each draw the response's mean. The likelihood leaves it out.
+    #: Part of the predictor and the link, that gives each draw the response's mean. The likelihood leaves it out.
+    #: (S,), with a last axis if the predictor has one.
     shift: np.ndarray | None = None
     #: Equally likely values of the standardised noise, for simulation, where the likelihood's own shape would be wrong.
     residuals: np.ndarray | None = None
@@ -161,6 +162,28 @@ class Posterior(ABC):
         expected = partial(self.family.expected, parameters=self._parameters(draws), which=which, times=times)
         spread = None if self.family.is_continuous else self._spread(unseen, draws)
         return expected(predictor) if spread is None else mean_over(lambda effect: expected(predictor + effect), spread)
+
+    def moment(
+        self,
+        which: str,
+        predictor: np.ndarray,
+        X: np.ndarray,
+        weights: np.ndarray | None,
+        draws: np.ndarray,
+        unseen: Sequence[np.ndarray | None] = (),
+    ) -> np.ndarray:
+        """As `response`, where `which` is "zero", "positive" or "sd"."""
+        family, given, spread = self.family, self._given(X, weights, draws), self._spread(unseen, draws)
+
+        def overall(function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+            return function(predictor) if spread is None else mean_over(lambda by: function(predictor + by), spread)
+
+        mean = self.response(predictor, draws, unseen=unseen)
+        if which == "sd":
+            expected = partial(family.expected, parameters=given.parameters, which="mean", times=None)
+            return np.sqrt(np.maximum(overall(lambda at: family.variance(at, given) + (expected(at) - mean) ** 2), 0))
+        zero = overall(lambda at: family.zero_chance(self._unshifted(at, draws), given))
+        return zero if which == "zero" else mean / np.maximum(1 - zero, 1e-15)
 
     def log_likelihood(
         self,

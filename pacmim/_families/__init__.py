@@ -9,6 +9,7 @@ from .._contract.family import FAMILIES
 from .._data import Dataset
 from .._storage.pickles import public
 from . import (
+    beta,
     binomial,
     cox,
     gamma,
@@ -19,7 +20,10 @@ from . import (
     ordinal,
     poisson,
     quantile,
+    quasi,
     student,
+    tweedie,
+    two_part,
     weibull,
 )
 from .choice import plain_family
@@ -34,6 +38,10 @@ _REGISTERED = (
     poisson,
     negbinomial,
     gamma,
+    two_part,
+    tweedie,
+    beta,
+    quasi,
     ordinal,
     multinomial,
     cox,

@@ -1,9 +1,9 @@
-"""Counts as functions of a normal score, so that rows can share their random numbers. SciPy's `ppf` is far slower."""
+"""Random counts and amounts whose rows can share their random numbers. For counts, SciPy's `ppf` is far slower."""
 
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import betaincinv, gammaincinv, ndtr
 
 _SMOOTH = 30  # above this variance, Cornish and Fisher's expansion misses the quantile in under 1% of cases, by 1
 _LONGEST = 200  # counts that are summed one by one
@@ -24,6 +24,25 @@ def binomial_at(score: np.ndarray, trials: np.ndarray, chance: np.ndarray) -> np
         score, mean, mean * (1 - rare), 1 - 2 * rare, trials * np.log1p(-rare), -odds, (trials + 1) * odds
     )
     return np.where(is_common, trials - np.minimum(count, trials), np.minimum(count, trials))
+
+
+def gamma_draws(shapes: np.ndarray, rng: np.random.Generator, size: tuple[int, int]) -> np.ndarray:
+    """Of scale 1, from random numbers of this size. A shape of 0 gives 0."""
+    if size == shapes.shape:
+        return rng.standard_gamma(shapes)
+    places, found = np.broadcast_to(rng.random(size), shapes.shape), np.zeros(shapes.shape)
+    found[shapes > 0] = gammaincinv(shapes[shapes > 0], places[shapes > 0])
+    return found
+
+
+def gamma_sum(events: np.ndarray, shape: Any, rng: np.random.Generator, size: tuple[int, int]) -> np.ndarray:
+    """Of a Poisson number of gamma amounts of this shape, over its mean."""
+    return gamma_draws(shape * poisson_at(rng.standard_normal(size), events), rng, size) / (shape * events + 1e-300)
+
+
+def beta_draws(mean: np.ndarray, precision: Any, rng: np.random.Generator, size: tuple[int, int]) -> np.ndarray:
+    a, b = (np.maximum(precision * share, 1e-10) for share in (mean, 1 - mean))
+    return rng.beta(a, b) if size == a.shape else betaincinv(a, b, rng.random(size))
 
 
 def _count_at(score: Any, mean: Any, variance: Any, lean: Any, log_first: Any, a: Any, b: Any) -> np.ndarray:

@@ -13,6 +13,7 @@ from .positive import Positive, bounded_exp
 class Gamma(Positive):
     name, coefficient = "gamma", "log ratio of means"
     matches_mean = False
+    noise_law = "variance = dispersion mean^2"
 
     @classmethod
     def check(cls, outcome: Outcome) -> None:
@@ -37,6 +38,9 @@ class Gamma(Positive):
             / shape
             * (gammaincinv(shape, rng.random(size)) if common else rng.gamma(shape, 1, size))
         )
+
+    def variance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        return self.expected(predictor, given.parameters, "mean", None) ** 2 / _shapes(given)
 
     def pin(self, y: np.ndarray, given: Given) -> tuple[Any, Any]:
         return np.log(y), _shapes(given)

@@ -33,5 +33,8 @@ class Gaussian(NormalMixture):
     def log_noise_density(self, noise: np.ndarray, given: Given, widening: np.ndarray | float = 0.0) -> np.ndarray:
         return log_normal(noise, given.parameters**2 / given.weights + widening)
 
+    def variance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        return (self.scale * given.parameters) ** 2 / given.weights
+
     def noise(self, given: Given, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
         return given.parameters / np.sqrt(given.weights) * rng.standard_normal(shape)

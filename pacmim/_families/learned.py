@@ -4,7 +4,7 @@ Arguments: the outliers' standard deviation, the columns with which the variance
 With one tail and no outliers it is least squares with a changing variance.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -20,10 +20,13 @@ _MOST_TIES = 0.2  # a value with more of the rows than this would draw a mixture
 _GRIDS, _VARIANCE, _GROWTH = slice(1, 4), slice(4, None), -2  # among the parameters
 
 
+@dataclass(frozen=True)
 class Learned(NormalMixture):
     name = "auto"
     learns_noise = takes_lam = True
     takes_copies = matches_mean = False
+
+    bound: float = 1.0  # on how far the columns take the log standard deviation from its centre
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
@@ -49,7 +52,8 @@ class Learned(NormalMixture):
         return tuple(self.arguments[2:]) != (1,)
 
     def core(self) -> learned.Learned:
-        return learned.Learned(self.arguments[0], *map(int, self.arguments[1:]))
+        outlier_sd, columns, tails = (*self.arguments, len(mixture.TAILS))[:3]
+        return learned.Learned(outlier_sd, int(columns), int(tails), self.bound)
 
     def traces(self, parameters: np.ndarray) -> dict[str, np.ndarray]:
         tail, skew, outlier = parameters[:, _GRIDS].astype(int).T
@@ -68,10 +72,16 @@ class Learned(NormalMixture):
     def noise_sd(self, given: Given) -> np.ndarray:
         return self.scale * self._distribution(given)[0]
 
+    def variance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        """Of a row that is no outlier."""
+        tail, skew, _ = given.parameters[:, _GRIDS].astype(int).T
+        return self.noise_sd(given) ** 2 * mixture.VARIANCES[tail, skew, None]
+
     def _distribution(self, given: Given) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         parameters, weights, features = given
         tail, skew, outlier = parameters[:, _GRIDS].astype(int).T
-        sd = parameters[:, :1] * np.exp(variance.log_sd(parameters[:, _VARIANCE], features)) / np.sqrt(weights)
+        log_sd = variance.log_sd(parameters[:, _VARIANCE], features, self.bound)
+        sd = parameters[:, :1] * np.exp(log_sd) / np.sqrt(weights)
         return sd, mixture.MEANS[tail, skew], mixture.SDS[tail, skew], mixture.OUTLIERS[outlier, None]
 
     def log_noise_density(self, noise: np.ndarray, given: Given, widening: np.ndarray | float = 0.0) -> np.ndarray:

@@ -23,5 +23,11 @@ class Poisson(Count):
     def simulate(self, predictor: np.ndarray, given: Given, rng: np.random.Generator, common: bool) -> np.ndarray:
         return poisson_at(rng.standard_normal(noise_shape(predictor, common)), bounded_exp(predictor))
 
+    def zero_chance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        return np.exp(-bounded_exp(predictor))
+
+    def variance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        return self.expected(predictor, given.parameters, "mean", None)
+
     def pin(self, y: np.ndarray, given: Given) -> tuple[Any, Any]:
         return np.log(np.maximum(y, 1)), given.weights * y

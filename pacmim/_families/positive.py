@@ -19,10 +19,8 @@ class Positive(Family):
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
-        offset = np.zeros(len(data.y)) if data.offset is None else data.offset
-        rate = data.importance @ data.y / (data.importance @ np.exp(offset - offset.max()))
         weight_scale = 1.0 if cls.is_discrete else data.mean_weight  # a count has no free scale to make up for it
-        return cls((float(data.y.max()),), float(np.log(rate) - offset.max()), weight_scale=weight_scale)
+        return cls((float(data.y.max()),), log_rate(data, data.y), weight_scale=weight_scale)
 
     def expected(self, predictor: np.ndarray, parameters: np.ndarray, which: str, times: Any) -> np.ndarray:
         """Where the rows say little of the predictor, a few draws of its exponential would swamp their mean."""
@@ -43,6 +41,19 @@ class Count(Positive):
             raise cls.refusal(outcome, f"hold counts, but has the negative value {outcome.values.min():g}")
         if not are_whole(outcome.values):
             raise cls.refusal(outcome, "hold counts: whole numbers from 0. For a rate, give log exposure as the offset")
+
+
+def require_amounts(family: type[Family], outcome: Outcome) -> None:
+    if count := np.count_nonzero(outcome.values < 0):
+        raise family.refusal(
+            outcome, f"not be negative, but is in {count} of its rows, down to {outcome.values.min():g}"
+        )
+
+
+def log_rate(data: Observations, amounts: np.ndarray) -> float:
+    """For each unit of exposure."""
+    offset = np.zeros(len(data.y)) if data.offset is None else data.offset
+    return float(np.log(data.importance @ amounts / (data.importance @ np.exp(offset - offset.max()))) - offset.max())
 
 
 def bounded_exp(predictor: np.ndarray) -> np.ndarray:

@@ -59,6 +59,9 @@ class Several(Family):
         root = self._root(given)
         return _log_normal(y - predictor, np.linalg.cholesky(root @ root.mT + spread @ spread.mT))
 
+    def variance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        return (self._root(given) ** 2).sum(axis=-1)
+
     def simulate(self, predictor: np.ndarray, given: Given, rng: np.random.Generator, common: bool) -> np.ndarray:
         return predictor + draw_effects(self._root(given), rng, noise_shape(predictor, common))
 

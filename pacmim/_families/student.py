@@ -24,5 +24,9 @@ class Student(Continuous):
         constant = gammaln((df + 1) / 2) - gammaln(df / 2) - 0.5 * np.log(np.pi * spread)
         return constant - (df + 1) / 2 * np.log1p(noise**2 / spread)
 
+    def variance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
+        scale, df = given.parameters.T[..., None]
+        return (self.scale * scale) ** 2 * df / (df - 2) / given.weights
+
     def noise(self, given: Given, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
         return given.parameters[:, :1] / np.sqrt(given.weights) * rng.standard_t(given.parameters[:, 1:], shape)

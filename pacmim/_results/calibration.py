@@ -15,7 +15,7 @@ from .fit import Fit
 
 _ROWS, _DRAWS = 2000, 20  # every draw sees so many rows, and so many draws see every row
 _SLACK = 1.25  # times the sample mean's standard error, which a posterior's may be
-_LARGEST_LOG = 150
+_LARGEST_LOG, _STEP = 150, 0.01
 
 
 def calibrated(fit: Fit) -> Fit:
@@ -32,10 +32,11 @@ def calibrated(fit: Fit) -> Fit:
         with np.errstate(over="ignore"):
             squares += (data.y[block.where] - fit.on_scale(block, few)[..., 0]) ** 2 @ spreads[block.where]
     error, mode = np.sqrt(min(np.median(squares), spreads @ (data.y - mean) ** 2)), None
+    lift = _lift(fit, rows, sample, few)
     if not fit.is_sampled:
         best = _averages(fit.point, rows, sample, fit.point.draws(1)) + correction
-        mode = fit.point.posterior.shifted(_shift(best, mean, error, is_log))
-    posterior = fit.posterior.shifted(_shift(averages + correction, mean, error, is_log), mode)
+        mode = fit.point.posterior.shifted(np.multiply.outer(_shift(best, mean, error, is_log), lift))
+    posterior = fit.posterior.shifted(np.multiply.outer(_shift(averages + correction, mean, error, is_log), lift), mode)
     if fit.family.learns_noise and not fit.family.resists_outliers:
         posterior.residuals = _standard_residuals(fit, rows, fit.typical_rows(_ROWS), few)
     return replace(fit, posterior=posterior)
@@ -51,15 +52,32 @@ def _standard_residuals(fit: Fit, rows: Rows, some: np.ndarray, draws: np.ndarra
 
 
 def _averages(fit: Fit, rows: Rows, sample: Sample, draws: np.ndarray) -> np.ndarray:
-    """Of each draw's means, on the predictor's scale."""
+    """Of each draw's means, or under a log link the logarithm of that."""
     blocks = fit.blocks(rows.take(sample.rows), draws, "conditional")
+    if _is_curved(fit):
+        total = np.sum([fit.on_scale(each, draws)[..., 0] @ sample.weights[each.where] for each in blocks], axis=0)
+        return np.log(total) if fit.family.link == "log" else total
     if fit.family.link == "log":
         return logsumexp([logsumexp(each.predictor, 1, sample.weights[each.where]) for each in blocks], axis=0)
     return np.sum([each.predictor @ sample.weights[each.where] for each in blocks], axis=0)
 
 
+def _is_curved(fit: Fit) -> bool:
+    """Whether the mean is neither the predictor nor its exponential."""
+    return bool(fit.family.parts) or fit.family.is_probability
+
+
+def _lift(fit: Fit, rows: Rows, sample: Sample, draws: np.ndarray) -> np.ndarray | float:
+    """The shift that adds 1 to `_averages`, to first order. Of several parts only the first, a log mean, moves."""
+    if not _is_curved(fit):
+        return 1.0
+    unit = np.eye(len(fit.family.parts))[0] if fit.family.parts else 1.0
+    raised = replace(fit, posterior=fit.posterior.shifted(np.multiply.outer(np.full(fit.size, _STEP), unit)))
+    return unit * _STEP / np.mean(_averages(raised, rows, sample, draws) - _averages(fit, rows, sample, draws))
+
+
 def _shift(averages: np.ndarray, mean: float, error: float, is_log: bool) -> np.ndarray:
-    """Moves and stretches the draws' averages, given on the predictor's scale, no further than is needed."""
+    """Moves and stretches the draws' `_averages` no further than is needed."""
     centre = _drawn_toward(
         mean, np.exp(np.minimum(averages, _LARGEST_LOG)).mean() if is_log else averages.mean(), error
     )

@@ -14,7 +14,7 @@ from .._contract.inputs import Specification
 from .._contract.posterior import Posterior
 from .._data import Dataset, Rows
 from .._storage.archive import FORMAT_VERSION, find_class, up_to_date
-from .scale import POPULATION, Axis, Scale
+from .scale import MOMENTS, POPULATION, Axis, Scale
 
 MAX_DRAWS = 4_000_000  # in all chains together
 MEAN, LINEAR, FITTED = Scale(), Scale("linear"), Scale(re_form="conditional")
@@ -121,7 +121,7 @@ class Fit:
             block = rows.take(where)
             predictor = self._fixed_part(block, draws)
             if block.offset is not None:
-                predictor += block.offset.reshape(-1, *[1] * (predictor.ndim - 2))
+                predictor += block.offset.reshape(-1, *[1] * (predictor.ndim - 2)) * self.family.offset_shares
             for (codes, terms), own in zip(block.groupings, effects, strict=False):  # an unknown level adds nothing
                 predictor += np.einsum("snk...,nk->sn...", own[:, codes], terms * (codes >= 0)[:, None])
             unseen = tuple(each.terms for each in block.groupings) if re_form == "marginal" else ()
@@ -146,7 +146,9 @@ class Fit:
     def on_scale(self, block: Block, draws: np.ndarray, scale: Scale = MEAN) -> np.ndarray:
         """Draws by rows by outcomes or times, of which there may be just one."""
         values = block.predictor
-        if scale.which != "linear":
+        if scale.which in MOMENTS:
+            values = self.posterior.moment(scale.which, values, block.rows.X, block.rows.weights, draws, block.unseen)
+        elif scale.which != "linear":
             times = np.array(scale.times, float) if scale.times else None
             values = self.posterior.response(values, draws, scale.which, times, block.unseen)
         return np.atleast_3d(values)

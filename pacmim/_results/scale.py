@@ -1,4 +1,4 @@
-"""What is predicted: the mean, the predictor or a summary of survival, and for which group."""
+"""What is predicted: the mean, the predictor, another moment or a summary of survival, and for which group."""
 
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from .._contract.family import Family
 from .._data import Dataset
 
 TIMED = ("survival", "risk", "rmst")
+MOMENTS = ("zero", "positive", "sd")
 RE_FORMS = ("typical", "conditional", "marginal")
 #: Each row's own effects, less their mean over the groups. So an average is of the groups' population.
 POPULATION = "population"
@@ -41,17 +42,24 @@ class Scale(NamedTuple):
 
     def limits(self, family: Family) -> tuple[float, float]:
         """Between which its values lie."""
-        if self.which in ("survival", "risk") or (self.which == "mean" and _gives_probabilities(family)):
+        if self.which in ("survival", "risk", "zero") or (
+            self.which in ("mean", "positive") and _gives_probabilities(family)
+        ):
             return 0, 1
-        is_positive = self.which != "linear" and (family.link == "log" or family.is_censored)
+        is_positive = self.which != "linear" and (family.link == "log" or family.is_censored or self.which == "sd")
         return 0 if is_positive else -np.inf, np.inf
 
     def label(self, data: Dataset, family: Family) -> str:
         """For the axis of a plot."""
         name = data.response.name
         if self.which == "linear":
-            prefix = {"identity": "", "log": "log mean of "}.get(family.link, "log odds of ")
+            prefixes = {"identity": "", "log": "log mean of ", "logit": "log odds of "}
+            prefix = "predictor of " if family.parts else prefixes.get(family.link, f"{family.link} of ")
             return "log relative hazard" if family.is_censored else prefix + name
+        if self.which in MOMENTS:
+            return {"zero": "probability that {} is 0", "positive": "mean positive {}", "sd": "SD of {}"}[
+                self.which
+            ].format(name)
         if family.is_censored:
             return {"survival": "survival", "risk": "risk"}.get(self.which, "restricted mean survival time")
         return f"{family.mean} of {name}" if _gives_probabilities(family) else f"{family.mean} {name}"
@@ -62,16 +70,18 @@ def _gives_probabilities(family: Family) -> bool:
 
 
 def predictor_labels(data: Dataset, family: Family) -> list[Any]:
-    """Of the predictor's columns, if it has several: the responses, or the classes after the first."""
-    if not np.ndim(family.centre):
-        return []
+    """Of the predictor's columns, if it has several: the responses, the parts, or the classes after the first."""
+    if family.parts or not np.ndim(family.centre):
+        return list(family.parts)
     return list(data.outcomes or data.response.levels)[-len(family.centre) :]
 
 
 def read_scale(data: Dataset, family: Family, which: Any, times: Any, re_form: Any) -> Scale:
-    one_of(which, "which", ("mean", "linear", *TIMED))
+    one_of(which, "which", ("mean", "linear", *MOMENTS, *TIMED))
     one_of(re_form, "re_form", RE_FORMS)
     asked = Term(f"which={which!r}", f'which = "{which}"')
+    if which in MOMENTS:
+        _require_moment(family, which, asked)
     if which not in TIMED:
         if times is not None:
             raise ValueError(
@@ -85,6 +95,14 @@ def read_scale(data: Dataset, family: Family, which: Any, times: Any, re_form: A
     if times is None:
         raise ValueError(Message(asked, " needs ", Term("times")))
     return Scale(which, _read_times(times, data.y[:, 0].max()), re_form)
+
+
+def _require_moment(family: Family, which: str, asked: Term) -> None:
+    method, need = "zero_chance", "a family that models zeros, such as 'hurdle', 'zeroinflated' or 'tweedie'"
+    if which == "sd":
+        method, need = "variance", "a response that is a number, and a model of its noise"
+    if getattr(type(family), method) is getattr(Family, method):
+        raise ValueError(Message(asked, f" needs {need}; this fit's family is {family.title}"))
 
 
 def _read_times(times: Any, last: float) -> tuple[float, ...]:

@@ -1,6 +1,7 @@
 """Every family, fitted in every way, against identities that need no reference."""
 
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,12 @@ RESPONSES = {
     "poisson": lambda rng, f: rng.poisson(np.exp(f)),
     "negbinomial": lambda rng, f: rng.poisson(np.exp(f) * rng.gamma(2, 0.5, N)),
     "gamma": lambda rng, f: np.exp(f) * rng.gamma(2, 0.5, N),
+    "hurdle": lambda rng, f: rng.binomial(1, expit(f + 0.5)) * np.exp(f / 2) * rng.gamma(2, 0.5, N),
+    "zeroinflated": lambda rng, f: rng.binomial(1, 0.7, N) * rng.poisson(np.exp(f + 1) * rng.gamma(4, 0.25, N)),
+    "tweedie": lambda rng, f: rng.gamma(rng.poisson(np.exp(f / 2)), np.exp(f / 2)),
+    "beta": lambda rng, f: np.clip(1.2 * rng.beta(5 * expit(f), 5 * expit(-f)) - 0.1, 0, 1),
+    "quasibinomial": lambda rng, f: rng.beta(3 * expit(f), 3 * expit(-f)),
+    "quasipoisson": lambda rng, f: rng.poisson(np.exp(f) * rng.gamma(2, 0.5, N)),
     "ordinal": lambda rng, f: np.digitize(f + rng.logistic(size=N), [-0.7, 0.7]),
     "multinomial": lambda rng, f: (np.c_[0 * f, f, f / 2] + rng.gumbel(size=(N, 3))).argmax(axis=1),
     "cox": lambda rng, f: rng.exponential(np.exp(-f)),
@@ -39,6 +46,9 @@ WAYS = {
     "gaps": {"missing": "impute"},
 }
 TIMED = ("cox", "weibull")
+COUNTED = ("binomial", "poisson", "negbinomial", "hurdle", "zeroinflated", "ordinal", "multinomial", *TIMED)  # weights
+# Leaving a row out of its group is the same for the others as for one of these.
+WITH_GROUPS = [name for name in RESPONSES if name not in ("zeroinflated", "beta", "quasibinomial", "quasipoisson")]
 every_family = pytest.mark.parametrize("family", RESPONSES)
 every_way = pytest.mark.parametrize("way", WAYS)
 pytestmark = pytest.mark.filterwarnings("ignore:.*(repeat another row|weights are trials)")
@@ -73,7 +83,7 @@ def mean_and_errors(family, way, table, values):
     column = next((name for name in WAYS[way].values() if name in ("count", "share")), None)
     weights = np.ones(N) if column is None else table[column].to_numpy(float)
     mean = np.average(values, weights=weights)
-    is_counted = way == "freq_weights" or (way == "weights" and family not in ("auto", "gaussian", "student", "gamma"))
+    is_counted = way == "freq_weights" or (way == "weights" and family in (*COUNTED, "quantile"))
     terms = pd.Series((weights**0.5 if is_counted else weights) * (values - mean))
     return mean, np.linalg.norm(terms.groupby(table.g).sum() if way == "groups" else terms) / weights.sum(), weights
 
@@ -124,8 +134,7 @@ def test_frequency_weights_are_repeated_rows(family):
     assert float(totals[0]) == pytest.approx(float(totals[1]), abs=3)
 
 
-@every_family
-@pytest.mark.parametrize("way", ["plain", "groups"])
+@pytest.mark.parametrize(("family", "way"), [*product(RESPONSES, ["plain"]), *product(WITH_GROUPS, ["groups"])])
 def test_leave_one_out_is_near_cross_validation(family, way):
     table, res = fitted(family, way)
     folds, held = np.random.default_rng(0).permutation(N) % 8, []

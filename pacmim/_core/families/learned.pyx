@@ -27,12 +27,12 @@ cdef class Learned(NoiseModel):
     cdef const double* centres
     cdef const double* interest  # the distribution of the feature that is offered
 
-    def __init__(self, double outlier_sd, int columns, int tails=len(mixture.TAILS)):
+    def __init__(self, double outlier_sd, int columns, int tails=len(mixture.TAILS), double bound=1):
         """Its variance may change with so many columns, and it has only so many of the lightest tails.
 
         With just the Gaussian one, it has no outliers either.
         """
-        super().__init__(outlier_sd)
+        super().__init__(outlier_sd, bound)
         self.features, self.centres = 2 * columns, <double*> self.hold(mixture.CENTRES, float)
         outlier_probs = mixture.OUTLIER_PROBS[:None if tails > 1 else 1]
         for slot, probs in ((TAIL, mixture.TAIL_PROBS[:tails]), (SKEW, mixture.SKEW_PROBS), (OUTLIER, outlier_probs)):

@@ -7,7 +7,7 @@ cdef enum:
     COMPONENTS = 5
 
 cdef class NoiseModel(Family):
-    cdef readonly double outlier_sd
+    cdef readonly double outlier_sd, bound
     cdef int skews
     cdef double shift  # that the trial adds to the intercept
     cdef const double* shares

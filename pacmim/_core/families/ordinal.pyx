@@ -3,10 +3,11 @@
 The parameters are the cuts. One of them, the anchor, stays at 0, and the gaps between them have exponential priors.
 """
 
-from libc.math cimport INFINITY, exp, expm1, fabs, log, sqrt
+from libc.math cimport INFINITY, exp, expm1, log, sqrt
 
 from ..numerics.vectors cimport fill
 from ..sizes cimport MAX_NOISE
+from .links cimport log_between, log_logistic
 from .smooth cimport Smooth
 
 cdef double MEAN_GAP = 2
@@ -70,14 +71,11 @@ cdef class Ordinal(Smooth):
         """A step of each, from one pass over the rows. The anchor's is then taken off all cuts and the intercept."""
         cdef double steps[MAX_NOISE]
         cdef double gains[MAX_NOISE]
-        cdef double log_ratio, distance, rest, information
+        cdef double distance, rest
         cdef Py_ssize_t i
         cdef int k, side
         for k in range(self.width):
-            information, gains[k] = 1, 0
-            for side in range(2):
-                information += self.sizes[k + side] * (0.2 + self.first_gaps[k + side] ** -2)
-            steps[k] = self.jitter(3 / sqrt(information))
+            steps[k], gains[k] = self.step(k), 0
         for i in range(self.rows.n):
             for side in range(2):
                 k = <int> self.rows.y[i] - side
@@ -87,12 +85,26 @@ cdef class Ordinal(Smooth):
                         log_logistic(distance + (1 - 2 * side) * steps[k], &rest) - log_logistic(distance, &rest)
                     )
         for k in range(self.width):
-            log_ratio = gains[k] - self.log_gaps(k)
-            rest, self.value[k] = self.value[k], self.value[k] + steps[k]
-            log_ratio += self.log_gaps(k)
-            if not (log_ratio > 0 if self.climbs else self.rng.accepts(log_ratio)):
-                self.value[k] = rest
-        rest = self.value[self.anchor]
+            self.try_step(k, steps[k], gains[k])
+        self.restore_anchor()
+
+    cdef double step(self, int k) noexcept nogil:
+        cdef double information = 1
+        cdef int side
+        for side in range(2):
+            information += self.sizes[k + side] * (0.2 + self.first_gaps[k + side] ** -2)
+        return self.jitter(3 / sqrt(information))
+
+    cdef void try_step(self, int k, double step, double gain) noexcept nogil:
+        cdef double log_ratio = gain - self.log_gaps(k), before = self.value[k]
+        self.value[k] += step
+        log_ratio += self.log_gaps(k)
+        if not (log_ratio > 0 if self.climbs else self.rng.accepts(log_ratio)):
+            self.value[k] = before
+
+    cdef void restore_anchor(self) noexcept nogil:
+        cdef double rest = self.value[self.anchor]
+        cdef int k
         self.shift_intercept(-rest)
         for k in range(self.width):
             self.value[k] -= rest
@@ -106,7 +118,50 @@ cdef class Ordinal(Smooth):
         return result
 
 
-cdef inline double log_logistic(double x, double* complement) noexcept nogil:
-    cdef double odds = exp(-fabs(x))
-    complement[0] = (odds if x > 0 else 1) / (1 + odds)
-    return min(x, 0) - log(1 + odds)
+cdef class LinkedOrdinal(Ordinal):
+    """With the probit's or the cloglog's distribution function in place of the logistic."""
+
+    cdef int link
+
+    def __init__(self, int anchor, cuts, int link):
+        super().__init__(anchor, cuts)
+        self.link = link
+
+    cdef double log_chance(
+        self, const double* cuts, int k, double predictor, double* slope, double* bend
+    ) noexcept nogil:
+        cdef double low = cuts[k - 1] - predictor if k else -INFINITY
+        return log_between(self.link, low, cuts[k] - predictor if k < self.width else INFINITY, slope, bend)
+
+    cdef double row(self, Py_ssize_t i, const double* predictor, double* slope, double* bend) noexcept nogil:
+        cdef double result = self.log_chance(self.cuts, <int> self.rows.y[i], predictor[0], slope, bend)
+        slope[0] *= -self.rows.weight[i]
+        bend[0] *= self.rows.weight[i]
+        return self.rows.weight[i] * result
+
+    cdef void move_cuts(self) noexcept nogil:
+        """The even cuts and then the odd ones, since a row lies between one of each."""
+        cdef double moved[MAX_NOISE]
+        cdef double gains[MAX_NOISE]
+        cdef double slope, bend
+        cdef Py_ssize_t i
+        cdef int k, parity, y
+        for parity in range(min(2, self.width)):
+            for k in range(self.width):
+                moved[k], gains[k] = self.value[k] + (0.7 * self.step(k) if k % 2 == parity else 0), 0
+            for i in range(self.rows.n):
+                y = <int> self.rows.y[i]
+                k = y - (y % 2 != parity)
+                if 0 <= k < self.width:
+                    gains[k] += self.rows.weight[i] * (
+                        self.log_chance(moved, y, self.rows.fitted[i], &slope, &bend)
+                        - self.log_chance(self.value, y, self.rows.fitted[i], &slope, &bend)
+                    )
+            for k in range(parity, self.width, 2):
+                self.try_step(k, moved[k] - self.value[k], gains[k])
+        self.restore_anchor()
+
+    cdef double log_gaps(self, int k) noexcept nogil:
+        if self.gap(self.value, k) <= 0 or self.gap(self.value, k + 1) <= 0:
+            return -INFINITY
+        return self.log_prior(self.value) + self.log_intercept_prior(-self.value[self.anchor])

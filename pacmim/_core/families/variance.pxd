@@ -11,6 +11,8 @@ cdef inline bint varies(const double* model) noexcept nogil:
     return model[0] or model[<int> GROWTH] or model[GROWTH + 1]
 
 cdef void fill_feature(Design design, int feature, Py_ssize_t start, int rows, double* out) noexcept nogil
-cdef void fill_log_sd(Design design, const double* model, Py_ssize_t start, int rows, double* out) noexcept nogil
+cdef void fill_log_sd(
+    Design design, const double* model, double bound, Py_ssize_t start, int rows, double* out
+) noexcept nogil
 cdef double log_variance_prior(const double* model, int features) noexcept nogil
 cdef double log_slope_density(double slope) noexcept nogil

@@ -2,7 +2,7 @@
 
 With t = x / sqrt(4 + x^2) for column j, on its log scale if it is skewed, feature 2j is 2.4 t and feature 2j + 1 is
 5.5 t^2 - 0.87. On a Gaussian column both have about mean 0 and variance 1. The sum s is then
-bounded, as s / sqrt(1 + (s / BOUND)^2): otherwise a few precise rows could draw the whole link to themselves.
+bounded, as s / sqrt(1 + (s / bound)^2): otherwise a few precise rows could draw the whole link to themselves.
 Beside a background, a multiple of its level is added, so that the noise may grow with the response.
 """
 
@@ -13,7 +13,6 @@ import numpy as np
 from ..sizes cimport BLOCK
 from ..numerics.vectors cimport add, affine, inverse_hypot, product
 
-cdef double BOUND = 1
 cdef double SLOPE_SD = 0.4
 cdef double GROWTH_SD = 0.5, BEND_SD = 0.2
 cdef double FURTHER = 0.3  # the prior probability of one more feature, against one fewer
@@ -28,15 +27,17 @@ cdef void fill_feature(Design design, int feature, Py_ssize_t start, int rows, d
         affine(out, 1, out, -0.87, rows)
 
 
-cdef void fill_log_sd(Design design, const double* model, Py_ssize_t start, int rows, double* out) noexcept nogil:
+cdef void fill_log_sd(
+    Design design, const double* model, double bound, Py_ssize_t start, int rows, double* out
+) noexcept nogil:
     cdef double feature[BLOCK]
     cdef int slot
     affine(out, 0, design.fixed_values + start, 0, rows)
     for slot in range(1, 1 + <int> model[0]):
         fill_feature(design, <int> model[slot], start, rows, feature)
         add(out, model[slot + MAX_FEATURES], feature, rows)
-    inverse_hypot(feature, out, BOUND, rows)
-    product(out, BOUND, out, feature, rows)
+    inverse_hypot(feature, out, bound, rows)
+    product(out, bound, out, feature, rows)
     for slot in range(LEVELS if design.level else 0):
         add(out, model[GROWTH + slot], design.level + slot * design.n + start, rows)
 
@@ -60,7 +61,7 @@ def active_columns(models):
     return np.where(is_active, models[:, 1:1 + MAX_FEATURES] // 2, -1).astype(int)
 
 
-def log_sd(models, columns):
+def log_sd(models, columns, bound):
     """Draws by rows, from the transformed columns and then the levels (p + 2, rows)."""
     result = np.zeros((len(models), columns.shape[1]))
     for slot, column in enumerate(active_columns(models).T, 1):
@@ -68,4 +69,4 @@ def log_sd(models, columns):
         t = columns[column[draws]] / np.hypot(2, columns[column[draws]])
         feature = np.where(models[draws, slot, None] % 2, 5.5 * t * t - 0.87, 2.4 * t)
         result[draws] += models[draws, slot + MAX_FEATURES, None] * feature
-    return BOUND * result / np.hypot(BOUND, result) + models[:, GROWTH:] @ columns[len(columns) - LEVELS:]
+    return bound * result / np.hypot(bound, result) + models[:, GROWTH:] @ columns[len(columns) - LEVELS:]

@@ -25,7 +25,8 @@ def start(
     sweeps: int | None,
     kind: type[Tuning] = Tuning,
 ) -> Run:
-    if not job.family.has_noise_model:  # the search calibrates the temperature, which all chains must share
+    # The search calibrates a temperature, which all chains must share.
+    if job.family.is_quasi or not job.family.has_noise_model:
         scale = np.median([found.model.family for found in searches], axis=0)
         searches = [found._replace(model=replace(found.model, family=scale)) for found in searches]
     states = [

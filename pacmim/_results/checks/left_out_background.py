@@ -23,6 +23,8 @@ def applies(fit: Fit) -> bool:
     data, family, groups = fit.data, fit.family, fit.posterior.groups
     if fit.posterior.in_background is None or not family.has_noise_model or data.y.ndim > 1 or len(data.y) > _MOST_ROWS:
         return False
+    if family.parts:
+        return False
     has_trials = family.weights_are_trials and data.weights is not None
     is_amount = not family.is_probability or (has_trials and np.median(data.weights * data.y * (1 - data.y)) >= 1)
     has_room = sum(each.effects[0].size for each in groups) <= _MOST_EFFECTS

@@ -14,7 +14,7 @@ _ALIKE = 0.9
 
 def duplicated_rows(fit: Fit) -> str | None:
     data, family = fit.data, fit.family
-    if data.groupings or family.is_discrete or family.is_categorical or not data.variables:
+    if data.groupings or family.is_discrete or family.has_atoms or family.is_categorical or not data.variables:
         return None
     y = data.y if data.y.ndim == 1 else data.y[:, 0]
     n, distinct = len(y), len(np.unique(y))
@@ -59,7 +59,7 @@ def _sides(fit: Fit) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield from ((y > k, y <= k) for k in (0, fit.width() - 2))
     elif family.is_probability:
         yield y > 0, y < 1
-    elif family.is_censored or family.is_discrete:
+    elif family.is_censored or family.is_discrete or family.has_atoms:
         yield (y[:, 1] if family.is_censored else y) > 0, np.ones(len(y), bool)
 
 

@@ -12,6 +12,7 @@ from ..structure.groups import residual_correlation, variance_components
 from .wording import counted, distinct, few, level, short
 
 _COMPONENTS = 12
+_PARAMETERS = "dispersion", "power", "precision"
 
 
 def noise(fit: Fit, alpha: float) -> list[str]:
@@ -19,9 +20,12 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     trace, facts = posterior.trace, []
     if "df" in trace:
         facts.append(f"Student, {number(np.median(trace['df']), 2)} degrees of freedom")
-    if "dispersion" in trace:
-        distribution = f"variance = {'mean + ' * fit.family.is_discrete}dispersion mean^2"
-        facts.append(f"{distribution}, dispersion {_trace_interval(fit, 'dispersion', alpha)}")
+    if fit.family.noise_law:
+        facts.append(fit.family.noise_law)
+    if fit.family.is_quasi:
+        facts.append(f"dispersion {number(trace['dispersion'][0])}; intervals follow the residuals")
+    else:
+        facts += [f"{name} {_trace_interval(fit, name, alpha)}" for name in _PARAMETERS if name in trace]
     if fit.family.learns_noise and not fit.family.resists_outliers:
         facts.append("its tails change with the predictors, so the mean is fitted by least squares")
     elif fit.family.learns_noise:

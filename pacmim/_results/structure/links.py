@@ -75,7 +75,7 @@ def _working_residuals(fit: Fit) -> np.ndarray:
     predictor = np.concatenate([block.predictor.mean(axis=0) for block in fit.blocks(rows, draws, FITTED.re_form)])
     steps = 1e-4 * (predictor.std(axis=0) + 1e-6 * np.abs(predictor).max(axis=0))
     steps, draw, posterior = np.where(steps > 0, steps, 1e-4), draws[[len(draws) // 2]], fit.posterior
-    if not (fit.family.is_categorical or fit.family.is_censored):
+    if not (fit.family.is_categorical or fit.family.is_censored or fit.family.parts):
         below, mean, above = (posterior.response((predictor + by)[None], draw)[0] for by in (-steps, 0, steps))
         return ((fit.data.y - mean) / np.maximum((above - below) / (2 * steps), 1e-12)).reshape(len(predictor), -1)
     scores = []
