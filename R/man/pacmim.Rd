@@ -33,7 +33,8 @@ pacmim(
   background = TRUE,
   keep = NULL,
   freq_weights = NULL,
-  sample_weights = NULL
+  sample_weights = NULL,
+  link = NULL
 )
 }
 \arguments{
@@ -67,8 +68,10 @@ names of columns.}
 \item{family}{\code{"auto"} (\code{"binomial"} for yes or no, \code{"negbinomial"} for counts, \code{"cox"} for \code{Surv()}, and otherwise
 continuous, with the noise's tails and changing variance learned), \code{"gaussian"},
 \code{"student"}, \code{"binomial"}, \code{"poisson"}, \code{"negbinomial"}, \code{"gamma"}, \code{"ordinal"},
-\code{"multinomial"}, \code{"cox"}, \code{"weibull"} or \code{\link[=quantile_family]{quantile_family()}}. R's \code{gaussian}, \code{binomial}, \code{poisson} and
-\code{Gamma("log")} will do too. A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
+\code{"multinomial"}, \code{"cox"}, \code{"weibull"} or \code{\link[=quantile_family]{quantile_family()}}; for many zeros \code{"hurdle"}, \code{"zeroinflated"} or
+\code{"tweedie"}; for proportions \code{"beta"}; for the mean alone \code{"quasibinomial"} or \code{"quasipoisson"}. R's \code{gaussian},
+\code{binomial}, \code{poisson}, \code{quasibinomial}, \code{quasipoisson} and \code{Gamma("log")} will do too, and bring their links.
+A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
 \code{cbind(successes, failures)}; an ordinal one is an ordered factor.}
 
 \item{dim}{The number of indices. \code{NULL} lets the data choose, 0 included.}
@@ -103,6 +106,8 @@ ones. It never does with \code{dim}, \code{indices} or \code{interactions = 1}.}
 \item{freq_weights}{How many times each row counts, evaluated in \code{data}.}
 
 \item{sample_weights}{Sampling weights, on any scale, evaluated in \code{data}.}
+
+\item{link}{For a binomial or ordinal response: \code{"logit"} (the default), \code{"probit"} or \code{"cloglog"}.}
 }
 \value{
 A list of class \code{pacmim}. It holds plain data, so \code{\link[=saveRDS]{saveRDS()}} stores it.
