@@ -9,6 +9,7 @@ from ._base.messages import ConvergenceWarning
 from ._base.messages import import_extra as _import_extra
 from ._base.release import VERSION as _VERSION
 from ._contract.inputs import Prior
+from ._data.blocks import Block
 from ._data.read.tables import CONVERTERS as _CONVERTERS
 from ._families import Quantile
 from ._papers.steffen.prior import SteffenPrior
@@ -29,6 +30,7 @@ _CONVERTERS["rpy2"] = lambda value: importlib.import_module(".r", __name__).from
 
 # scikit-learn's estimators are left out, so that `from pacmim import *` works without it.
 __all__ = [
+    "Block",
     "ConvergenceWarning",
     "HermiteIndex",
     "HermiteIndexResults",

@@ -53,11 +53,12 @@
 #' @param progress Whether a long fit shows a bar; `"auto"` does in an interactive session.
 #' @param checkpoint A file that is written as the chains run. The same call, which needs a `seed`, resumes from it.
 #' @param background Whether the fit may put a smooth background beside its strong indices, in place of many weak
-#'   ones. It never does with `dim`, `indices` or `interactions = 1`.
+#'   ones. It never does with `dim`, `indices`, blocks or `interactions = 1`.
 #' @param keep Variables whose main effects are never shrunk, such as a treatment: a one-sided formula, or names.
 #' @param freq_weights How many times each row counts, evaluated in `data`.
 #' @param sample_weights Sampling weights, on any scale, evaluated in `data`.
 #' @param link For a binomial or ordinal response: `"logit"` (the default), `"probit"` or `"cloglog"`.
+#' @param blocks A list of [pacmim_block()]s, as `index()` declares them in the formula.
 #' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
 #' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
 #'   [certify()], [pacmim_setup()].
@@ -76,13 +77,15 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    linear = NULL, offset = NULL, groups = NULL, family = "auto", dim = NULL, max_dim = NULL,
                    indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
                    draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE,
-                   keep = NULL, freq_weights = NULL, sample_weights = NULL, link = NULL) {
+                   keep = NULL, freq_weights = NULL, sample_weights = NULL, link = NULL, blocks = NULL) {
   refuse_dots(...)
   extras <- unevaluated(c("subset", "offset", "groups", weight_kinds, design_fields), environment())
   formula <- formula_of(formula, parent.frame())
   chosen <- family_of(family, link)
   family <- chosen$family
-  model <- as_input_errors(read_model(formula, data, linear, extras, na.action, family))
+  declared <- as_input_errors(read_blocks(formula, data, blocks))
+  model <- as_input_errors(read_model(declared$formula, data, linear, extras, na.action, family))
+  if (declared$is_in_formula) model[c("formula", "description")] <- list(formula, deparse1(formula))
   design <- as_input_errors(build_design(model, family, keep))
   tell_of_gaps(model)
   if (!is.null(checkpoint)) {
@@ -90,10 +93,11 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
     if (is.null(seed)) refuse("checkpoint needs a seed, so that the same call can resume from it")
   }
   made <- call_python("fit",
-    data = design$data,
+    data = design$data[names(design$data) != "keep"],
     model = list(
       family = family, dim = dim, max_dim = max_dim, indices = index_sets(indices),
-      basis = basis, interactions = interactions, prior = prior, background = background, link = chosen$link
+      basis = basis, interactions = interactions, prior = prior, background = background, link = chosen$link,
+      keep = design$data$keep, blocks = declared$blocks
     ),
     options = list(
       method = method, chains = chains, draws = draws, warmup = warmup, lam = lam, n_jobs = cores,

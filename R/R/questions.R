@@ -118,7 +118,7 @@ as_asked <- function(table, fit, asked) {
 
 # A setting as Python takes it. With `several`, a variable may have many values.
 read_setting <- function(fit, setting, what, newdata = NULL, several = FALSE) {
-  setting <- if (is.function(setting)) list(setting) else as.list(setting)
+  setting <- if (is.function(setting)) list(setting) else by_block_member(fit, as.list(setting))
   sizes <- lengths(setting)
   if (sum(nzchar(names(setting))) != length(setting) || any(sizes == 0 | (sizes > 1 & !several))) {
     refuse(what, " must give each variable ", if (several) "its values" else "one value", ", as in list(x1 = 0.5)")

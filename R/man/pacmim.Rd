@@ -34,7 +34,8 @@ pacmim(
   keep = NULL,
   freq_weights = NULL,
   sample_weights = NULL,
-  link = NULL
+  link = NULL,
+  blocks = NULL
 )
 }
 \arguments{
@@ -99,7 +100,7 @@ A binomial response is 0 or 1, logical, a factor of two levels, a proportion, or
 \item{checkpoint}{A file that is written as the chains run. The same call, which needs a \code{seed}, resumes from it.}
 
 \item{background}{Whether the fit may put a smooth background beside its strong indices, in place of many weak
-ones. It never does with \code{dim}, \code{indices} or \code{interactions = 1}.}
+ones. It never does with \code{dim}, \code{indices}, blocks or \code{interactions = 1}.}
 
 \item{keep}{Variables whose main effects are never shrunk, such as a treatment: a one-sided formula, or names.}
 
@@ -108,6 +109,8 @@ ones. It never does with \code{dim}, \code{indices} or \code{interactions = 1}.}
 \item{sample_weights}{Sampling weights, on any scale, evaluated in \code{data}.}
 
 \item{link}{For a binomial or ordinal response: \code{"logit"} (the default), \code{"probit"} or \code{"cloglog"}.}
+
+\item{blocks}{A list of \code{\link[=pacmim_block]{pacmim_block()}}s, as \code{index()} declares them in the formula.}
 }
 \value{
 A list of class \code{pacmim}. It holds plain data, so \code{\link[=saveRDS]{saveRDS()}} stores it.

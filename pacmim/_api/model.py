@@ -13,6 +13,8 @@ from .._base.arguments import between, one_of, seed_of, shows_progress, whole, w
 from .._base.messages import Message, Term
 from .._contract.family import FAMILIES
 from .._contract.inputs import Schedule, Specification
+from .._data.blocks import listed
+from .._data.formula.blocks import without_blocks
 from .._families import Quantile
 from .._results.calibration import calibrated
 from .._results.checks.concerns import warn_of_concerns
@@ -71,7 +73,7 @@ class MultiIndex:
         gaps into the intervals, and lets incomplete new rows be predicted.
     background : bool, default True
         Whether the fit may put a smooth background beside its strong indices, in place of many weak ones. It never
-        does with `dim`, `indices` or `interactions=1`.
+        does with `dim`, `indices`, `blocks` or `interactions=1`.
     event : array or str, optional
         For right-censored times: 1 (or True) for an event and 0 for censoring, or 2 and 1 as in R.
     freq_weights : array or str, optional
@@ -80,6 +82,9 @@ class MultiIndex:
         A survey's weights, on any scale. They weight the likelihood and the averages.
     keep : str or list of str, optional
         Variables, such as a treatment, whose main effect is never shrunk or left out. They may also enter indices.
+        A block's name will do too.
+    blocks : list of Block, optional
+        Sets of columns that act through indices of their own, such as a mixture or a spectrum.
     link : {"logit", "probit", "cloglog"}, optional
         For a binomial or ordinal response; by default the logit.
 
@@ -117,11 +122,12 @@ class MultiIndex:
         sample_weights: Any = None,
         keep: Any = None,
         link: str | None = None,
+        blocks: Any = None,
     ) -> None:
         roles = {name: value for name, value in locals().items() if name in _data.ROLES}
         data = _data.from_arrays(endog, exog, linear=linear, missing=missing, **roles)
         self._data, self._specification = specify(
-            data, family, dim, max_dim, indices, basis, interactions, prior, background, keep, link
+            data, family, dim, max_dim, indices, basis, interactions, prior, background, keep, link, blocks
         )
 
     @classmethod
@@ -135,6 +141,7 @@ class MultiIndex:
         formula : str
             Such as "y ~ .", "np.log(y) ~ x + C(g)", "Surv(time, event) ~ x", "y1 + y2 ~ x" or "y ~ x + (1 + x | g)".
             `.` stands for the columns that have no other part in the model.
+            `index(a, b, matches("^pcb"), name="mix", weights="positive")` declares a `Block`.
         data : table
             A pandas, polars or Arrow table, or a dict of columns.
         subset : array, optional
@@ -161,7 +168,9 @@ class MultiIndex:
         roles = {name: options.pop(name, None) for name in _data.ROLES}
         if unknown := options.keys() - signature(specify).parameters.keys():
             raise TypeError(f"from_formula() got an unexpected keyword argument {min(unknown)!r}")
-        dataset = _data.from_formula(formula, data, subset, linear=linear, missing=missing, **roles)
+        plain, blocks = without_blocks(formula, data, [linear, *roles.values()])
+        dataset = _data.from_formula(plain, data, subset, linear=linear, missing=missing, **roles)
+        dataset.formula, options["blocks"] = " ".join(formula.split()), blocks + listed(options.get("blocks"))
         return cls._from_dataset(dataset, **options)
 
     @classmethod

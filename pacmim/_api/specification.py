@@ -9,6 +9,7 @@ from .._base.messages import Message, Term, warn
 from .._contract.family import FAMILIES
 from .._contract.inputs import MAX_DIM, MAX_LINEAR, MAX_ORDER, Prior, Specification
 from .._data import Dataset
+from .._data.blocks import declare, with_kept
 from .._families import read_family
 from .._families.links import read_link
 from .._papers.steffen.prior import SteffenPrior
@@ -29,6 +30,7 @@ def specify(
     background: Any = True,
     keep: Any = None,
     link: Any = None,
+    blocks: Any = None,
 ) -> tuple[Dataset, Specification]:
     """The data too, since the family decides whether a response of numbers holds classes."""
     if data.design.entry or data.design.strata:
@@ -39,6 +41,10 @@ def specify(
     family, quantile = read_family(family, data, not isinstance(prior, SteffenPrior))
     if FAMILIES[family].weights_are_trials:
         _warn_of_doubtful_trials(data)
+    blocks, keep = with_kept(declare(data.exog, blocks, set(data.variables)), keep, data.exog.encoder)
+    if blocks and (dim is not None or indices is not None or isinstance(prior, SteffenPrior)):
+        other = "dim" if dim is not None else "indices" if indices is not None else "Steffen's prior"
+        raise ValueError(f"blocks have indices of their own, so they cannot be used with {other}")
     data = data if keep is None else data.keeping(keep)
     dim = None if dim is None else whole(dim, "dim", 0, MAX_DIM)
     max_dim = None if max_dim is None else whole(max_dim, "max_dim", 1, MAX_DIM)
@@ -63,7 +69,7 @@ def specify(
         if prior.link == "pursuit" and dim is None:  # Section 4's sampler keeps d fixed
             dim = min(max_dim or 2, len(data.columns))
     interactions = min(whole(interactions, "interactions", 1), MAX_ORDER)
-    is_open = dim is None and interactions > 1 and not isinstance(prior, SteffenPrior)
+    is_open = dim is None and not blocks and interactions > 1 and not isinstance(prior, SteffenPrior)
     return data, Specification(
         family=family,
         quantile=quantile,
@@ -76,6 +82,7 @@ def specify(
         indices=indices,
         background=switch(background, "background") and is_open,
         keep=_kept_columns(data),
+        blocks=blocks,
         is_family_guessed=asked != family and FAMILIES[family].is_discrete and not data.response.levels,
     )
 

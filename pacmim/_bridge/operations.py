@@ -91,6 +91,7 @@ def _traits(results: Any) -> dict[str, Any]:
         "outcomes": list(map(str, data.outcomes)),
         "classes": list(map(str, data.response.levels)),
         "variables": list(data.variables),
+        "blocks": data.exog.encoder.declared,
         "grouped_by": [name for groups in data.groupings for name in groups.factors or [groups.name]],
         "draws": results._fit.size if posterior else 0,
         "chains": posterior.chains if posterior else 0,
@@ -179,6 +180,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 CONSTRUCTORS: dict[str, Callable[..., Any]] = {
+    "Block": pacmim.Block,
     "Prior": pacmim.Prior,
     "SteffenPrior": pacmim.SteffenPrior,
     "Quantile": pacmim.Quantile,

@@ -13,6 +13,7 @@ from .design import NO_DESIGN, Design
 MAX_DIM, MAX_ORDER, MAX_GROUP_TERMS = sizes.MAX_DIM, sizes.MAX_ORDER, sizes.MAX_GROUP_TERMS
 MAX_LINEAR = 256
 MAX_BLOCK = 256  # columns that enter an index together
+MAX_SMOOTH = 4  # indices of one smooth block
 MAX_GROUPINGS = 6
 MAX_OUTCOMES = sizes.MAX_OUTPUTS  # unordered classes, or responses
 
@@ -93,6 +94,15 @@ class Observations:
         return 1.0 if self.weights is None else float(np.average(self.weights, weights=self.copies))
 
 
+class DeclaredBlock(NamedTuple):
+    """Columns that act through indices of their own."""
+
+    name: str
+    columns: tuple[int, ...]  # of X, in the user's order
+    weights: str  # "free", "positive" or "smooth"
+    is_kept: bool = False
+
+
 @dataclass(frozen=True)
 class Specification:
     """The model, apart from the data."""
@@ -110,6 +120,12 @@ class Specification:
     keep: tuple[tuple[int, ...], ...] = ()  # for each kept variable, the columns of X that are made of it alone
     is_family_guessed: bool = False  # "auto" was asked for, and the response is numbers that look discrete
     link: str | None = None  # if not the family's usual one
+    blocks: tuple[DeclaredBlock, ...] = ()
+
+    def __post_init__(self) -> None:
+        """Storage gives the blocks back as plain sequences."""
+        blocks = tuple(DeclaredBlock(*each)._replace(columns=tuple(each[1])) for each in self.blocks)
+        object.__setattr__(self, "blocks", blocks)
 
 
 @dataclass(frozen=True)

@@ -60,11 +60,13 @@ cdef void draw_scales(Workspace space) noexcept nogil:
     cdef double variances[MAX_TERMS]
     cdef double scale_weights[STEPS]
     cdef const double* scales = space.prior.scales
+    cdef const double* scale_probs
     cdef double squares, best = 0
     cdef Part* part
     cdef int position, term, step, c
     for position in range(space.current.parts):
         part, squares = &space.current.part[position], 0
+        scale_probs = space.prior.scale_probs_of(space.current, part)
         space.design.part_variances(part, variances)
         for c in range(space.outputs):
             for term in range(part.terms):
@@ -73,7 +75,7 @@ cdef void draw_scales(Workspace space) noexcept nogil:
             scale_weights[step] = -0.5 * (space.outputs * part.terms * log(scales[step]) + squares / scales[step])
             best = max(best, scale_weights[step]) if step else scale_weights[step]
         for step in range(STEPS):
-            scale_weights[step] = space.prior.scale_probs[step] * exp(scale_weights[step] - best)
+            scale_weights[step] = scale_probs[step] * exp(scale_weights[step] - best)
         part.step = space.rng.choose(scale_weights, STEPS)
 
 

@@ -39,6 +39,7 @@ class Encoder:
     #: "apart" (by name, but never from the predictors' table, whose column of that name differs), or
     #: "encoded" (the design matrix itself).
     matching: str = "names"
+    declared: dict[str, list[str]] = field(default_factory=dict)  # the variables of each of the user's blocks
 
     @classmethod
     def of_numbers(cls, names: list[str]) -> "Encoder":
@@ -171,6 +172,10 @@ class Encoder:
         positions = {alias: self.position[name] for alias, name in self.expressions.names.items()}
         return pd.DataFrame({alias: self.variables[j].decode(values[:, j]) for alias, j in positions.items()})
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickled models of format 1 hold an Encoder itself."""
+        vars(self).update({"declared": {}} | state)
+
     def to_payload(self) -> dict[str, Any]:
         return {
             "variables": [vars(variable) for variable in self.variables],
@@ -178,6 +183,7 @@ class Encoder:
             "columns": self.columns,
             "expressions": self.expressions and self.expressions.to_payload(),
             "matching": self.matching,
+            "declared": list(self.declared.items()),
         }
 
     @classmethod
@@ -188,4 +194,5 @@ class Encoder:
             payload["columns"],
             payload["expressions"] and Expressions.from_payload(payload["expressions"]),
             payload["matching"],
+            dict(payload.get("declared", ())),
         )

@@ -78,7 +78,9 @@ class Population:
             kind = type(setting).__name__
             raise TypeError(Message(Term(what), " must map variables to values, as in ", example, f", not {kind}"))
         moved, gaps = dict(self.moved), dict(self.gaps)
-        for name, value in ((str(name), value) for name, value in setting.items()):
+        given, members = {str(name): value for name, value in setting.items()}, self.exog.encoder.declared
+        by_block = {own: value for name, value in given.items() for own in members.get(name, ())}
+        for name, value in (by_block | {name: given[name] for name in given if name not in members}).items():
             if name not in self.variables:
                 known = listing(self.variables, 10)
                 raise ValueError(

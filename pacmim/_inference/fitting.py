@@ -83,7 +83,8 @@ def extend(
 
 def prepare(data: Observations, specification: Specification) -> Job:
     data = written_out(data, specification)
-    frame = Frame.of(data, specification, Kept.of(data, specification, _best_model) if specification.keep else None)
+    keeps = specification.keep or any(each.is_kept for each in specification.blocks)
+    frame = Frame.of(data, specification, Kept.of(data, specification, _best_model) if keeps else None)
     return Job(frame.problem(data, default_priors(specification, frame.scaling)), frame)
 
 

@@ -30,10 +30,13 @@ class Kept:
         cls, data: Observations, specification: Specification, best: Callable[[Observations, Specification], Posterior]
     ) -> Self:
         """`best` searches for one model."""
-        columns, propensities = np.concatenate(specification.keep).astype(int), []
-        others = np.where(np.isin(np.arange(data.X.shape[1]), columns), 0, data.X)
+        columns, propensities = np.concatenate([[], *specification.keep]).astype(int), []
+        blocks = [list(each.columns) for each in specification.blocks if each.is_kept]
+        others = np.where(np.isin(np.arange(data.X.shape[1]), np.concatenate([columns, *blocks])), 0, data.X)
+        # A block's columns move together in its overall effect, so its propensity is that of their sum.
+        subjects = [*data.X.T[columns], *(data.X[:, own] @ _inverse_sd(data.X[:, own]) for own in blocks)]
         is_selected = specification.dim != 0 and specification.indices is None and np.ptp(others, axis=0).any()
-        for values in (data.X[:, j] for j in columns if is_selected and np.ptp(data.X[:, j])):
+        for values in (each for each in subjects if is_selected and np.ptp(each)):
             is_binary = len(np.unique(values)) == 2
             rows = Observations((values - values.min()) / np.ptp(values), others, data.blocks, data.linear)
             rows = replace(rows, freq_weights=data.freq_weights, sample_weights=data.sample_weights)
@@ -62,6 +65,10 @@ class Kept:
 
     def to_payload(self) -> dict[str, Any]:
         return vars(self) | {"propensities": [own.to_payload() for own in self.propensities]}
+
+
+def _inverse_sd(X: np.ndarray) -> np.ndarray:
+    return 1 / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
 
 
 def _adds_something(terms: np.ndarray) -> np.ndarray:

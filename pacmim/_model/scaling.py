@@ -7,8 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._contract.inputs import DeclaredBlock
 from .._core.model.problem import Columns
 from .shifted_log import find_origins, shifted_log
+from .smooth import cosines
 
 _CELLS = 1 << 18  # handled at a time
 _SAMPLE = 5000
@@ -28,22 +30,35 @@ class Scaling:
     log_shifts: np.ndarray  # (4, skewed): origin, edge, and the mean and standard deviation that result
     linear_centre: np.ndarray  # (q,)
     linear_mixing: np.ndarray  # (q, q): makes the centred covariates uncorrelated, of variance 1
+    rows: int = 0  # in training
 
     @classmethod
-    def of(cls, X: np.ndarray, blocks: np.ndarray, linear: np.ndarray, may_transform: bool) -> Self:
+    def of(
+        cls,
+        X: np.ndarray,
+        blocks: np.ndarray,
+        linear: np.ndarray,
+        may_transform: bool,
+        declared: tuple[DeclaredBlock, ...] = (),
+    ) -> Self:
         n, p = X.shape
         least, most = X.min(axis=0), X.max(axis=0)
         centre = sum(_chunk(X, where).sum(axis=0) for where in _chunks(n, p)) / n
         squares = sum(((_chunk(X, where) - centre) ** 2).sum(axis=0) for where in _chunks(n, p))
         varies = most - least > 1e-14 * np.maximum(np.abs(least), np.abs(most))
         sd = np.where(varies, np.sqrt(squares / n), 1)
-        order = np.flatnonzero(varies)[np.argsort(blocks[varies], kind="stable")]
+        blocks, place, is_smooth = _regrouped(blocks, declared)
+        order = np.flatnonzero(varies)[np.lexsort((place[varies], blocks[varies]))]
         value: list[float] = []
         user, core, block_start, alone = [], [], [0], []
         for columns in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1) if len(order) else ():
             if len(columns) == 1:
                 alone.append(columns[0])
-            block = _whitening((X[:, columns] - centre[columns]) / sd[columns]) if len(columns) > 1 else _ONE
+                block = _ONE
+            elif is_smooth[columns[0]]:
+                block = cosines(np.ptp(place[columns]) + 1)[place[columns] - place[columns[0]], : len(columns)]
+            else:
+                block = _whitening((X[:, columns] - centre[columns]) / sd[columns])
             width = block.shape[1]
             user += columns.repeat(width).tolist()
             core += list(range(block_start[-1], block_start[-1] + width)) * len(columns)
@@ -58,7 +73,8 @@ class Scaling:
         linear_centre = linear.mean(axis=0)
         linear_mixing = np.linalg.inv(np.linalg.qr((linear - linear_centre) / np.sqrt(n), mode="r"))
         mixing = np.array(user, int), np.array(core, int), np.array(value), np.array(block_start if user else [0, 1])
-        return cls(centre, sd, *mixing, skewed, np.vstack([origins, edges, *moments.T]), linear_centre, linear_mixing)
+        log_shifts = np.vstack([origins, edges, *moments.T])
+        return cls(centre, sd, *mixing, skewed, log_shifts, linear_centre, linear_mixing, n)
 
     @cached_property
     def mixing(self) -> csr_array:
@@ -114,6 +130,16 @@ class Scaling:
 
 
 _ONE = np.ones((1, 1))
+
+
+def _regrouped(blocks: np.ndarray, declared: tuple[DeclaredBlock, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each declared block is a run at the end. Also each column's place in its own, and whether that is smooth."""
+    blocks, place, is_smooth = blocks.copy(), np.zeros(len(blocks), int), np.zeros(len(blocks), bool)
+    for each in declared:
+        columns = list(each.columns)
+        place[columns], is_smooth[columns] = np.arange(len(columns)), each.weights == "smooth"
+        blocks[columns] = blocks.max() + 1 + place[columns] * ~is_smooth[columns]
+    return blocks, place, is_smooth
 
 
 def _chunks(n: int, p: int) -> list[slice]:

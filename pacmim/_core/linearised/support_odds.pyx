@@ -46,14 +46,14 @@ cdef class SupportOdds(Owner):
         """Of the support with item i switched, against the present one."""
         cdef const Item* item = &self.linear.item[i]
         cdef int width = item.width, size = self.linear.count + 1, change = -1 if self.is_in[i] else 1, a, b
-        cdef int blocks = self.blocks[item.index]
+        cdef int blocks = self.blocks[item.index], role = self.linear.evidence.prior.role_of[item.block]
         cdef double* row
         cdef double odds
         if blocks + change == 0:
             return -INFINITY
         odds = (
-            self.linear.evidence.prior.log_support(item.index, blocks + change)
-            - self.linear.evidence.prior.log_support(item.index, blocks)
+            self.linear.evidence.prior.log_support(item.index, role, blocks + change)
+            - self.linear.evidence.prior.log_support(item.index, role, blocks)
             + 0.5 * change * width * log(self.ridge[item.index])
         )
         for a in range(width):

@@ -40,6 +40,7 @@ cdef class Evidence(Owner):
 
     cdef double sum_out_scale(self, const Model* model, int position) noexcept nogil:
         """Log evidence plus log prior, summed over the steps of one part's scale."""
+        cdef const double* scale_probs = self.prior.scale_probs_of(model, &model.part[position])
         cdef double best = -INFINITY, total = 0
         cdef int c, step
         fill(self.scale_evidence, 0, STEPS)
@@ -49,9 +50,9 @@ cdef class Evidence(Owner):
         for step in range(STEPS):
             best = max(best, self.scale_evidence[step])
         for step in range(STEPS):
-            self.scale_weights[step] = self.prior.scale_probs[step] * exp(self.scale_evidence[step] - best)
+            self.scale_weights[step] = scale_probs[step] * exp(self.scale_evidence[step] - best)
             total += self.scale_weights[step]
-        return best + log(total / self.prior.scale_probs[model.part[position].step]) + self.prior.log_density(model)
+        return best + log(total / scale_probs[model.part[position].step]) + self.prior.log_density(model)
 
     cdef void set_step(self, Model* model, int position, int step) noexcept nogil:
         """After `sum_out_scale` on this part."""

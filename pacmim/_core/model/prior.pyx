@@ -1,11 +1,14 @@
 """The prior density of a model, up to a constant that is the same for all."""
 
-from libc.math cimport INFINITY, M_LN2, log, log1p
+from libc.math cimport INFINITY, M_LN2, lgamma, log, log1p
 
 import numpy as np
 from scipy.special import gammaln
 
+from .weight_priors import KINDS
+
 from .structure cimport count_parts
+from .weight_priors cimport Smooth, WeightPrior
 from ..sizes cimport MAX_ENTRIES, STEPS
 
 _HALF = np.arange(1, MAX_ENTRIES + 1) / 2
@@ -30,8 +33,33 @@ cdef class Prior(Owner):
         self.scale_probs = <double*> self.hold(priors.scale_probs, float)
         self.log_areas = <double*> self.hold(_LOG_AREAS, float)
         self.usual_step = np.argmax(priors.scale_probs)
+        self.declared, role_of = len(priors.declared), np.zeros(self.blocks)
+        if self.declared > MAX_DIM:
+            raise ValueError(f"there may be at most {MAX_DIM} blocks")
+        for role, declared in enumerate(priors.declared, 1):
+            own = KINDS[declared.weights](declared, priors.block_start)
+            self.held.append(own)
+            self.weight_prior[role], self.is_smooth[role] = <void*> own, isinstance(own, Smooth)
+            role_of[declared.start : declared.stop] = role
+        self.role_of = <int*> self.hold(role_of, np.intc)
 
-    cdef bint is_allowed(self, int k, int block) noexcept nogil:
+    cdef int role(self, const Model* model, int k) noexcept nogil:
+        """The number of the declared block to which index k belongs, or 0."""
+        return self.role_of[self.block_of[model.column[model.index[k].first]]] if self.declared else 0
+
+    cdef int count_indices(self, const Model* model, int role) noexcept nogil:
+        cdef int k, count = 0
+        for k in range(model.dim):
+            count += self.role(model, k) == role
+        return count
+
+    cdef bint is_uniform(self, const Model* model, int k) noexcept nogil:
+        cdef int role = self.role(model, k)
+        return not role or (<WeightPrior> self.weight_prior[role]).is_uniform
+
+    cdef bint is_allowed(self, const Model* model, int k, int block) noexcept nogil:
+        if self.declared:
+            return self.role_of[block] == self.role(model, k)
         return self.allowed_table[k % self.roles * self.blocks + block]
 
     cdef int width(self, int block) noexcept nogil:
@@ -44,8 +72,14 @@ cdef class Prior(Owner):
             count += column == self.block_start[self.block_of[column]]
         return count
 
-    cdef double log_support(self, int k, int blocks) noexcept nogil:
+    cdef double log_support(self, int k, int role, int blocks) noexcept nogil:
+        if role:
+            return (<WeightPrior> self.weight_prior[role]).log_support[blocks]
         return self.log_support_table[k % self.roles * (self.blocks + 1) + blocks]
+
+    cdef const double* scale_probs_of(self, const Model* model, const Part* part) noexcept nogil:
+        cdef int role = self.role(model, part.member[0]) if part.order == 1 else 0
+        return (<WeightPrior> self.weight_prior[role]).scale_probs if role else self.scale_probs
 
     cdef const double* shape_probs(self, int order) noexcept nogil:
         return self.shape_table + (order > 1) * self.shapes
@@ -57,24 +91,48 @@ cdef class Prior(Owner):
             probability *= self.shape_probs(part.order)[part.shape[place]]
         return log(probability)
 
+    cdef double log_weights(self, const Model* model, int k) noexcept nogil:
+        """Of index k's direction, given its support."""
+        cdef int role = self.role(model, k), size = model.index[k].size
+        if role:
+            return (<WeightPrior> self.weight_prior[role]).log_density(model.weight + model.index[k].first, size)
+        return -self.log_areas[size]
+
     cdef double log_index(self, const Model* model, int k) noexcept nogil:
-        """Its support, a uniform direction, and a fair coin for its scale."""
+        """Its support, its direction, and a fair coin for its scale."""
+        cdef int role = self.role(model, k), first = model.index[k].first, entry
+        for entry in range(first, first + model.index[k].size if self.declared else first):
+            if self.role_of[self.block_of[model.column[entry]]] != role:
+                return -INFINITY
         return (
-            self.log_support(k, self.count_blocks(model, k))
-            - self.log_areas[model.index[k].size]
+            self.log_support(k, role, self.count_blocks(model, k))
+            + self.log_weights(model, k)
             - self.can_transform * M_LN2
         )
 
+    cdef double log_counts(self, const Model* model) noexcept nogil:
+        """Of the numbers of indices in each declared block and outside them, and of their order."""
+        cdef int count = self.count_indices(model, 0), role
+        cdef double result = self.log_dim[count] + lgamma(count + 1) - lgamma(model.dim + 1)
+        for role in range(1, self.declared + 1):
+            count = self.count_indices(model, role)
+            if count > (<WeightPrior> self.weight_prior[role]).most:
+                return -INFINITY
+            result += (<WeightPrior> self.weight_prior[role]).log_count[count] + lgamma(count + 1)
+        return result
+
     cdef double log_density(self, const Model* model) noexcept nogil:
         cdef double result, subsets = model.dim, chance = 1
+        cdef const Part* part
         cdef int k, order, present
         if model.dim > self.max_dim or (self.bars_twins and has_twins(model)):
             return -INFINITY
-        result = self.log_dim[model.dim]
+        result = self.log_counts(model) if self.declared else self.log_dim[model.dim]
         for k in range(model.dim):
             result += self.log_index(model, k)
         for k in range(model.parts):
-            result += self.log_shapes(&model.part[k]) + log(self.scale_probs[model.part[k].step])
+            part = &model.part[k]
+            result += self.log_shapes(part) + log(self.scale_probs_of(model, part)[part.step])
         # Each set of `order` indices interacts with probability d^(1 - order): about d / order! sets do.
         for order in range(2, min(self.max_order, model.dim) + 1):
             subsets *= (model.dim - order + 1.0) / order

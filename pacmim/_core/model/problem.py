@@ -30,6 +30,19 @@ class Columns:
 
 
 @dataclass(frozen=True)
+class Declared:
+    """The prior of the indices of one of the user's blocks, whose columns are open to no other index."""
+
+    weights: str  # a key of `weight_priors.KINDS`
+    start: int  # it is this run of the core's blocks: single columns, or one block if the weights are smooth
+    stop: int
+    log_count: np.ndarray  # by the number of its indices
+    log_support: np.ndarray  # (stop - start + 1,)
+    scale_probs: np.ndarray  # (STEPS,): for the part that one of its indices has alone
+    precisions: np.ndarray | None = None  # (levels of roughness, columns)
+
+
+@dataclass(frozen=True)
 class Priors:
     """The prior. A block is a run of columns that enter an index together; a role is a set of blocks open to it."""
 
@@ -46,6 +59,8 @@ class Priors:
     scales: np.ndarray  # (STEPS,): the grid
     scale_probs: np.ndarray  # (STEPS,)
     fixed_variance: float  # of the intercept and of each linear coefficient
+    #: With any, `allowed`, `log_support` and `log_dim` are of the other indices, and `max_dim` counts all.
+    declared: tuple[Declared, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The birth or death of an index that interacts with no other.
+"""The birth or death of an index that interacts with no other, and is of no declared block.
 
 A newborn is one promising block, a draw from the prior, or a copy, turned a little, of a whole index that some chain
 met in its warm-up. Indices are exchangeable, so the newborn's place among them cancels the choice of which one dies.
@@ -28,7 +28,7 @@ cdef class Birth(Move):
     cdef const double* interest
     cdef const double* size_probs
     cdef const double* shape_probs
-    cdef int known
+    cdef int known, blocks
     cdef double copy_share, birth_share
     cdef const int* known_start
     cdef const int* known_transformed
@@ -42,9 +42,10 @@ cdef class Birth(Move):
 
         A death needs no pass over the rows, so births are the smaller share of the attempts.
         """
-        blocks, sizes = len(interest), np.arange(len(interest) + 1)
+        self.blocks = blocks = len(interest) - sum([each.stop - each.start for each in priors.declared])
+        sizes = np.arange(blocks + 1)
         log_ways = gammaln(blocks + 1) - gammaln(sizes + 1) - gammaln(blocks + 1 - sizes)
-        self.size_probs = <double*> self.hold(np.exp(priors.log_support[0] + log_ways), float)
+        self.size_probs = <double*> self.hold(np.exp(priors.log_support[0, : blocks + 1] + log_ways), float)
         self.birth_share, self.interest = birth_share, <double*> self.hold(interest, float)
         self.shape_probs = <double*> self.hold(priors.shape_probs[0], float)
         self.known, self.copy_share = len(indices), 0.3 if len(indices) else 0
@@ -79,7 +80,7 @@ cdef class Birth(Move):
 
     cdef void kill(self, Workspace space) noexcept nogil:
         cdef int k = space.rng.below(space.current.dim)
-        if count_parts_with(space.current, k) == 1:
+        if count_parts_with(space.current, k) == 1 and not space.prior.role(space.current, k):
             remove_index(space.propose(), k)
             self.decide_on_death(space, find_part(space.current, &k, 1), self.log_density(space, space.current, k))
 
@@ -90,10 +91,12 @@ cdef class Birth(Move):
         return size + space.prior.width(block)
 
     cdef int draw_from_prior(self, Workspace space) noexcept nogil:
-        cdef int blocks = space.prior.blocks, left = space.rng.choose(self.size_probs, blocks + 1), size = 0, block
-        for block in range(blocks):
-            if left and space.rng.below(blocks - block) < left:
-                size, left = self.append_block(space, block, size), left - 1
+        cdef int blocks = self.blocks, left = space.rng.choose(self.size_probs, blocks + 1), size = 0, block
+        for block in range(space.prior.blocks):
+            if not space.prior.role_of[block]:
+                if left and space.rng.below(blocks) < left:
+                    size, left = self.append_block(space, block, size), left - 1
+                blocks -= 1
         return size
 
     cdef int draw_copy(self, Workspace space) noexcept nogil:

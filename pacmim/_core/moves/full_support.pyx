@@ -24,10 +24,13 @@ cdef class FullSupport(Move):
         if not space.current.dim:
             return
         cdef int k = space.rng.below(space.current.dim), blocks = space.prior.count_blocks(space.current, k), i
+        if not space.prior.is_uniform(space.current, k):
+            return
         space.linear.close()
         for i in range(space.prior.blocks):
-            if space.prior.is_allowed(k, i) and not (space.linear.items < 2 * blocks and space.linear.open(k, i)):
-                return
+            if space.prior.is_allowed(space.current, k, i):
+                if not (space.linear.items < 2 * blocks and space.linear.open(k, i)):
+                    return
         cdef bint is_full = blocks == space.linear.items
         if space.linear.items == 1:
             return
@@ -61,12 +64,16 @@ cdef class FullSupport(Move):
     cdef double thin(self, Workspace space, int k, bint* is_in, bint draws) noexcept nogil:
         """The log probability that a pass over the full support leaves these blocks, which it draws if asked."""
         cdef double result = 0, odds
-        cdef int i, blocks
+        cdef int i, blocks, role = space.prior.role(space.current, k)
         space.support_odds.prepare(self.ridge)
         for i in range(space.linear.items):
             blocks, odds = space.support_odds.blocks[k], space.support_odds.log_odds(i)
             if blocks > 1:
-                odds += self.log_odds + space.prior.log_support(k, blocks) - space.prior.log_support(k, blocks - 1)
+                odds += (
+                    self.log_odds
+                    + space.prior.log_support(k, role, blocks)
+                    - space.prior.log_support(k, role, blocks - 1)
+                )
             if draws:
                 is_in[i] = space.rng.uniform() * (1 + exp(-odds)) >= 1
             result -= log1p(exp(odds if is_in[i] else -odds))

@@ -59,6 +59,8 @@ cdef class Split(Move):
         cdef const Model* model = space.current
         cdef const Part* part = &model.part[find_part(model, &old, 1)]
         cdef int heir = space.rng.below(model.dim - 1), k = heir + (heir >= old), count = model.index[old].size
+        if space.prior.role(model, k) or space.prior.role(model, old):
+            return
         if part.shape[0] != LINE or count_parts_with(model, old) > 1 or not self.unite(model, k, old):
             return
         if not (self.sketch_merge(space, space.proposal, model, k, old) and self.draw(space)):
@@ -81,7 +83,7 @@ cdef class Split(Move):
         cdef const Index* index = &space.current.index[k]
         cdef int blocks = space.prior.count_blocks(space.current, k), left, a
         cdef bint is_leaving = False
-        if blocks == 1 or index.size > MAX_OPEN:
+        if blocks == 1 or index.size > MAX_OPEN or space.prior.role(space.current, k):
             return False
         self.size, left = index.size, 1 if space.rng.uniform() < LONE_SHARE else 1 + space.rng.below(blocks - 1)
         for a in range(self.size):

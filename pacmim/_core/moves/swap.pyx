@@ -56,7 +56,7 @@ cdef class Swap(Move):
         cdef int other, block
         for other in range(self.p):
             block, self.likeness[other] = space.prior.block_of[other], 0
-            if other != column and space.prior.width(block) == 1 and space.prior.is_allowed(k, block):
+            if other != column and space.prior.width(block) == 1 and space.prior.is_allowed(space.current, k, block):
                 self.likeness[other] = 1 / (1.0001 - self.correlation(column, other) ** 2) - 0.999
         space.evidence.work += 0.2 * self.p * self.rows
         return total(self.likeness, self.p)

@@ -55,11 +55,13 @@ cdef class Weights(Move):
 
     cdef bint open_blocks(self, Workspace space) noexcept nogil:
         cdef const Model* model = space.current
-        cdef int first = 0 if self.all_indices else space.rng.below(model.dim), k, block, entry
+        cdef int first = 0 if self.all_indices else space.rng.below(model.dim), k, block, entry, opened = 0
         cdef bint is_open
         space.linear.close()
         for k in range(first, model.dim if self.all_indices else first + 1):
-            entry = model.index[k].first
+            if not space.prior.is_uniform(model, k):
+                continue
+            entry, opened = model.index[k].first, opened + 1
             for block in range(space.prior.blocks):
                 is_open = (
                     entry < model.index[k].first + model.index[k].size
@@ -68,10 +70,10 @@ cdef class Weights(Move):
                 if is_open:
                     entry += space.prior.width(block)
                 elif self.openness:
-                    is_open = space.rng.uniform() < self.openness[block] and space.prior.is_allowed(k, block)
+                    is_open = space.rng.uniform() < self.openness[block] and space.prior.is_allowed(model, k, block)
                 if is_open and not space.linear.open(k, block):
                     return False
-        return self.openness != NULL or space.linear.count > (model.dim if self.all_indices else 1)
+        return space.linear.count > (0 if self.openness else opened)
 
     cdef void linearise(self, Workspace space, const Model* model) noexcept nogil:
         cdef int k

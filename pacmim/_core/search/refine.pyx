@@ -84,7 +84,7 @@ cdef class Refiner(Owner):
         for i in range(self.count):
             k = self.indices[i]
             for block in range(blocks):
-                self.promise[block] = 0 if self.space.prior.is_allowed(k, block) else BARRED
+                self.promise[block] = 0 if self.space.prior.is_allowed(model, k, block) else BARRED
             for column in range(self.p if 0 < extra < blocks else 0):
                 self.promise[self.space.prior.block_of[column]] += self.scores[i * self.p + column] ** 2
             for column in range(model.index[k].first, model.index[k].first + model.index[k].size):

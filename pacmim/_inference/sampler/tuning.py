@@ -1,6 +1,6 @@
 """The proposals that the chains use. Warm-up adapts them, from all chains together; sampling leaves them alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -12,11 +12,13 @@ from ..._core.draws import Draws
 from ..._core.model.problem import Priors
 from ..._core.moves.birth import Birth
 from ..._core.moves.crank_nicolson import CrankNicolson
+from ..._core.moves.declared import BlockBirth, Perturb
 from ..._core.moves.full_support import FullSupport
 from ..._core.moves.hamiltonian import Hamiltonian
 from ..._core.moves.interaction import Interaction
 from ..._core.moves.move import Move
 from ..._core.moves.shape import Shape
+from ..._core.moves.smooth_weights import SmoothWeights
 from ..._core.moves.split import Split
 from ..._core.moves.swap import Swap
 from ..._core.moves.transform import Transform
@@ -47,6 +49,9 @@ _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Mo
 }
 #: Beside a background the indices keep their form, and only their weights move: by steps of these sizes.
 _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
+#: On smooth weights, from the boldest: whether all indices move together, and how far.
+_SMOOTH = {"all smooth": (True, 1), "smooth": (False, 1), "half smooth": (True, 0.5), "short smooth": (True, 0.15)}
+_BLOCK_BIRTHS, _MOST_PERTURBATIONS = 3, 40
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,8 @@ class Tuning:
             for name, boldness in _HELD_BOLDNESS.items():
                 moves[name] = Weights(True, boldness)
                 moves[name].rate = self.pace * self.rates.get(name, 1)
+        for name, move, first in self._block_moves(job.problem.priors):
+            moves[name], move.rate = move, self.pace * self.rates.get(name, first)
         if not job.family.is_continuous:
             moves["crank-nicolson"] = CrankNicolson(job.rows)
             moves["crank-nicolson"].rate = self.pace * self.rates.get("crank-nicolson", 1)
@@ -81,10 +88,32 @@ class Tuning:
             moves["hamiltonian"].rate = self.pace
         return moves
 
-    def birth(self, priors: Priors) -> Birth:
+    def _block_moves(self, priors: Priors) -> Iterator[tuple[str, Move, float]]:
+        """Names, moves and first rates."""
+        for role, each in enumerate(priors.declared, 1):
+            if not self.holds_form:
+                yield f"birth {role}", BlockBirth(role, self._shape_probs(priors)[0]), _BLOCK_BIRTHS
+            if each.weights != "free":
+                rate = min(2 + 1.5 * (each.stop - each.start - 1), _MOST_PERTURBATIONS)
+                yield f"perturb {role}", Perturb(role, self.holds_form), rate
+        if any(each.weights == "smooth" for each in priors.declared):
+            for name, settings in _SMOOTH.items():
+                yield name, SmoothWeights(*settings), 1
+
+    def _shape_probs(self, priors: Priors) -> np.ndarray:
         shapes = priors.shape_probs + for_all_shapes(self.shape_use)
-        priors = replace(priors, shape_probs=shapes / shapes.sum(axis=1, keepdims=True))
-        return Birth(0.2, self.openness / self.openness.sum(), priors, self.known_indices, self.known_entries)
+        return shapes / shapes.sum(axis=1, keepdims=True)
+
+    def birth(self, priors: Priors) -> Move:
+        interest, indices, entries = self.openness, self.known_indices, self.known_entries
+        if priors.declared:  # whose columns come last, and have births of their own
+            if not (first := priors.declared[0].start):
+                return Move()
+            is_open = entries[:, 0] < priors.block_start[first]
+            indices, entries = indices[is_open[indices[:, 0].cumsum().astype(int) - 1]], entries[is_open]
+            interest = interest * priors.allowed[0]
+        priors = replace(priors, shape_probs=self._shape_probs(priors))
+        return Birth(0.2, interest / interest.sum(), priors, indices, entries)
 
     @classmethod
     def first(cls, priors: Priors, models: Draws, promise: np.ndarray, advice: np.ndarray) -> Self:
@@ -100,6 +129,8 @@ class Tuning:
             rates = _held_rates(acceptance)
         elif acceptance:
             _favour_what_works(rates, acceptance, sizes[1])
+        if acceptance.keys() >= _SMOOTH.keys():
+            rates |= _smooth_rates(acceptance, sizes[1])
         if "crank-nicolson" in acceptance:
             rates["crank-nicolson"] = float(np.clip(acceptance["crank-nicolson"] / 0.03, 0.1, 4))
         columns = draws.entries[:, 0].astype(int)
@@ -142,6 +173,17 @@ def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
         rates[name] = max(needed * min(0.5 + works, 3.5 - 2.5 * acceptance[name]), least * boldness)
         needed *= 1 - works
     return rates
+
+
+def _smooth_rates(acceptance: dict[str, float], dim: float) -> dict[str, float]:
+    """Only the boldest moves change the roughness freely, so they stay."""
+    needed = 1 - min(acceptance["all smooth"] / 0.3, 1)
+    return {
+        "all smooth": float(np.clip(acceptance["all smooth"] / 0.1, 0.3, 1.5)),
+        "smooth": max(needed * dim, 0.3),
+        "half smooth": max(needed * min(acceptance["half smooth"] / 0.2, 1), 0.1),
+        "short smooth": max(needed * (1 - min(acceptance["half smooth"] / 0.3, 1)), 0.1),
+    }
 
 
 def _favour_what_works(rates: dict[str, float], acceptance: dict[str, float], dim: float) -> None:

@@ -19,6 +19,9 @@ class Draft(Editor):
         super().__init__(space)
         self._refiner, self._progress = Refiner(space), progress
         self.block_of = np.repeat(np.arange(len(priors.block_start) - 1), np.diff(priors.block_start))
+        self.role_of = np.zeros(len(self.block_of), int)  # by column: 0, or its declared block's number from 1
+        for role, each in enumerate(priors.declared, 1):
+            self.role_of[slice(*priors.block_start[[each.start, each.stop]])] = role
         self._log_resolution = np.log([shape.resolution for shape in catalogue()])
         self.follow(priors)
 
@@ -37,7 +40,21 @@ class Draft(Editor):
             row[columns] = weights
         return W
 
+    def role(self, k: int) -> int:
+        return int(self.role_of[self.index(k)[0][0]])
+
+    def openings(self) -> list[np.ndarray]:
+        """The sets of columns among which a further index may be."""
+        counts = np.bincount([self.role(k) for k in range(self.dim)], minlength=len(self.priors.declared) + 1)
+        has_room = [not self.priors.declared or self.priors.log_dim[counts[0] + 1] > -np.inf]
+        has_room += [
+            count + 1 < len(each.log_count) for count, each in zip(counts[1:], self.priors.declared, strict=True)
+        ]
+        return [self.role_of == role if role else self.open_columns(self.dim) for role in np.flatnonzero(has_room)]
+
     def open_columns(self, k: int) -> np.ndarray:
+        if k < self.dim and self.role(k):
+            return self.role_of == self.role(k)
         return self.priors.allowed[k % len(self.priors.allowed)][self.block_of]
 
     def set_direction(self, k: int, direction: np.ndarray, is_transformed: bool) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from ..._core.search.editor import Snapshot
-from . import links, simplify
+from . import declared, links, simplify
 from .candidates import Candidate, Proposer
 from .editing import Draft
 from .moments import standardise
@@ -27,6 +28,8 @@ class Grower:
     def start(self) -> None:
         self.reweigh(is_fitted=True)
         for _ in range(2):
+            self.reweigh()
+        if declared.add_kept(self.draft):
             self.reweigh()
         self.grow(most_effort=2)
 
@@ -78,13 +81,18 @@ class Grower:
 
     def _add_index(self, efforts: Collection[int], is_forced: bool) -> bool:
         draft, (residuals, Z) = self.draft, self._look()
-        before, is_open = draft.snapshot(), draft.open_columns(draft.dim)
-        candidates = [
-            each for r in residuals for effort in efforts for each in self.proposer.candidates(effort, r, Z, is_open)
+        before, openings = draft.snapshot(), draft.openings()
+        found = [
+            (opening, each)
+            for r, effort, (opening, is_open) in product(residuals, efforts, enumerate(openings))
+            for each in self.proposer.candidates(effort, r, Z, is_open)
         ]
+        candidates, ranks = [each for _, each in found], [0] * len(openings)
         scores = np.array([self._weigh(candidate) for candidate in candidates])
         best: Snapshot | None = None
-        for rank, position in enumerate(np.argsort(-scores, kind="stable")):
+        for position in np.argsort(-scores, kind="stable"):
+            rank = ranks[found[position][0]]  # a block's first score charges all its weights, so each has its finalists
+            ranks[found[position][0]] += 1
             if (rank < _FINALISTS or candidates[position].is_sure) and self._weigh(candidates[position]) > -np.inf:
                 draft.accept()
                 draft.rescale()
@@ -115,8 +123,11 @@ class Grower:
         draft.check_for_stop()
         new = range(draft.dim, draft.dim + len(candidate.directions))
         members = (*new,) if candidate.partner is None else (candidate.partner, *new)
-        is_open = all(
-            draft.open_columns(k)[w != 0].all() for k, w in zip(new[1:], candidate.directions[1:], strict=True)
+        is_open = (
+            bool(draft.priors.declared)
+            or all(  # whose prior bars what is not
+                draft.open_columns(k)[w != 0].all() for k, w in zip(new[1:], candidate.directions[1:], strict=True)
+            )
         )
         if new.stop > draft.priors.max_dim or len(members) > draft.priors.max_order or not is_open:
             return -np.inf

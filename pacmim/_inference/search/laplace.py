@@ -23,6 +23,8 @@ _RANGE, _UNBOUNDED = [SCALARS.index("curve_low"), SCALARS.index("curve_high")], 
 
 def suits_laplace(job: Job) -> bool:
     """Whether the weights and coefficients are all that is uncertain, apart from noise that so many rows settle."""
+    if any(each.weights != "free" for each in job.problem.priors.declared):
+        return False
     return job.is_long and (job.family.is_continuous or not (job.is_coupled or len(job.family.core().parameters)))
 
 

@@ -43,7 +43,7 @@ def unmix(draft: Draft) -> None:
     count, labels = connected_components(is_used @ is_used.T)
     for label in range(count):
         group = np.flatnonzero(labels == label)
-        if not 2 <= len(group) <= _LARGEST_GROUP:
+        if not 2 <= len(group) <= _LARGEST_GROUP or draft.role(group[0]):
             continue
         rows = _sparsest_basis(W[group])
         is_allowed = draft.dim - len(group) + len(rows) >= draft.priors.min_dim

@@ -14,7 +14,7 @@ from ..._core.families.learned import Learned
 from ..._core.search.scan import column_scores
 from ..._core.workspace import Workspace
 from ..job import Job
-from . import simplify
+from . import declared, simplify
 from .candidates import Proposer
 from .editing import Draft
 from .grow import Grower
@@ -42,7 +42,8 @@ def search(job: Job, seed: np.random.SeedSequence, stop: np.ndarray) -> Found:
 
 class Search:
     def __init__(self, job: Job, generator: np.random.Generator, stop: np.ndarray, progress: Progress = SILENT) -> None:
-        self.job, self.space = job, job.workspace(generator, stop)
+        free = replace(job.problem, priors=declared.with_free_weights(job.problem.priors))
+        self.job, self.space = job, replace(job, problem=free).workspace(generator, stop)
         self.generator, self._stop, self.progress = generator, stop, progress
         self.family, self.draft = self.space.family, Draft(self.space, job.problem.priors, progress)
         budget = max(_LEAST_WORK * job.cells / job.rows, _WORK_PER_ROW * job.cells)
@@ -81,6 +82,7 @@ class Search:
     def _finish(self) -> None:
         self.grower.finish()
         self.settle_weights(0 if self.family.has_free_scale else 3)
+        declared.make_positive(self.draft)
 
     def workspace_at(self, job: Job, model: Draws) -> Workspace:
         """Other rows, with their working regression about this model."""

@@ -1,0 +1,9 @@
+from .problem import Declared
+
+class WeightPrior:
+    def __init__(self, declared: Declared, block_start: object) -> None: ...
+
+class Positive(WeightPrior): ...
+class Smooth(WeightPrior): ...
+
+KINDS: dict[str, type[WeightPrior]]

@@ -1,0 +1,43 @@
+"""The search among declared blocks. It treats all weights as free, and then makes positive those that must be."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._core.model.problem import Priors
+from . import links
+from .editing import Draft
+
+
+def with_free_weights(priors: Priors) -> Priors:
+    return replace(priors, declared=tuple(replace(each, weights="free") for each in priors.declared))
+
+
+def add_kept(draft: Draft) -> bool:
+    """A straight line in the sum of each kept block's columns, since no model lacks them. False if there is none."""
+    kept = [role for role, each in enumerate(draft.priors.declared, 1) if each.log_count[0] == -np.inf]
+    if not kept:
+        return False
+    draft.begin()
+    for k, role in enumerate(kept):
+        draft.set_direction(k, 1.0 * (draft.role_of == role), draft.priors.can_transform)
+    for k in range(len(kept)):
+        draft.set_part((k,), (draft.shape(1),))
+    if not draft.commit():
+        raise ValueError("the columns of a kept block cancel each other, so it has no overall effect")
+    draft.refine(range(draft.dim), 4, 6)
+    links.choose_shapes(draft, range(draft.dim))
+    return True
+
+
+def make_positive(draft: Draft) -> None:
+    """Drops the columns of the wrong sign, and refits the others, until none is left."""
+    roles = [role for role, each in enumerate(draft.priors.declared, 1) if each.weights == "positive"]
+    while wrong := [k for k in range(draft.dim) if draft.role(k) in roles and draft.index(k)[1].min() <= 0]:
+        for k in wrong:
+            direction = draft.directions()[k]
+            draft.begin()
+            draft.set_direction(k, np.maximum(direction * np.copysign(1, direction.sum()), 0), draft.index(k)[2])
+            if not draft.commit():
+                raise ValueError("the columns of a block with positive weights cancel each other")
+        draft.refine(wrong, 3, -1)
