@@ -1,7 +1,7 @@
 # What each row carries besides its response, predictors and weights: the fields of Python's Design.
 
-design_fields <- c("entry", "strata")
-design_terms <- "strata" # those that a term such as strata(x) gives too
+design_fields <- c("entry", "strata", "cluster", "sample_strata")
+design_terms <- c("strata", "cluster") # those that a term such as strata(x) gives too
 
 # The expressions given to a function, for those of `names` that are its arguments.
 unevaluated <- function(names, frame) {

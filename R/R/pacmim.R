@@ -59,6 +59,11 @@
 #' @param sample_weights Sampling weights, on any scale, evaluated in `data`.
 #' @param link For a binomial or ordinal response: `"logit"` (the default), `"probit"` or `"cloglog"`.
 #' @param blocks A list of [pacmim_block()]s, as `index()` declares them in the formula.
+#' @param cluster Labels of the units that were sampled, within which intervals allow for any dependence; evaluated in
+#'   `data`. The formula may give them as `cluster(id)`.
+#' @param sample_strata Labels of a survey's strata, evaluated in `data`. A cluster's label holds within its stratum.
+#' @param design A design from `survey::svydesign()`, in place of `data`, `sample_weights`, `cluster` and
+#'   `sample_strata`. Its first stage is used, as if sampled with replacement.
 #' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
 #' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
 #'   [certify()], [pacmim_setup()].
@@ -77,10 +82,16 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    linear = NULL, offset = NULL, groups = NULL, family = "auto", dim = NULL, max_dim = NULL,
                    indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
                    draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE,
-                   keep = NULL, freq_weights = NULL, sample_weights = NULL, link = NULL, blocks = NULL) {
+                   keep = NULL, freq_weights = NULL, sample_weights = NULL, link = NULL, blocks = NULL,
+                   cluster = NULL, sample_strata = NULL, design = NULL) {
   refuse_dots(...)
   extras <- unevaluated(c("subset", "offset", "groups", weight_kinds, design_fields), environment())
   formula <- formula_of(formula, parent.frame())
+  if (!is.null(design)) {
+    survey <- read_survey(design, data, extras, c(all.vars(formula), all.vars(match.call())))
+    data <- survey$data
+    extras <- survey$extras
+  }
   chosen <- family_of(family, link)
   family <- chosen$family
   declared <- as_input_errors(read_blocks(formula, data, blocks))

@@ -50,7 +50,7 @@ class MultiIndex:
     offset : array or str, optional
         A known part of the predictor: a column, or an expression such as "np.log(exposure)".
     groups : array or str, optional
-        Labels of clusters, for random intercepts; or lme4's terms, such as "(1 + x | g)" or "(1 | a/b)".
+        Labels of groups, for random intercepts; or lme4's terms, such as "(1 + x | g)" or "(1 | a/b)".
     family : str or Quantile, default "auto"
         "auto" is "binomial" for yes or no, "negbinomial" for counts, "cox" for censored times, and otherwise
         continuous, with the noise's tails and changing variance learned. The others are "gaussian", "student",
@@ -87,6 +87,11 @@ class MultiIndex:
         Sets of columns that act through indices of their own, such as a mixture or a spectrum.
     link : {"logit", "probit", "cloglog"}, optional
         For a binomial or ordinal response; by default the logit.
+    cluster : array or str, optional
+        Labels of the units that were sampled, within which intervals allow for any dependence. A formula may give
+        them as `cluster(id)`.
+    sample_strata : array or str, optional
+        Labels of a survey's strata. A cluster's label holds within its stratum.
 
     Examples
     --------
@@ -123,6 +128,8 @@ class MultiIndex:
         keep: Any = None,
         link: str | None = None,
         blocks: Any = None,
+        cluster: Any = None,
+        sample_strata: Any = None,
     ) -> None:
         roles = {name: value for name, value in locals().items() if name in _data.ROLES}
         data = _data.from_arrays(endog, exog, linear=linear, missing=missing, **roles)

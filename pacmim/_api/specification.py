@@ -13,6 +13,7 @@ from .._data.blocks import declare, with_kept
 from .._families import read_family
 from .._families.links import read_link
 from .._papers.steffen.prior import SteffenPrior
+from .._results.units import check_units
 from .estimators import ESTIMATORS
 
 _PRIORS = Term("None or a pacmim.Prior or SteffenPrior", "NULL, or made by pacmim_prior() or steffen_prior()")
@@ -45,6 +46,7 @@ def specify(
     if blocks and (dim is not None or indices is not None or isinstance(prior, SteffenPrior)):
         other = "dim" if dim is not None else "indices" if indices is not None else "Steffen's prior"
         raise ValueError(f"blocks have indices of their own, so they cannot be used with {other}")
+    check_units(data)
     data = data if keep is None else data.keeping(keep)
     dim = None if dim is None else whole(dim, "dim", 0, MAX_DIM)
     max_dim = None if max_dim is None else whole(max_dim, "max_dim", 1, MAX_DIM)

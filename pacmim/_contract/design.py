@@ -41,6 +41,8 @@ class Design:
 
     entry: Column | None = field(default=None, metadata=_carried("numbers"))
     strata: Column | None = field(default=None, metadata=_carried("labels", in_formulas=True, in_new_rows=True))
+    cluster: Column | None = field(default=None, metadata=_carried("labels", in_formulas=True))
+    sample_strata: Column | None = field(default=None, metadata=_carried("labels"))
 
     def items(self) -> Iterator[tuple[str, Column]]:
         """The fields that were given."""

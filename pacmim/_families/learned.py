@@ -30,7 +30,7 @@ class Learned(NormalMixture):
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
-        if specification.lam is not None or data.copies is not None or data.y.ndim > 1:
+        if specification.lam is not None or data.copies is not None or data.y.ndim > 1 or data.design.cluster:
             return Gaussian.of(data, specification, columns)
         y = data.y if data.offset is None else data.y - data.offset
         if np.unique(y, return_counts=True)[1].max() > max(_MOST_TIES * len(y), 1):

@@ -9,7 +9,7 @@ import pandas as pd
 from .._base.arguments import between, switch
 from . import mixing
 from .fit import Fit, evenly
-from .sampling import design_variance
+from .sampling import design_variance, needs_design, units_of
 
 EST = ["estimate", "se", "lower", "upper"]
 Table = TypeVar("Table", pd.DataFrame, pd.Series)
@@ -29,21 +29,21 @@ def summarise(fit: Fit, values: np.ndarray, alpha: float, point: np.ndarray | No
 
 
 def with_design(fit: Fit, values: np.ndarray, draws: np.ndarray | None = None, own: Any = 0.0) -> np.ndarray:
-    """Under sampling weights, the draws stretched about their mean to include the sampling of rows.
+    """The draws stretched about their mean to vary as a survey's design, or a quasi family's residuals, say.
 
-    `values` has a row for each of `draws`, by default `Fit.draws`. `own` is the variance of an average that comes
-    from the rows over which it is taken.
+    `values` has a row for each of `draws`, by default `Fit.draws`. `own` is as for `design_variance`.
     """
-    if fit.data.sample_weights is None or len(values) == 1:
+    if not needs_design(fit) or len(values) == 1:
         return values
     draws = fit.draws(len(values)) if draws is None else draws
     chosen = evenly(len(draws), 1000)
     flat = values[chosen].reshape(len(chosen), -1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        factor = np.sqrt((design_variance(fit, flat, draws[chosen]) + np.ravel(own)) / flat.var(axis=0))
+        factor = np.sqrt(design_variance(fit, flat, draws[chosen], own) / flat.var(axis=0))
     centre = values.mean(axis=0)
     is_moved = np.isfinite(factor) & (np.ptp(flat, axis=0) > 0)
-    return np.where(is_moved.reshape(centre.shape), centre + factor.reshape(centre.shape) * (values - centre), values)
+    away = values - centre if (units := units_of(fit)) is None else units.as_student(values - centre)
+    return np.where(is_moved.reshape(centre.shape), centre + factor.reshape(centre.shape) * away, values)
 
 
 def mcse(fit: Fit, values: np.ndarray) -> np.ndarray:

@@ -66,6 +66,8 @@ def certify_by_split(
     _refuse_learned_transforms(data)
     if data.imputation is not None and data.imputation.gaps:
         raise ValueError("the imputation learned from every row, so no row is left to certify the fit; pass held_out")
+    if data.design.cluster or data.design.sample_strata:
+        raise ValueError("rows in a cluster or in sample_strata are no simple random sample; pass held_out")
     if data.freq_weights is not None or data.sample_weights is not None:
         raise ValueError("rows with freq_weights or sample_weights are no simple random sample; pass held_out")
     if len(data.y) < _LEAST_ROWS:

@@ -8,7 +8,6 @@ DESIGN_TERMS = tuple(what for what, field in FIELDS.items() if field["in_formula
 _RANDOM = "for a random intercept, write (1 | id)"
 _SMOOTH = "asks for a penalised curve; write the plain columns, since the link finds curves itself"
 SPECIALS = {
-    "cluster": f"asks for cluster-robust intervals, which are not available; {_RANDOM}",
     **{
         f"frailty{distribution}": f"asks for a shared frailty; {_RANDOM}"
         for distribution in ("", ".gamma", ".gaussian", ".t")

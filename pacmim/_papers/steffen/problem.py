@@ -111,6 +111,8 @@ def _refuse_extensions(data: Observations, specification: Specification) -> None
         "groups": bool(data.groupings),
         "freq_weights": data.freq_weights is not None,
         "sample_weights": data.sample_weights is not None,
+        "cluster": data.design.cluster is not None,
+        "sample_strata": data.design.sample_strata is not None,
         "keep": bool(specification.keep),
         "missing": data.completions is not None,
         "family": not FAMILIES[specification.family].is_gaussian or data.y.ndim > 1,

@@ -15,7 +15,9 @@ from ..._base.messages import listing
 from ..._data import Population, Rows
 from ..estimates import with_design
 from ..fit import Fit, evenly, row_blocks
+from ..sampling import units_of
 from ..scale import POPULATION
+from ..units import Units
 from .question import Question
 from .sample import Sample
 
@@ -38,6 +40,7 @@ _WIDE = 4_000_000  # entries of the design matrix that one setting may encode
 _CLOSE = 0.5  # a sample's error that varies by more of the posterior's spread is measured by more draws
 _FOLDS = (20, 400)
 _WAYS = 32
+_NUDGE = 1e-3
 
 
 class Answer(NamedTuple):
@@ -63,13 +66,16 @@ def average(
     )
     if not is_moved.any() and fit.is_sampled:
         return Answer(values, None)
-    many, own, point = _many_rows(question, settings), 0.0, None
+    many, point = _many_rows(question, settings), None
+    own: Any = 0.0
     if not fit.is_sampled:
         ways = 1 if fit.data.imputation is None else _WAYS  # the draws take turns among the ways to fill the gaps
         point = combine(_means(fit.point, question, settings, many, np.zeros(ways, int)).mean(axis=0, keepdims=True))[0]
     if is_moved.any():
         values[is_moved] = _quantities(question, settings, combine, many, draws[is_moved], budget, point)
-        if question.is_survey:
+        if question.is_survey and (units := units_of(fit)):
+            own = is_moved.mean() * _influences(question, settings, combine, draws[is_moved], units)
+        elif question.is_survey:
             own = is_moved.mean() ** 2 * _sampling_variance(question, settings, combine, draws[is_moved])
     return Answer(with_design(fit, values, draws, own), point)
 
@@ -144,6 +150,23 @@ def _sampling_variance(question: Question, settings: Sequence[Setting], combine:
     left_out = overall - (totals - shares * overall)
     variance = folds * combine(np.moveaxis(left_out, 2, 0)).var(axis=0)
     return variance * (whole.weights**2).sum() / (sample.weights**2).sum()
+
+
+def _influences(
+    question: Question, settings: Sequence[Setting], combine: Combine, draws: np.ndarray, units: Units
+) -> np.ndarray:
+    """As `_sampling_variance`, by pool: what its rows add to the quantities, to first order, centred in its stratum."""
+    sample, pools = question.sample, len(units)
+    cells = sample.cells * pools + units.pool[sample.rows]
+    parts = Sample.of(sample.rows, sample.weights, cells, sample.size * pools)
+    few = np.clip(_VALUES // (len(settings) * max(parts.size, len(parts.rows))), 4, _FEW_DRAWS[0])
+    means = _means(question.fit, question, settings, parts, draws[evenly(len(draws), few)]).mean(axis=0)
+    shares = np.bincount(cells, sample.weights, parts.size).reshape(sample.size, pools, 1)
+    totals = np.nan_to_num(means).reshape(len(settings), sample.size, pools, -1) * shares
+    overall = totals.sum(axis=2, keepdims=True)
+    moved = combine(np.moveaxis(overall + _NUDGE * (totals - shares * overall), 2, 0))
+    slopes = (moved - combine(np.moveaxis(overall, 2, 0))) / _NUDGE
+    return units.centred(slopes.reshape(pools, -1))
 
 
 def _means(fit: Fit, question: Question, settings: Sequence[Setting], sample: Sample, draws: np.ndarray) -> np.ndarray:

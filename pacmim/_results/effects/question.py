@@ -11,7 +11,9 @@ from ..._base.messages import Message, Term, listing, warn
 from ..._data import Population
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_extrapolation
+from ..sampling import is_survey
 from ..scale import POPULATION, Scale, read_scale
+from ..units import has_units
 from .sample import Sample
 
 MOST_SUBGROUPS = 10_000
@@ -24,7 +26,7 @@ class Question:
     sample: Sample  # with a cell for each subgroup, unless a question divides them further
     subgroups: pd.DataFrame  # a row for each, and a column for each name in `by`
     scale: Scale
-    is_survey: bool  # the rows are the fit's own, and were sampled with weights
+    is_survey: bool  # the rows are the fit's own, and were sampled with weights, in clusters or in strata
     say: Callable[[str], None] = warn
 
     @property
@@ -82,9 +84,9 @@ def ask(
     weights = population.average_weights(wts, fit.family.weights_are_trials)
     weights = np.ones(len(population)) if weights is None else weights / weights.max()
     sample, subgroups = _subgroups(population, weights, by)
-    is_survey = new is None and fit.data.sample_weights is not None
+    is_of_population &= not has_units(fit.data)  # the design then gives the variance between groups
     scale = Scale(scale.which, tuple(sorted(scale.times)), POPULATION if is_of_population else scale.re_form)
-    return Question(fit, population, sample, subgroups, scale, is_survey)
+    return Question(fit, population, sample, subgroups, scale, new is None and is_survey(fit))
 
 
 def read_names(names: Any, what: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The lines on the noise and on the groups."""
+"""The lines on the noise, the design and the groups."""
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from ..._contract.family import FAMILIES
 from ..._summary import interval, number
 from ..estimates import estimate
 from ..fit import Fit
+from ..sampling import is_survey, units_of
 from ..structure.groups import residual_correlation, variance_components
 from .wording import counted, distinct, few, level, short
 
@@ -34,7 +35,7 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     if posterior.residual_covariance is not None:
         facts.append(_joint_noise(fit))
     elif FAMILIES[fit.specification.family].learns_noise and fit.family.is_gaussian:
-        is_forced = fit.specification.lam or fit.data.freq_weights is not None or fit.data.sample_weights is not None
+        is_forced = fit.specification.lam or fit.data.freq_weights is not None or is_survey(fit)
         facts.append("Gaussian" if is_forced else "Gaussian, since one value of the response is so common")
     lines = [f"Noise: {', '.join(facts)}"] if facts else []
     if "shape" in trace:
@@ -50,6 +51,15 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     ):
         lines.append(f"Its variance {'rises' if growth > 0 else 'falls'} with the fitted value")
     return lines
+
+
+def design_facts(fit: Fit) -> list[str]:
+    """For the heading."""
+    if (units := units_of(fit)) is None:
+        return []
+    cluster, strata = fit.data.design.cluster, fit.data.design.sample_strata
+    facts = [f"{counted(units.sizes.sum(), 'cluster')} of {short(cluster.name)}"] if cluster else []
+    return facts + ([f"{counted(len(strata.levels), 'stratum', 'strata')} of {short(strata.name)}"] if strata else [])
 
 
 def _joint_noise(fit: Fit) -> str:

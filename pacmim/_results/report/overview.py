@@ -13,6 +13,7 @@ from ..checks.baseline import linear_r2
 from ..checks.monitor import by_aspect
 from ..fit import Fit
 from ..sampling import kish_weights
+from .noise import design_facts
 from .wording import counted, distinct, few, short
 
 _LOO_ROWS, _ROWS_OF_A_GROUP = 2000, 20
@@ -38,6 +39,7 @@ def heading(fit: Fit) -> list[str]:
     ]
     if (powers := kish_weights(fit)) is not None:
         facts.append(f"effective n {powers.sum():.0f}")
+    facts += design_facts(fit)
     if data.kept:
         facts.append(f"keep {few(list(data.kept), 3)}")
     if isinstance(prior := specification.prior, SteffenPrior):

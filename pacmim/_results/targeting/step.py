@@ -14,6 +14,8 @@ from scipy import sparse
 from ..._contract.inputs import Prior
 from ..._data import Rows
 from ..fit import LINEAR, Fit, evenly
+from ..sampling import leverage_factors, needs_design, units_of
+from ..units import Units
 from .equations import Equations, group_design
 from .score import score_and_information
 from .terms import Terms
@@ -125,7 +127,8 @@ class _Step:
             share = min(_LONGEST_STEP / longest, 1)
             coefficients, effects = coefficients + share * step[0], effects + share * step[1]
             self._anchor = self._anchor + share * change
-        self._own_share = self._share_of_own_variance(fit)
+        self._own_share, self._units = self._share_of_own_variance(fit), units_of(fit)
+        self._leverage = leverage_factors(fit) if self._units else np.empty(0)
 
     def _prior_variance(self, fit: Fit, between: np.ndarray) -> np.ndarray:
         """Of a coefficient: worth a fraction of a row. Where a row says little, the link's own prior bounds it."""
@@ -138,11 +141,16 @@ class _Step:
         effects, count, root = _flat_effects(fit, draws), len(draws), self._group_root
         prior_noise = np.sqrt(self._penalty)[:, None] * rng.standard_normal((len(self._penalty), count))
         of_terms = np.hstack([np.zeros(prior_noise.shape), prior_noise])
-        of_groups = root @ np.hstack([-root.T @ effects, rng.standard_normal(effects.shape)])
+        pulls, noise, by_pool = -root.T @ effects, rng.standard_normal(effects.shape), None
+        if units := self._units:  # the rows of a cluster, and the groups within it, share their random numbers
+            by_pool = self._leverage[:, None] * units.multipliers(count, rng)
+            held = _holding_pools(fit, units, self._columns)
+            noise[held >= 0] = pulls[held >= 0] * by_pool[held[held >= 0]]
+        of_groups = root @ np.hstack([pulls, noise])
         for where, _, predictor, _ in fit.blocks(self._rows, draws, "conditional"):
             away = np.atleast_3d(predictor).transpose(1, 2, 0) - self._anchor[where, :, None]
             scores = self._score[where, :, None] - self._information[where] @ away
-            pull = np.dstack([self._copies[where, None] * scores, self._noise(fit, where, scores, rng)])
+            pull = np.dstack([self._copies[where, None] * scores, self._noise(fit, where, scores, by_pool, rng)])
             of_terms += (self._terms[where].T @ pull.reshape(len(pull), -1)).reshape(of_terms.shape)
             of_groups += (self._groups[where].T @ pull.reshape(len(pull), -1)).reshape(of_groups.shape)
         coefficients, change = self._equations.solve(of_terms, of_groups)
@@ -150,18 +158,24 @@ class _Step:
         means, noises = np.split(np.vstack([coefficients, change]).T, 2)
         return means, noises
 
-    def _noise(self, fit: Fit, where: slice, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _noise(
+        self, fit: Fit, where: slice, scores: np.ndarray, by_pool: np.ndarray | None, rng: np.random.Generator
+    ) -> np.ndarray:
         """With the variance of the rows' summed scores: part from their own squares, and part from the model."""
         values, axes = np.linalg.eigh(self._information[where])
         modelled = (axes * np.sqrt(np.maximum(values, 0))[:, None]) @ rng.standard_normal(scores.shape)
-        own = scores * rng.standard_normal((len(scores), 1, scores.shape[2]))
         share = self._own_share[where, None, None]
+        if self._units and by_pool is not None:
+            share, copies = np.minimum(2 * share, 1), self._copies[where, None]
+            own = copies * scores * by_pool[self._units.pool[where], None]
+            return np.sqrt(share) * own + np.sqrt((1 - share) * copies) * modelled
+        own = scores * rng.standard_normal((len(scores), 1, scores.shape[2]))
         noise = np.sqrt(share) * own + np.sqrt(1 - share) * modelled
         return noise * self._copies[where, None] ** (0.5 if fit.data.sample_weights is None else 1)
 
     def _share_of_own_variance(self, fit: Fit) -> np.ndarray:
-        """A probability or a hazard fixes its own variance, unless the rows were sampled by their outcome."""
-        if (fit.family.is_probability or fit.family.is_censored) and fit.data.sample_weights is None:
+        """A probability or a hazard fixes its own variance, unless a design or a quasi family says otherwise."""
+        if (fit.family.is_probability or fit.family.is_censored) and not needs_design(fit):
             return np.zeros(len(self._terms))
         weights = np.trace(self._information, axis1=1, axis2=2)[:, None]
         gram = self._terms.T @ (self._copies * weights * self._terms) + weights.mean() * np.eye(self._terms.shape[1])
@@ -172,6 +186,14 @@ class _Step:
 def _flat_effects(fit: Fit, draws: np.ndarray) -> np.ndarray:
     """As `Equations` orders them, by draws."""
     return np.hstack([np.empty((len(draws), 0)), *(own.reshape(len(draws), -1) for own in fit.group_effects(draws))]).T
+
+
+def _holding_pools(fit: Fit, units: Units, columns: int) -> np.ndarray:
+    """For each of `_flat_effects`, the pool that holds its group, or else -1."""
+    groupings = fit.data.rows().groupings
+    return np.hstack(
+        [np.empty(0, int), *(units.holding(codes).repeat(terms.shape[1] * columns) for codes, terms in groupings)]
+    )
 
 
 def _group_root(fit: Fit, columns: int) -> sparse.csr_array:
