@@ -35,7 +35,10 @@ pacmim(
   freq_weights = NULL,
   sample_weights = NULL,
   link = NULL,
-  blocks = NULL
+  blocks = NULL,
+  cluster = NULL,
+  sample_strata = NULL,
+  design = NULL
 )
 }
 \arguments{
@@ -111,6 +114,14 @@ ones. It never does with \code{dim}, \code{indices}, blocks or \code{interaction
 \item{link}{For a binomial or ordinal response: \code{"logit"} (the default), \code{"probit"} or \code{"cloglog"}.}
 
 \item{blocks}{A list of \code{\link[=pacmim_block]{pacmim_block()}}s, as \code{index()} declares them in the formula.}
+
+\item{cluster}{Labels of the units that were sampled, within which intervals allow for any dependence; evaluated in
+\code{data}. The formula may give them as \code{cluster(id)}.}
+
+\item{sample_strata}{Labels of a survey's strata, evaluated in \code{data}. A cluster's label holds within its stratum.}
+
+\item{design}{A design from \code{survey::svydesign()}, in place of \code{data}, \code{sample_weights}, \code{cluster} and
+\code{sample_strata}. Its first stage is used, as if sampled with replacement.}
 }
 \value{
 A list of class \code{pacmim}. It holds plain data, so \code{\link[=saveRDS]{saveRDS()}} stores it.
