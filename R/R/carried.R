@@ -1,6 +1,6 @@
 # What each row carries besides its response, predictors and weights: the fields of Python's Design.
 
-design_fields <- c("entry", "strata", "cluster", "sample_strata")
+design_fields <- c("entry", "strata", "cluster", "sample_strata", "time", "series")
 design_terms <- c("strata", "cluster") # those that a term such as strata(x) gives too
 
 # The expressions given to a function, for those of `names` that are its arguments.
@@ -53,5 +53,5 @@ with_design_terms <- function(extras, found, data, scope) {
 # For Python, which checks them.
 design_columns <- function(frame) {
   columns <- lapply(stats::setNames(nm = design_fields), function(name) frame[[sprintf("(%s)", name)]])
-  lapply(Filter(Negate(is.null), columns), function(column) I(drop_dim(column)))
+  lapply(Filter(Negate(is.null), columns), function(column) I(drop_dim(on_own_clock(column))))
 }

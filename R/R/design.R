@@ -59,6 +59,7 @@ learn_side <- function(terms, model) {
   labels <- term_labels(terms)
   links <- lapply(seq_along(labels), link_term, terms, frame, model$columns, matrix)
   values <- as_mapping(lapply(stats::setNames(links, labels), `[[`, "variable"))
+  lone <- stats::setNames(as.list(frame), names(labelled(variables_of(terms))))
   list(
     recipe = recipe,
     links = links,
@@ -66,7 +67,7 @@ learn_side <- function(terms, model) {
     ready = list(
       matrix = matrix, columns = I(make.unique(as.character(colnames(matrix)))),
       terms = I(labels[attr(matrix, "assign")]), factors = I(labels[vapply(links, `[[`, NA, "is_factor")]),
-      values = values
+      values = values, dates = date_clocks(lone[setdiff(intersect(names(lone), labels), names(values))])
     )
   )
 }

@@ -11,6 +11,8 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
   scope <- environment(formula)
   bars <- bars_in_argument(extras$groups, data, scope)
   if (length(bars)) extras$groups <- NULL
+  cycles <- split_calls(formula[[3]], "cyclic", function(name, period) name, scope)
+  formula[[3]] <- cycles$rest
   specials <- split_design_terms(formula[[3]], scope)
   extras <- Filter(Negate(is.null), lapply(extras, resolve_extra, data, scope))
   extras <- with_design_terms(extras, specials$found, data, scope)
@@ -24,6 +26,7 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
   sides <- lapply(Filter(Negate(is.null), list(exog = plain, linear = linear)), stats::terms)
   offsets <- c(unlist(lapply(unname(sides), offset_expressions)), unname(extras$offset["expression"]))
   sides <- lapply(sides, predictor_terms, formula[[2]])
+  data <- with_dates(data, unlist(lapply(sides, term_labels)))
 
   response <- read_surv(formula[[2]], data, scope)
   given <- lapply(extras[setdiff(names(extras), "offset")], `[[`, "value")
@@ -40,7 +43,7 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
     columns = row_variables(used, data, scope, NROW(response), frame[["(row)"]]), imputes = usable$imputes,
     extras = lapply(extras[intersect(names(extras), c(weight_kinds, "groups", design_fields))], `[[`, "expression"),
     learned = function(expression) as_learned(expression, data, scope, NROW(response)),
-    dropped_by = usable$costs()
+    dropped_by = usable$costs(), periods = cycles$found
   )
 }
 

@@ -5,7 +5,7 @@
 row_filter <- function(na_action, family, extra_labels, fixed) {
   na_action <- match.fun(na_action %||% identity)
   imputes <- identical(na_action, stats::na.pass)
-  arguments <- c(weight_kinds, "offset", "groups")
+  arguments <- c(weight_kinds, "offset", "groups", design_fields)
   costs <- NULL
   apply <- function(frame) {
     labels <- stats::setNames(nm = names(frame))

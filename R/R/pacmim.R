@@ -64,6 +64,9 @@
 #' @param sample_strata Labels of a survey's strata, evaluated in `data`. A cluster's label holds within its stratum.
 #' @param design A design from `survey::svydesign()`, in place of `data`, `sample_weights`, `cluster` and
 #'   `sample_strata`. Its first stage is used, as if sampled with replacement.
+#' @param time Dates or whole numbers that order the rows, evaluated in `data`. The noise is then serially correlated.
+#' @param series Labels of separate series, each with its own times, evaluated in `data`.
+#' @param cyclic The periods of variables, as in `c(hour = 24)`. The term `cyclic(hour, 24)` says the same.
 #' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
 #' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
 #'   [certify()], [pacmim_setup()].
@@ -83,7 +86,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
                    draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE,
                    keep = NULL, freq_weights = NULL, sample_weights = NULL, link = NULL, blocks = NULL,
-                   cluster = NULL, sample_strata = NULL, design = NULL) {
+                   cluster = NULL, sample_strata = NULL, design = NULL, time = NULL, series = NULL, cyclic = NULL) {
   refuse_dots(...)
   extras <- unevaluated(c("subset", "offset", "groups", weight_kinds, design_fields), environment())
   formula <- formula_of(formula, parent.frame())
@@ -108,7 +111,8 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
     model = list(
       family = family, dim = dim, max_dim = max_dim, indices = index_sets(indices),
       basis = basis, interactions = interactions, prior = prior, background = background, link = chosen$link,
-      keep = design$data$keep, blocks = declared$blocks
+      keep = design$data$keep, blocks = declared$blocks,
+      cyclic = if (length(periods <- c(model$periods, as.list(cyclic)))) periods
     ),
     options = list(
       method = method, chains = chains, draws = draws, warmup = warmup, lam = lam, n_jobs = cores,
@@ -147,6 +151,7 @@ hermite_index <- function(formula, data = NULL, subset = NULL,
   formula <- formula_of(formula, parent.frame())
   model <- as_input_errors(read_model(formula, data, NULL, list(subset = substitute(subset)), na.action))
   if (length(c(model$offsets, model$bars))) refuse("hermite_index() takes no offset and no groups")
+  if (length(model$periods)) refuse("hermite_index() takes no cyclic()")
   model$imputes <- FALSE
   if (NCOL(model$frame[[1]]) > 1) refuse("the response must be one column")
   design <- as_input_errors(build_design(model))

@@ -77,6 +77,7 @@ in_fitted_units <- function(fit, newdata, what = "newdata") {
   if (is.environment(newdata)) newdata <- as.list(newdata)
   training <- training_data(fit)
   has_time <- function(table) names(table)[vapply(table, is_time, NA)]
+  newdata <- with_dates(newdata, has_time(training))
   for (name in Reduce(intersect, list(c(has_time(training), has_time(newdata)), names(training), names(newdata)))) {
     newdata[[name]] <- like_time(newdata[[name]], training[[name]], name)
   }

@@ -38,7 +38,10 @@ pacmim(
   blocks = NULL,
   cluster = NULL,
   sample_strata = NULL,
-  design = NULL
+  design = NULL,
+  time = NULL,
+  series = NULL,
+  cyclic = NULL
 )
 }
 \arguments{
@@ -122,6 +125,12 @@ ones. It never does with \code{dim}, \code{indices}, blocks or \code{interaction
 
 \item{design}{A design from \code{survey::svydesign()}, in place of \code{data}, \code{sample_weights}, \code{cluster} and
 \code{sample_strata}. Its first stage is used, as if sampled with replacement.}
+
+\item{time}{Dates or whole numbers that order the rows, evaluated in \code{data}. The noise is then serially correlated.}
+
+\item{series}{Labels of separate series, each with its own times, evaluated in \code{data}.}
+
+\item{cyclic}{The periods of variables, as in \code{c(hour = 24)}. The term \code{cyclic(hour, 24)} says the same.}
 }
 \value{
 A list of class \code{pacmim}. It holds plain data, so \code{\link[=saveRDS]{saveRDS()}} stores it.

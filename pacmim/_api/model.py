@@ -15,6 +15,7 @@ from .._contract.family import FAMILIES
 from .._contract.inputs import Schedule, Specification
 from .._data.blocks import listed
 from .._data.formula.blocks import without_blocks
+from .._data.formula.time_terms import without_calls
 from .._families import Quantile
 from .._results.calibration import calibrated
 from .._results.checks.concerns import warn_of_concerns
@@ -92,6 +93,12 @@ class MultiIndex:
         them as `cluster(id)`.
     sample_strata : array or str, optional
         Labels of a survey's strata. A cluster's label holds within its stratum.
+    time : array or str, optional
+        Dates or whole numbers that order the rows. The noise is then serially correlated, and lags follow the times.
+    series : array or str, optional
+        Labels of separate series, each with its own times.
+    cyclic : dict, optional
+        The periods of variables, as in {"hour": 24}, at whose two ends the function and its slope agree.
 
     Examples
     --------
@@ -130,11 +137,26 @@ class MultiIndex:
         blocks: Any = None,
         cluster: Any = None,
         sample_strata: Any = None,
+        time: Any = None,
+        series: Any = None,
+        cyclic: Any = None,
     ) -> None:
         roles = {name: value for name, value in locals().items() if name in _data.ROLES}
         data = _data.from_arrays(endog, exog, linear=linear, missing=missing, **roles)
         self._data, self._specification = specify(
-            data, family, dim, max_dim, indices, basis, interactions, prior, background, keep, link, blocks
+            data,
+            family,
+            dim,
+            max_dim,
+            indices,
+            basis,
+            interactions,
+            prior,
+            background,
+            keep,
+            link,
+            blocks,
+            cyclic=cyclic,
         )
 
     @classmethod
@@ -175,7 +197,9 @@ class MultiIndex:
         roles = {name: options.pop(name, None) for name in _data.ROLES}
         if unknown := options.keys() - signature(specify).parameters.keys():
             raise TypeError(f"from_formula() got an unexpected keyword argument {min(unknown)!r}")
-        plain, blocks = without_blocks(formula, data, [linear, *roles.values()])
+        plain, periods = without_calls(formula, "cyclic", lambda name, _: [name])
+        options["cyclic"] = {**periods, **(options.get("cyclic") or {})} if periods else options.get("cyclic")
+        plain, blocks = without_blocks(plain, data, [linear, *roles.values()])
         dataset = _data.from_formula(plain, data, subset, linear=linear, missing=missing, **roles)
         dataset.formula, options["blocks"] = " ".join(formula.split()), blocks + listed(options.get("blocks"))
         return cls._from_dataset(dataset, **options)

@@ -1,5 +1,6 @@
 """A model's options, checked against each other and against its data."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from .._contract.family import FAMILIES
 from .._contract.inputs import MAX_DIM, MAX_LINEAR, MAX_ORDER, Prior, Specification
 from .._data import Dataset
 from .._data.blocks import declare, with_kept
+from .._data.cycles import with_periods
 from .._families import read_family
 from .._families.links import read_link
 from .._papers.steffen.prior import SteffenPrior
@@ -32,6 +34,7 @@ def specify(
     keep: Any = None,
     link: Any = None,
     blocks: Any = None,
+    cyclic: Any = None,
 ) -> tuple[Dataset, Specification]:
     """The data too, since the family decides whether a response of numbers holds classes."""
     if data.design.entry or data.design.strata:
@@ -42,6 +45,12 @@ def specify(
     family, quantile = read_family(family, data, not isinstance(prior, SteffenPrior))
     if FAMILIES[family].weights_are_trials:
         _warn_of_doubtful_trials(data)
+    if cyclic is not None:
+        exog, linear = with_periods([data.exog, data.linear], cyclic)
+        data = replace(data, exog=exog, linear=linear)
+    if data.design.time is not None:
+        _refuse_beside_time(data, family, prior)
+        family = "gaussian" if FAMILIES[family].learns_noise else family  # the path would hide its shape
     blocks, keep = with_kept(declare(data.exog, blocks, set(data.variables)), keep, data.exog.encoder)
     if blocks and (dim is not None or indices is not None or isinstance(prior, SteffenPrior)):
         other = "dim" if dim is not None else "indices" if indices is not None else "Steffen's prior"
@@ -87,6 +96,22 @@ def specify(
         blocks=blocks,
         is_family_guessed=asked != family and FAMILIES[family].is_discrete and not data.response.levels,
     )
+
+
+def _refuse_beside_time(data: Dataset, family: str, prior: Any) -> None:
+    """With these, the noise has no model of which serial correlation could be a part."""
+    conflicts = {
+        "several responses": data.y.ndim > 1 and not data.is_censored,
+        "a quantile": not FAMILIES[family].has_noise_model,
+        f"{family}; use 'negbinomial', 'binomial' or 'beta'": FAMILIES[family].is_quasi,
+        "cluster": data.design.cluster is not None,
+        "sample_strata": data.design.sample_strata is not None,
+        "Steffen's prior": isinstance(prior, SteffenPrior),
+        "freq_weights": data.freq_weights is not None,
+        "sample_weights": data.sample_weights is not None,
+    }
+    for what in filter(conflicts.get, conflicts):
+        raise ValueError(Message(Term("time="), f" cannot be used with {what}"))
 
 
 def _warn_of_doubtful_trials(data: Dataset) -> None:

@@ -10,6 +10,7 @@ import pacmim
 
 from .._data import Dataset, ReadyMatrix, from_ready
 from .._data.covariates import Covariates
+from .._data.dates import as_dates
 from .._data.read.checks import check_variable, warn_of_empty
 from .._data.read.limits import check_block, check_size
 from .._data.read.tables import require_columns
@@ -22,6 +23,8 @@ def check_labels(columns: pd.DataFrame) -> None:
     """Refuse, before R expands them into dummies, identifiers and text that is not a factor's."""
     for name, column in columns.items():
         variable, values = read_variable(str(name), column)
+        if variable.kind == "date":
+            raise ValueError(f"column {name!r} holds dates as text; convert it with as.Date() or factor()")
         if not variable.levels and variable.kind == "number":
             raise ValueError(f"column {name!r} holds numbers as text; convert it with as.numeric() or factor()")
         check_variable(variable, values, unchosen=False)
@@ -41,6 +44,12 @@ def refuse_new_labels(name: str, levels: list[str] | None, labels: list[str]) ->
     raise unknown_levels(name, labels, levels)
 
 
+def text_dates(columns: pd.DataFrame) -> pd.DataFrame:
+    """Those of these columns of text that are dates."""
+    found = {name: as_dates(str(name), column) for name, column in columns.items()}
+    return pd.DataFrame({name: dates for name, dates in found.items() if dates is not None})
+
+
 def check_widths(terms: list[str], widths: np.ndarray, are_factors: np.ndarray, rows: int) -> None:
     """Refuse, before R builds them, terms with too many columns."""
     for term, width, is_factor in zip(terms, widths, are_factors, strict=True):
@@ -56,7 +65,8 @@ def read_dataset(exog: dict[str, Any], linear: dict[str, Any] | None, offset: An
 
 
 def _ready(side: dict[str, Any]) -> ReadyMatrix:
-    return ReadyMatrix(side["matrix"], side["columns"], side["terms"], side["factors"], _variables(side["values"]))
+    values, dates = _variables(side["values"]), side.get("dates") or {}
+    return ReadyMatrix(side["matrix"], side["columns"], side["terms"], side["factors"], values, dates)
 
 
 def _variables(by_term: dict[str, Any]) -> dict[str, pd.Series]:
@@ -91,8 +101,8 @@ def variables_table(data: Dataset, columns: pd.DataFrame, **matrices: np.ndarray
     parts = []
     for name, matrix in matrices.items():
         encoder = getattr(data, name).encoder
-        own = [term.start for term in encoder.terms if term.rule == "copy"]
-        parts.append(pd.DataFrame(matrix[:, own], columns=[encoder.columns[j] for j in own]))
+        own = {encoder.variables[term.variables[0]].name for term in encoder.terms if term.rule in ("copy", "cycle")}
+        parts.append(pd.DataFrame(matrix, columns=encoder.given_columns).filter(sorted(own)))
     table = pd.concat([*parts, columns], axis=1)
     return table.loc[:, ~table.columns.duplicated()]
 

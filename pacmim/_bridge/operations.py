@@ -27,6 +27,7 @@ from .formulas import (
     read_dataset,
     refuse_new_labels,
     shift,
+    text_dates,
     variables_table,
 )
 from .wire import State
@@ -172,6 +173,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "describe": lambda state: _describe(state.open()),
     "row_weights": lambda state, kind: getattr(data_of(state.open()), kind),
     "family": _family,
+    "text_dates": text_dates,
     "axis_label": lambda state, which: Scale(which).label(state.open()._fit.data, state.open()._fit.family),
     "save": lambda state, path: for_python(state).save(path),
     "load": pacmim.load,

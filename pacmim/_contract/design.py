@@ -14,6 +14,7 @@ class Column:
     names: tuple[str, ...]  # of the user's columns; labels may combine several
     values: np.ndarray  # numbers, or whole codes into `levels`; in new rows, NaN or -1 where they are not known
     levels: tuple[Any, ...] = ()
+    is_date: bool = False  # the values are then days since 1970
 
     @property
     def name(self) -> str:
@@ -43,6 +44,8 @@ class Design:
     strata: Column | None = field(default=None, metadata=_carried("labels", in_formulas=True, in_new_rows=True))
     cluster: Column | None = field(default=None, metadata=_carried("labels", in_formulas=True))
     sample_strata: Column | None = field(default=None, metadata=_carried("labels"))
+    time: Column | None = field(default=None, metadata=_carried("times"))
+    series: Column | None = field(default=None, metadata=_carried("labels"))
 
     def items(self) -> Iterator[tuple[str, Column]]:
         """The fields that were given."""
@@ -59,7 +62,7 @@ class Design:
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        return cls(**{what: Column(**column) for what, column in payload.items()})
+        return cls(**{what: Column(**column) for what, column in payload.items() if what != "format"})
 
 
 FIELDS = {each.name: each.metadata for each in fields(Design)}

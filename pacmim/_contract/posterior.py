@@ -37,6 +37,13 @@ class GroupDraws(NamedTuple):
     is_drawn: bool = True  # format 1 stored the effects' means alone, which then stand in every draw
 
 
+class SerialDraws(NamedTuple):
+    """Of the AR(1) path in the predictor. It is noise: every density, mean and simulation integrates it out."""
+
+    sd: np.ndarray  # (S,), with a last axis more if the predictor has several columns
+    time_scale: np.ndarray  # (S, outputs): the steps in which its correlation falls to 1 / e
+
+
 class BackgroundTerms(NamedTuple):
     functions: np.ndarray  # by rows
     coefficients: np.ndarray  # draws by functions; standard normal a priori
@@ -76,6 +83,7 @@ class Posterior(ABC):
     linear_coef: np.ndarray  # (S, q)
     variance_probs: np.ndarray  # (p,): the probability that the noise's variance changes with a column
     groups: tuple[GroupDraws, ...] = ()
+    serial: SerialDraws | None = None
     residual_covariance: np.ndarray | None = None  # (S, r, r), of several responses
     #: (p,) bool: the columns that act in every draw, outside the indices: in the background, or through `keep`.
     always_acts: np.ndarray | None = None
@@ -161,6 +169,9 @@ class Posterior(ABC):
         """
         expected = partial(self.family.expected, parameters=self._parameters(draws), which=which, times=times)
         spread = None if self.family.is_continuous else self._spread(unseen, draws)
+        is_exponential = self.family.link == "log" and predictor.ndim == 2 and not self.family.is_censored
+        if self.serial and spread is not None and is_exponential and which == "mean":
+            return expected(predictor + spread**2 / 2)
         return expected(predictor) if spread is None else mean_over(lambda effect: expected(predictor + effect), spread)
 
     def moment(

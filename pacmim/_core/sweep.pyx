@@ -11,6 +11,7 @@ from libc.string cimport memcpy
 from .gaps cimport Gaps
 from .model.output cimport Output
 from .model.rows cimport Rows
+from .model.serial cimport Serial
 from .model.structure cimport Model, Part, copy
 from .moves.move cimport Move
 from .numerics.memory cimport Owner
@@ -25,12 +26,16 @@ cdef class Memory(Owner):
     cdef Model* model
     cdef Measures measures
     cdef double* saved
+    cdef Serial serial  # if its prior involves the noise's scale
 
     def __init__(self, Workspace space):
         self.model = <Model*> self.allocate(sizeof(Model))
         self.saved = self.doubles(
             space.outputs * (MAX_TERMS + space.design.n) + space.background_width + space.group_width
         )
+        for factor in space.rows[0].factors:
+            if isinstance(factor, Serial) and space.family.has_free_scale:
+                self.serial = factor
 
     cdef void remember(self, Workspace space) noexcept nogil:
         copy(self.model, space.current)
@@ -117,7 +122,10 @@ cdef void sweep(Workspace space, void** moves, int count, Memory memory, bint is
     cdef int c
     attempt(space, moves, count, False, True)
     draw_scales(space)
-    space.family.update()
+    if memory.serial is None:
+        space.family.update()
+    else:
+        memory.serial.update_family()
     space.family.weigh()
     if is_proposal:
         memory.remember(space)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .model.factor import first_state
+from .model.serial import Serial, first_path
 
 from .model.background cimport Background
 from .model.factor cimport Factor
@@ -35,7 +36,8 @@ cdef class Workspace(Owner):
 
     def _outputs(self, problem, most_integrated):
         response, count, functions = problem.response, len(problem.response.offset), self.columns.background
-        groups = np.tile(np.concatenate([[], *[first_state(*each) for each in response.groupings]]), (count, 1))
+        path = [] if response.gaps is None else first_path(response.gaps)
+        groups = np.tile(np.concatenate([*[first_state(*each) for each in response.groupings], path]), (count, 1))
         coefficients, smooth = np.zeros((count, MAX_TERMS)), np.zeros((count, len(functions)))
         self.values.coefficients = <double*> self.hold(coefficients, float)
         self.values.background, self.background_width = <double*> self.hold(smooth, float), smooth.size
@@ -51,6 +53,9 @@ cdef class Workspace(Owner):
     def use(self, Family family):
         self.family, self.values.family = family, family.value
         family.bind(self.rows, self.design, self.rng)
+        for rows in self.rows:
+            if rows.factors and isinstance(rows.factors[len(rows.factors) - 1], Serial):
+                rows.factors[len(rows.factors) - 1].beside(family, rows)
 
     def restore(self, state):
         """From the last of the draws in `state`."""

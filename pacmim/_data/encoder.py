@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .dates import Cycle
 from .formula.expressions import Evaluated, Expressions
 from .formula.parse import ALIAS, Terms, unalias
 from .formula.widths import check_widths
@@ -22,11 +23,12 @@ class Term(NamedTuple):
     start: int
     stop: int
     variables: tuple[int, ...]  # positions among the encoder's variables
-    rule: str  # "copy", "table", "product" or "expression"
+    rule: str  # "copy", "table", "product", "cycle" or "expression"
     is_factor: bool = False
     grid: np.ndarray | None = None  # for "table": the variable's values, rising, and the columns at each
     table: np.ndarray | None = None
     parents: tuple[tuple[int, ...], ...] = ()  # for "product": the columns that multiply to each column
+    cycle: tuple[Any, ...] = ()  # for "cycle": the fields of a `Cycle`
 
 
 @dataclass
@@ -57,7 +59,10 @@ class Encoder:
         uses = [list(dict.fromkeys(ALIAS.findall(" ".join(term)))) for term in source.terms]
         counts = Counter(alias for aliases in uses for alias in aliases)
         # A lone column needs no formulaic, unless another term shares it: the coding of each then depends on both.
-        coded = [term for term in source.terms if len(term) > 1 or counts[term[0]] != 1]
+        dates = {alias for alias, j in position.items() if variables[j].kind == "date"}
+        coded = [term for term in source.terms if len(term) > 1 or (counts[term[0]] != 1 and term[0] not in dates)]
+        for alias in dates.intersection(factor for term in coded for factor in term):
+            raise ValueError(f"the date {source.names[alias]!r} cannot be multiplied; the link finds interactions")
         evaluated: dict[tuple[str, ...], Evaluated] = {}
         if coded:
             used = set(ALIAS.findall(" ".join(factor for term in coded for factor in term)))
@@ -106,10 +111,36 @@ class Encoder:
                 for j, column in enumerate(term.table.T, term.start):
                     matrix[:, j] = np.interp(values[:, term.variables[0]], term.grid, column)
                 matrix[np.isnan(values[:, term.variables[0]]), term.start : term.stop] = np.nan
+            if term.cycle:
+                matrix[:, term.start : term.stop] = self._cycle(term, values[:, term.variables[0]])
         for term in self.terms:
             for j, parents in enumerate(term.parents, term.start):
                 matrix[:, j] = matrix[:, parents].prod(axis=1)
         return matrix
+
+    def _cycle(self, term: Term, values: np.ndarray) -> np.ndarray:
+        return Cycle(*term.cycle).columns(self.variables[term.variables[0]].days(values))
+
+    @cached_property
+    def given_columns(self) -> list[str]:
+        """Those of a design matrix that another language makes, in which a variable stands for its cycles."""
+        names = (
+            [self.variables[t.variables[0]].name] if t.cycle else self.columns[t.start : t.stop] for t in self.terms
+        )
+        return list(dict.fromkeys(name for own in names for name in own))
+
+    def with_cycles(self, given: np.ndarray) -> np.ndarray:
+        """The design matrix, from `given_columns`."""
+        if not any(term.cycle for term in self.terms):
+            return given
+        by_name = dict(zip(self.given_columns, given.T, strict=True))
+        parts = [
+            self._cycle(term, by_name[self.variables[term.variables[0]].name])
+            if term.cycle
+            else np.column_stack([by_name[name] for name in self.columns[term.start : term.stop]])
+            for term in self.terms
+        ]
+        return np.hstack(parts)
 
     @cached_property
     def position(self) -> dict[str, int]:

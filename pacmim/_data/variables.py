@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from .._base.messages import Message, Term, listing, warn
+from .._contract.clock import as_instants
+from .dates import HOW_TO_PARSE, as_dates, to_days, zone_of
 
 # A number as a spreadsheet shows it: 1,5 or 1 234.5 or $12 or (3.0) or 12% or <0.1, with any dash for a minus.
 _NUMBER = r"['(<>~≤≥+\-\u2212\u2013\s$€£¥]*[.,]?\d[\d.,'\u2019_\s]*(?:[eE][+-]?\d+)?[\s%$€£¥)*\-]*"
@@ -30,9 +32,17 @@ class Variable:
     """A column as the fit met it."""
 
     name: str
-    kind: str = "number"  # or "boolean", "factor", or "coded": numbers that a formula's C() makes a factor
+    kind: str = "number"  # or "boolean", "date", "factor", or "coded": numbers that a formula's C() makes a factor
     levels: tuple[Any, ...] = ()
     is_ordered: bool = False
+    zone: str | None = None  # of a date, which is held as days since 1970 on this zone's clock
+    per_day: float = 0  # if R's numbers stand for a date: 1 for its days, or 86,400 for seconds in UTC
+
+    def days(self, values: np.ndarray) -> np.ndarray:
+        """The values on which a `Cycle` acts."""
+        if self.per_day <= 1:
+            return values
+        return to_days(pd.Series(as_instants(values / self.per_day)).dt.tz_localize("UTC"), self.zone)
 
     def code(self, value: Any) -> float:
         """One value as it is held."""
@@ -42,12 +52,16 @@ class Variable:
         """Complete values as a formula's code expects to find them."""
         if self.kind == "factor":
             return pd.Categorical.from_codes(values.astype(int), pd.Index(self.levels), self.is_ordered)
+        if self.kind == "date" and not self.per_day:
+            return as_instants(values)
         if self.kind == "coded":
             return np.array(self.levels)[values.astype(int)]
         return values.astype(bool) if self.kind == "boolean" else values
 
     def show(self, value: float) -> Any:
         """The inverse of `code`."""
+        if self.kind == "date" and not self.per_day:
+            return pd.Timestamp(as_instants(np.array(value))[()])
         return self.levels[int(value)] if self.levels else float(value)
 
 
@@ -56,6 +70,8 @@ def read_variable(name: str, column: pd.Series, as_factor: bool = False) -> tupl
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, levels = read_labels(column)
         return Variable(name, "factor", levels, bool(column.dtype.ordered)), codes
+    if not as_factor and (dates := as_dates(name, column)) is not None:
+        return Variable(name, "date", zone=zone_of(dates)), to_days(dates)
     _refuse_other_types(name, column)
     if pd.api.types.infer_dtype(column) == "boolean":
         return Variable(name, "boolean"), column.to_numpy(dtype=float, na_value=np.nan)
@@ -84,6 +100,10 @@ def read_numbers(name: str, column: pd.Series) -> np.ndarray:
     return numbers
 
 
+def not_a_number(name: str) -> ValueError:
+    return ValueError(f"column {name!r} holds dates or times; turn them into numbers, such as days since a start")
+
+
 def not_numbers(name: str, stray: Sequence[Any]) -> ValueError:
     return ValueError(f"column {name!r} must hold numbers, but has {listing(map(str, stray))}")
 
@@ -96,6 +116,8 @@ def unknown_levels(name: str, unknown: Sequence[Any], levels: Sequence[Any]) -> 
 
 def read_like(variable: Variable, column: pd.Series) -> np.ndarray:
     """New values of a known variable."""
+    if variable.kind == "date":
+        return _read_dates(variable, column)
     if not variable.levels:
         return read_numbers(variable.name, column)
     codes, levels = read_labels(column)
@@ -105,6 +127,18 @@ def read_like(variable: Variable, column: pd.Series) -> np.ndarray:
         raise unknown_levels(variable.name, unknown, variable.levels)
     lookup = np.array([*(known.get(level, np.nan) for level in levels), np.nan], dtype=float)
     return lookup[np.nan_to_num(codes, nan=-1).astype(int)]
+
+
+def _read_dates(variable: Variable, column: pd.Series) -> np.ndarray:
+    if column.isna().all() or (variable.per_day and column.dtype.kind in "iuf"):
+        return np.full(len(column), np.nan) if column.isna().all() else column.to_numpy(dtype=float, na_value=np.nan)
+    if (dates := as_dates(variable.name, column)) is None:
+        found = listing(map(str, column.dropna().iloc[:1]))
+        raise ValueError(f"column {variable.name!r} must hold dates, such as '2024-03-31', but has {found}")
+    if variable.per_day > 1:
+        dates = dates.dt.tz_localize(variable.zone) if dates.dt.tz is None else dates
+        return to_days(dates, "UTC") * variable.per_day
+    return to_days(dates, variable.zone)
 
 
 def read_labels(column: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
@@ -167,7 +201,7 @@ def _as_numbers(column: pd.Series) -> np.ndarray | None:
 def _refuse_other_types(name: str, column: pd.Series) -> None:
     found = pd.api.types.infer_dtype(column)
     if found.startswith(("date", "time", "period")):
-        raise ValueError(f"column {name!r} holds dates or times; turn them into numbers, such as days since a start")
+        raise not_a_number(name)
     nested = found.startswith("mixed") and not all(map(pd.api.types.is_scalar, column))
     if found == "complex" or nested:
         raise ValueError(f"column {name!r} must hold real numbers or labels, one in each row")
@@ -183,8 +217,8 @@ def _refuse_numbers_and_dates(name: str, levels: list[str], counts: np.ndarray) 
     numbers = np.array([bool(_FORMATTED.fullmatch(level)) for level in levels])
     if counts[dates & ~numbers].sum() >= half:
         example = levels[int(np.argmax(dates))]
-        cause = f"column {name!r} holds dates or times, such as {example!r}; turn them into numbers. "
-        raise ValueError(Message(cause, remedy))
+        cause = f"column {name!r} holds dates or times, such as {example!r}; parse them with "
+        raise ValueError(Message(cause, HOW_TO_PARSE, ". ", remedy))
     with_unit = [_WITH_UNIT.fullmatch(level) for level in levels]
     if len({match[1] for match in with_unit if match}) == 1:  # one unit throughout, unlike "1st" and "2nd"
         numbers |= [bool(match) for match in with_unit]

@@ -15,6 +15,7 @@ from .._model.frame import Frame
 from .._model.index_posterior import IndexPosterior
 from .._model.kept import Kept
 from .._model.priors import default_priors, stored_priors
+from .._model.serial import in_time_order
 from .empirical_bayes.choice import Choice, choose
 from .empirical_bayes.tails import hides_effects
 from .job import Job
@@ -76,13 +77,15 @@ def extend(
 ) -> IndexPosterior:
     frame, stored = replace(posterior.frame, background=None), (posterior.continuation or {})["priors"]
     priors = default_priors(specification, frame.scaling) if stored is None else stored_priors(stored)
-    job = Job(frame.problem(written_out(data, specification), priors), frame).beside(posterior.frame.background)
+    job = Job(frame.problem(in_time_order(written_out(data, specification)), priors), frame).beside(
+        posterior.frame.background
+    )
     with Driver(job, schedule) as driver:
         return driver.extend(Run.of(posterior))
 
 
 def prepare(data: Observations, specification: Specification) -> Job:
-    data = written_out(data, specification)
+    data = in_time_order(written_out(data, specification))
     keeps = specification.keep or any(each.is_kept for each in specification.blocks)
     frame = Frame.of(data, specification, Kept.of(data, specification, _best_model) if keeps else None)
     return Job(frame.problem(data, default_priors(specification, frame.scaling)), frame)

@@ -47,8 +47,10 @@ class Job:
 
     @property
     def is_long(self) -> bool:
-        """Whether a search should start on a sample of the rows. Groups and gaps tie the rows together."""
-        return self.rows > 2 * _SAMPLE_ROWS and not self.problem.response.groupings and self.problem.ways is None
+        """Whether a search should start on a sample of the rows. Groups, time and gaps tie the rows together."""
+        response = self.problem.response
+        is_tied = response.groupings or response.gaps is not None or self.problem.ways is not None
+        return self.rows > 2 * _SAMPLE_ROWS and not is_tied
 
     def sample(self) -> Self:
         """Of a long job."""

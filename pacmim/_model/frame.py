@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._contract.clock import noise_gaps
 from .._contract.family import FAMILIES, Family
 from .._contract.inputs import Observations, Specification
 from .._contract.posterior import Posterior
@@ -27,6 +28,7 @@ class Frame:
     background: Background | None = None
     #: Where the linear terms dwarf all else: their least squares fit on the fixed columns, taken as known.
     known: np.ndarray | None = None
+    is_serial: bool = False
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, kept: Kept | None) -> Self:
@@ -35,7 +37,8 @@ class Frame:
         kind, fixed = FAMILIES[specification.family], scaling.fixed(linear)
         known = _dwarfing_fit(data, fixed) if kind.is_continuous and data.completions is None else None
         family = kind.of(_with_known(data, fixed, known), specification, int(scaling.block_start[-1]))
-        return cls(scaling, family, [GroupScaling.of(grouping) for grouping in data.groupings], kept, known=known)
+        groupings = [GroupScaling.of(grouping) for grouping in data.groupings]
+        return cls(scaling, family, groupings, kept, known=known, is_serial=data.design.time is not None)
 
     def beside(self, background: Background | None) -> Self:
         if background is None:
@@ -61,6 +64,8 @@ class Frame:
         response = Response(
             y, weight, offset, copies, tuple((codes, terms @ own.mixing) for (codes, terms), own in pairs)
         )
+        if self.is_serial:
+            response = replace(response, gaps=noise_gaps(data.design)[0])
         return Problem(self.columns(data.X, data.linear, earlier), priors, response, self._ways(data, earlier))
 
     def _ways(self, data: Observations, earlier: np.ndarray) -> Ways | None:
@@ -76,6 +81,7 @@ class Frame:
             "scaling": asdict(self.scaling),
             "noise": self.family.to_payload(),
             "known": self.known,
+            "is_serial": self.is_serial,
             "groupings": [asdict(own) for own in self.groupings],
             "kept": self.kept and self.kept.to_payload(),
             "background": self.background and self.background.to_payload(),
@@ -91,6 +97,7 @@ class Frame:
             kept and Kept(kept["columns"], [read(own) for own in kept["propensities"]], kept["is_used"]),
             payload["background"] and Background.from_payload(payload["background"]),
             payload["known"],
+            is_serial=payload.get("is_serial", False),
         )
 
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from .._contract.inputs import Specification
-from .._contract.posterior import BackgroundTerms, GroupDraws, LinkPart, Posterior
+from .._contract.posterior import BackgroundTerms, GroupDraws, LinkPart, Posterior, SerialDraws
 from .._contract.unseen import spread_of
 from .._core import predict
 from .._core.bases.shapes import catalogue
@@ -20,6 +20,7 @@ from .background import NEED_LOG_ODDS
 from .frame import Frame
 from .groups import read_groups
 from .priors import default_priors, prior_inclusion
+from .serial import read_serial
 
 
 class IndexPosterior(Posterior):
@@ -47,6 +48,8 @@ class IndexPosterior(Posterior):
         self._group_outputs = read_groups(frame.groupings, draws.groups, self._outputs, True)
         self.groups = tuple(map(self._groups_in_user_units, self._group_outputs))
         self.trace = self._trace()
+        if frame.is_serial:
+            self._read_serial()
 
     def _read_fixed_terms(self) -> None:
         scaling, kept = self.frame.scaling, self.frame.kept
@@ -81,6 +84,20 @@ class IndexPosterior(Posterior):
             self.needed = None if background.needed is None else (made_of @ background.needed.T).T
         if kept is not None:
             self.always_acts = np.isin(np.arange(p), kept.columns) | (self.always_acts is not None and self.always_acts)
+
+    def _read_serial(self) -> None:
+        """The trace's "noise" then includes the path, and the "autocorrelation" of continuous noise is of both."""
+        self._path_sd, time_scale = read_serial(self.frame.groupings, self.draws)
+        correlation = np.exp(-1 / time_scale[:, 0])
+        if self._mixing is None:
+            sd = self._path_sd[:, 0] * self.family.scale
+        else:
+            sd = np.sqrt(np.einsum("sc,sjc->sj", self._path_sd**2, self._mixing**2))
+        if self.family.is_continuous:
+            self.trace["noise"] = np.hypot(self.trace["noise"], sd)
+            correlation *= (sd / self.trace["noise"]) ** 2
+        self.serial = SerialDraws(sd, time_scale)
+        self.trace |= {"serial_sd": sd.reshape(len(sd), -1)[:, 0], "autocorrelation": correlation}
 
     def _in_user_units(self, values: np.ndarray, draws: np.ndarray | slice) -> np.ndarray:
         """From draws by outputs by anything, without the centre."""
@@ -179,8 +196,9 @@ class IndexPosterior(Posterior):
 
     def _spread(self, unseen: Sequence[np.ndarray | None], draws: np.ndarray) -> np.ndarray | None:
         if self._mixing is None:
-            return super()._spread(unseen, draws)
+            return _joined(super()._spread(unseen, draws), self.serial and self.serial.sd[draws, None])
         by_output = spread_of([own.covariance[draws] for own in self._group_outputs], unseen)
+        by_output = _joined(by_output, self.serial and self._path_sd[draws, None])
         return None if by_output is None else self._mixing[draws, None] * by_output[:, :, None]
 
     def to_payload(self) -> dict[str, Any]:
@@ -205,3 +223,8 @@ class IndexPosterior(Posterior):
         )
         posterior.shift, posterior.residuals = payload.get("shift"), payload.get("residuals")
         return posterior
+
+
+def _joined(one: np.ndarray | None, other: np.ndarray | None) -> np.ndarray | None:
+    """The spread of two independent effects."""
+    return other if one is None else one if other is None else np.hypot(one, other)

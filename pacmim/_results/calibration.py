@@ -19,7 +19,7 @@ _LARGEST_LOG, _STEP = 150, 0.01
 
 
 def calibrated(fit: Fit) -> Fit:
-    if fit.family.matches_mean:
+    if fit.family.matches_mean or fit.posterior.serial:  # the sample mean's error is for independent rows
         return fit
     fit = replace(fit, posterior=fit.posterior.shifted(None))
     data, rows, is_log = fit.data.observations(), fit.data.rows(), fit.family.link == "log"

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from .._base.messages import Message, Term
+from .._contract.clock import time_order
 from .._contract.family import Family
 from .._contract.inputs import Specification
 from .._contract.posterior import Posterior
@@ -100,7 +101,8 @@ class Fit:
         """A fixed random choice of training rows, smaller where rows are very wide."""
         n, p = self.data.X.shape
         count = min(most, max(100, 2_000_000 // max(p, 1)))
-        return np.arange(n) if n <= count else np.sort(np.random.default_rng(0).choice(n, count, replace=False))
+        rows = np.arange(n) if n <= count else np.sort(np.random.default_rng(0).choice(n, count, replace=False))
+        return rows if self.data.design.time is None else np.sort(time_order(self.data.design)[rows])
 
     def typical_rows(self, most: int) -> np.ndarray:
         """`some_rows`; with weights, rows in proportion to those, so that some repeat."""

@@ -42,6 +42,7 @@ KINDS = {
 PARTS = {
     "Completions": "pacmim._contract.inputs",
     "Dataset": "pacmim._data.dataset",
+    "Design": "pacmim._contract.design",
     "Fit": "pacmim._results.fit",
     "Grouping": "pacmim._contract.inputs",
     "Rows": "pacmim._data.rows",

@@ -76,6 +76,8 @@ class Response:
     copies: np.ndarray | None = None  # (n,): the power of each row's likelihood
     groupings: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # codes (n,), and terms (n, k) of mean square 1
     is_outlier: np.ndarray | None = None  # for learned noise, if the rows' labels are given rather than drawn
+    #: (n,), for serial correlation: the steps since the row before, which are infinite where a series begins.
+    gaps: np.ndarray | None = None
 
     def take(self, rows: np.ndarray | slice) -> "Response":
         """Of a response without groups."""

@@ -30,18 +30,26 @@ cdef class Rows(Owner):
         self.offset = <double*> self.hold(response.offset[output], float)
         self.is_outlier = <double*> self.hold(response.is_outlier, float)
         self.known, self.root = <double*> self.hold(np.array(response.offset[output]), float), self.doubles(self.n)
-        self._read_groupings(response.groupings, groups)
+        self._read_groupings(response.groupings, response.gaps, groups)
 
-    def _read_groupings(self, groupings, groups):
-        self.factors, self.groupings = [], len(groupings)
+    def _read_groupings(self, groupings, gaps, groups):
+        """A serial path comes last, and nests as its series do."""
+        from .serial import Serial  # which imports this module
+
+        self.factors, levels = [], [codes for codes, _ in groupings]
+        for codes, terms in groupings:
+            self.factors.append(Factor(codes, terms, groups))
+            groups = groups[len(first_state(codes, terms)):]
+        nesting = [[j != k and lies_within(b, a) for k, b in enumerate(levels)] for j, a in enumerate(levels)]
+        self.integrated = np.argmax([codes.max() for codes in levels]) if levels else 0
+        if gaps is not None:
+            self.factors.append(Serial(gaps, groups))
+            nesting = [[*row, lies_within(np.isinf(gaps).cumsum(), a)] for row, a in zip(nesting, levels)]
+            nesting, self.integrated = [*nesting, [False] * len(self.factors)], len(levels)
+        self.groupings, self.is_nested = len(self.factors), <int*> self.hold(nesting, np.intc)
         self.factor = <void**> self.allocate(self.groupings * sizeof(void*))
-        for number, (codes, terms) in enumerate(groupings):
-            factor, groups = Factor(codes, terms, groups), groups[len(first_state(codes, terms)):]
-            self.factors.append(factor)
+        for number, factor in enumerate(self.factors):
             self.factor[number] = <void*> factor
-        nesting = [[a is not b and lies_within(b[0], a[0]) for b in groupings] for a in groupings]
-        self.is_nested = <int*> self.hold(nesting, np.intc)
-        self.integrated = np.argmax([codes.max() for codes, _ in groupings]) if groupings else 0
 
     cdef void prepare(self) noexcept nogil:
         """Call when the precisions or the groups' covariance have changed."""

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..covariates import Covariates
+from ..cycles import with_calendars
 from ..encoder import Encoder
 from ..formula.parse import Parser, Terms
 from ..variables import Variable, drop_unused_levels, read_variable
@@ -67,7 +68,7 @@ class Source:
                 checks.check_variable(variable, self.values[:, j], unchosen, units)
         encoder = self.encoder or Encoder.learn(self.terms, self.variables, self.values)
         encoder.matching = self.matching
-        return Covariates(encoder, self.values)
+        return with_calendars(Covariates(encoder, self.values))
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """What can be wrong with a table whose cells could all be read."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..covariates import Covariates
 from ..dataset import WEIGHTS, Dataset
 from ..encoder import Encoder
 from ..formula.parse import ALIAS
-from ..variables import Variable
+from ..variables import Variable, not_a_number
 from .limits import MAX_LEVELS, MAX_SIZE, MIN_ROWS, check_block
 
 _UNNAMED = re.compile(r"Unnamed: \d+|\s*")
@@ -30,7 +31,7 @@ def check_variable(variable: Variable, values: np.ndarray, unchosen: bool, units
         )
     if levels > MAX_LEVELS:
         raise ValueError(f"column {name!r} has {levels} levels; the limit is {MAX_LEVELS}. Pass it as groups")
-    if levels or not unchosen:
+    if levels or not unchosen or variable.kind == "date":
         return
     if _UNNAMED.fullmatch(name):
         raise ValueError(Message(f"column {name!r} has no name, like a file's row labels; ", _LEAVE_OUT))
@@ -39,6 +40,13 @@ def check_variable(variable: Variable, values: np.ndarray, unchosen: bool, units
         raise ValueError(Message(cause, _LEAVE_OUT))
     if values[0] in (0, 1) and values[-1] == values[0] + rows - 1 and (np.diff(values) == 1).all():
         warn(f"column {name!r} counts the rows; if it is an identifier, leave it out")
+
+
+def refuse_dates(sources: list[Any]) -> None:
+    """Where they can be no predictor."""
+    for variable in (variable for source in sources for variable in source.variables):
+        if variable.kind == "date":
+            raise not_a_number(variable.name)
 
 
 def warn_of_empty(names: set[str]) -> None:

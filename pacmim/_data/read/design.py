@@ -10,6 +10,7 @@ import pandas as pd
 from ..._contract.design import FIELDS, Column, Design
 from ..variables import read_groups, read_numbers, warn_of_doubtful_labels
 from .tables import own_copy, require_columns
+from .times import read_times
 
 if TYPE_CHECKING:
     from .arguments import Reader
@@ -26,9 +27,10 @@ def _labels(columns: list[pd.Series]) -> tuple[np.ndarray, tuple[Any, ...]]:
 
 
 #: By kind: the values as floats, with NaN where one is missing, and any levels.
-READERS: dict[str, Callable[[list[pd.Series]], tuple[np.ndarray, tuple[Any, ...]]]] = {
+READERS: dict[str, Callable[[list[pd.Series]], tuple[Any, ...]]] = {
     "numbers": _numbers,
     "labels": _labels,
+    "times": read_times,
 }
 
 

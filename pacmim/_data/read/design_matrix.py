@@ -38,6 +38,7 @@ class ReadyMatrix:
     terms: Sequence[str]  # of each column; a term's columns are adjacent
     factors: Collection[str] = ()  # terms whose columns enter an index together
     values: Mapping[str, pd.Series] = field(default_factory=dict)
+    dates: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by column, a Variable's `per_day` and `zone`
 
 
 def from_ready(
@@ -102,6 +103,8 @@ def _source(ready: ReadyMatrix, matching: str, chosen: bool = True) -> Source:
     if repeated := [name for name, count in Counter(ready.columns).items() if count > 1]:
         raise ValueError(f"the model has more than one column named {listing(repeated)}")
     encoder, values = _by_term(ready, refuse_infinite(matrix, list(ready.columns)))
+    for name, clock in ready.dates.items():
+        encoder.variables[encoder.position[name]] = Variable(name, "date", **clock)
     return Source(Terms.of_columns(encoder.position, chosen), encoder.variables, values, matching, encoder)
 
 

@@ -201,7 +201,7 @@ def read_side(encoder: Encoder, new: Any, what: str) -> Covariates:
     if encoder.matching != "encoded":
         values = _read(new, encoder.variables, encoder.matching, what)
         return Covariates(encoder, refuse_infinite(values, list(encoder.position)))
-    matrix = _read(new, [Variable(name) for name in encoder.columns], "names", what)
+    matrix = encoder.with_cycles(_read(new, [Variable(name) for name in encoder.given_columns], "names", what))
     return Covariates(encoder, np.full((len(matrix), len(encoder.variables)), np.nan), matrix)
 
 
@@ -216,9 +216,13 @@ def _read(new: Any, variables: list[Variable], matching: str, what: str) -> np.n
         return values
     require_columns(frame, names, what)
     frame = frame[names]
-    if is_numeric(frame) and not any(variable.levels for variable in variables):
+    if is_numeric(frame) and _are_numbers(variables):
         return own_copy(frame.to_numpy(dtype=float))
     return _read_columns([column for _, column in frame.items()], variables, len(frame))
+
+
+def _are_numbers(variables: list[Variable]) -> bool:
+    return not any(variable.levels or variable.kind == "date" for variable in variables)
 
 
 def _by_position(new: Any, variables: list[Variable], what: str) -> np.ndarray:
@@ -228,7 +232,7 @@ def _by_position(new: Any, variables: list[Variable], what: str) -> np.ndarray:
     if array.ndim != 2 or array.shape[1] != len(variables):
         names = listing(variable.name for variable in variables)
         raise ValueError(f"{what} must have {len(variables)} columns ({names}), but has shape {array.shape}")
-    if array.dtype.kind in "biuf" and not any(variable.levels for variable in variables):
+    if array.dtype.kind in "biuf" and _are_numbers(variables):
         return own_copy(array)
     return _read_columns([pd.Series(column) for column in array.T], variables, len(array))
 

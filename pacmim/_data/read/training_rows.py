@@ -18,6 +18,7 @@ from .grouping import GroupSource, check_groupings
 from .limits import MAX_COPIES, MIN_ROWS
 from .new_rows import infinite_columns
 from .response import Response, name_of
+from .times import check_times
 
 _NOTABLE_LOSS = 0.01  # of the rows with a response; the summary alone reports a smaller one
 _IMPUTE, _DROP = Term("missing='impute'", "na.action = na.pass"), Term("missing='drop'", "na.action = na.omit")
@@ -41,6 +42,8 @@ class Inputs:
 
 def assemble(inputs: Inputs, missing: str) -> Dataset:
     one_of(missing, "missing", ("raise", "drop", "impute"))
+    check_times(inputs.design)
+    checks.refuse_dates([*inputs.response.sources, *(groups.slopes for groups in inputs.groups)])
     if missing == "impute":
         inputs = _filled_from_groups(inputs)
     keep, dropped_by, unknown = _usable_rows(inputs, missing)

@@ -12,6 +12,7 @@ from ..._core.search.span import span
 from ..._model.background import Background
 from ..._model.groups import read_groups
 from ..._model.plug_in import PlugIn
+from ..._model.serial import read_serial, serial_covariance
 from ..search.stages import Search
 from . import strong
 from .coupled import coupled
@@ -152,6 +153,9 @@ def _sample(search: Search, plug_in: PlugIn, subsample: Subsample, output: int) 
         covariance += (
             design[some] @ found.covariance[0, ..., output] @ design[some].T * (codes[some, None] == codes[some])
         )
+    if response.gaps is not None:
+        settings = read_serial(search.job.frame.groupings, draft.draw())[:, 0, output]
+        covariance += serial_covariance(response.gaps, some, *settings)
     tangents, owners = [np.empty((0, len(some)))], [np.empty(0, dtype=int)]
     alike = strong.likeness(draft, columns.transformed)[:, draft.block_of] > 0
     for slope, (held, weights, is_transformed), may_stand_in in zip(slopes, draft.indices(), alike, strict=True):

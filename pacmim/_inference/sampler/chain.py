@@ -8,6 +8,7 @@ import numpy as np
 from ..._core import sweep
 from ..._core.draws import Draws
 from ..._core.gaps import Gaps
+from ..._model.serial import without_paths
 from ..job import Job
 from .tuning import Tuning
 
@@ -49,6 +50,7 @@ def advance(job: Job, tuning: Tuning, state: State, draws: int, thin: int, stop:
     if stop[0]:
         raise InterruptedError
     end = State(kept.take([-1]), None if gaps is None else gaps.way_array, dict(bits.state))
+    kept = kept if job.problem.response.gaps is None else without_paths(kept, job.rows)
     tallies = np.array([(move.attempts, move.acceptances) for move in moves])
     return Segment(end, kept, space.family.experience(), tallies, space.evidence.work)
 

@@ -25,6 +25,8 @@ def applies(fit: Fit) -> bool:
         return False
     if family.parts:
         return False
+    if fit.posterior.serial:  # the step would refit the background as if the rows were independent
+        return False
     has_trials = family.weights_are_trials and data.weights is not None
     is_amount = not family.is_probability or (has_trials and np.median(data.weights * data.y * (1 - data.y)) >= 1)
     has_room = sum(each.effects[0].size for each in groups) <= _MOST_EFFECTS

@@ -9,6 +9,7 @@ from ..structure.indices import Indices
 from .effects import coefficients, effects
 from .noise import groups, noise
 from .overview import accuracy, heading, mixing, verdict
+from .serial import serial
 from .structure import directions, structure, weights
 
 
@@ -19,7 +20,7 @@ def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summ
             [*heading(fit), *accuracy(fit), verdict(fit, diagnostics)],
             *effects(fit, alpha),
             *coefficients(fit, alpha),
-            noise(fit, alpha),
+            [*noise(fit, alpha), *serial(fit, alpha)],
             *groups(fit, alpha),
             directions(fit, alpha),
             [*structure(fit, indices, alpha), *filter(None, [unresolved_indices(fit, diagnostics)])],

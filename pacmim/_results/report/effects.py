@@ -1,11 +1,13 @@
 """The table of effects, and that of the linear coefficients."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..._base.messages import Message, Term
+from ..._data.dates import show_date
 from ..._summary import decimals_for, interval, number, with_error
 from ..checks.monitor import EFFECTS, acting_variables, shown_variables
 from ..effects.averages import without_gaps
@@ -39,6 +41,8 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     parts = _by_outcome(fit, table, alpha)
     order, clusters = _leading_rows(fit, list(parts.values()), leading), cluster_rows(fit, banded)
     shown = next(iter(parts.values())).loc[order]
+    for end in ("from", "to"):
+        shown[end] = pd.Series(map(partial(_as_text, fit), shown.variable, shown[end]), shown.index, object)
     names, values = distinct(fit.data.variables), distinct([*shown["from"], *shown["to"]], 18)
     columns = {
         "term": [names[name] for name in shown.variable],
@@ -75,6 +79,13 @@ def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
         *band_table(fit, banded, alpha),
         [f"Alone, these have intervals that exclude 0: {few(in_bands, len(in_bands))}"] if in_bands else [],
     ]
+
+
+def _as_text(fit: Fit, name: str, value: object) -> object:
+    """A date, to the minute. Other values stay."""
+    if name not in fit.data.variables or (variable := fit.data.variables[name]).kind != "date":
+        return value
+    return show_date(variable.days(np.array([variable.code(value)]))[0])[:16]
 
 
 def _excludes_zero(table: pd.DataFrame) -> pd.Series:

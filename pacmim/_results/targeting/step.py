@@ -17,6 +17,7 @@ from ..fit import LINEAR, Fit, evenly
 from ..sampling import leverage_factors, needs_design, units_of
 from ..units import Units
 from .equations import Equations, group_design
+from .path import given_path, path_root
 from .score import score_and_information
 from .terms import Terms
 
@@ -65,7 +66,8 @@ def targeted(fit: Fit, names: Sequence[str], modifiers: Sequence[str] = (), has_
     is_default = isinstance(fit.specification.prior, Prior) and fit.specification.lam is None
     if not is_default or (terms := Terms.of(fit, names, modifiers)) is None:
         return fit
-    draws, rng = fit.draws(int(np.clip(_VALUES // len(fit.data.y), *_DRAWS))), np.random.default_rng(0)
+    values = _VALUES // (4 if fit.posterior.serial else 1)  # a path's effects are as many as the rows
+    draws, rng = fit.draws(int(np.clip(values // len(fit.data.y), *_DRAWS))), np.random.default_rng(0)
     parts = 1 if fit.data.observations().completions is None else min(_IMPUTATIONS, len(draws))
     steps = [_Step(fit, terms, draws[k::parts], len(names), rng) for k in range(parts)]
     order = np.argsort(np.concatenate([step.draws for step in steps]))
@@ -100,7 +102,10 @@ class _Step:
         n, self._columns, family = len(fit.data.y), fit.width(LINEAR), fit.family
         self._terms, self._groups = terms.at(self._rows.X, self._rows.linear), group_design(self._rows.groupings, n)
         self._copies = np.ones((n, 1)) if copies is None else copies[:, None]
-        self._group_root = _group_root(fit, self._columns)
+        self._group_root, self._named = _group_root(fit, self._columns), self._groups.shape[1] * self._columns
+        if fit.posterior.serial:  # the path's effects follow the groups', and are left out of the anchor and the result
+            self._groups = sparse.hstack([self._groups, sparse.eye_array(n)], format="csr")
+            self._group_root = sparse.block_diag([self._group_root, path_root(fit, self._columns)], format="csr")
         few = draws[evenly(len(draws), _ANCHOR_DRAWS)]
         blocks = fit.blocks(self._rows, few, "conditional")
         self._anchor = np.concatenate([block.predictor.mean(axis=0) for block in blocks]).reshape(n, -1)
@@ -111,6 +116,8 @@ class _Step:
             self._score, self._information = score_and_information(
                 fit, self._rows, self._anchor, few[:_PARAMETER_DRAWS]
             )
+            if fit.posterior.serial:
+                self._score, self._information = given_path(fit, self._score, self._information)
             self._penalty = np.tile(variables / self._prior_variance(fit, between), self._terms.shape[1])
             information = self._copies[..., None] * self._information
             self._equations = Equations(self._terms, self._groups, information, self._penalty, precision)
@@ -119,6 +126,7 @@ class _Step:
             pull = self._copies * self._score
             sides = (self._terms.T @ pull).ravel(), (self._groups.T @ pull).ravel()
             step = self._equations.solve(sides[0] - self._penalty * coefficients, sides[1] - precision @ effects)
+            step[1][self._named :] = 0
             change = self._terms @ step[0].reshape(-1, self._columns) + self._groups @ step[1].reshape(
                 -1, self._columns
             )
@@ -155,7 +163,7 @@ class _Step:
             of_groups += (self._groups[where].T @ pull.reshape(len(pull), -1)).reshape(of_groups.shape)
         coefficients, change = self._equations.solve(of_terms, of_groups)
         change[:, :count] += effects
-        means, noises = np.split(np.vstack([coefficients, change]).T, 2)
+        means, noises = np.split(np.vstack([coefficients, change[: self._named]]).T, 2)
         return means, noises
 
     def _noise(
@@ -175,7 +183,8 @@ class _Step:
 
     def _share_of_own_variance(self, fit: Fit) -> np.ndarray:
         """A probability or a hazard fixes its own variance, unless a design or a quasi family says otherwise."""
-        if (fit.family.is_probability or fit.family.is_censored) and not needs_design(fit):
+        is_fixed = (fit.family.is_probability or fit.family.is_censored) and not needs_design(fit)
+        if is_fixed or fit.posterior.serial:  # residuals that hold the path would count it twice
             return np.zeros(len(self._terms))
         weights = np.trace(self._information, axis1=1, axis2=2)[:, None]
         gram = self._terms.T @ (self._copies * weights * self._terms) + weights.mean() * np.eye(self._terms.shape[1])
@@ -185,7 +194,8 @@ class _Step:
 
 def _flat_effects(fit: Fit, draws: np.ndarray) -> np.ndarray:
     """As `Equations` orders them, by draws."""
-    return np.hstack([np.empty((len(draws), 0)), *(own.reshape(len(draws), -1) for own in fit.group_effects(draws))]).T
+    path = np.zeros((len(draws), len(fit.data.y) * fit.width(LINEAR) if fit.posterior.serial else 0))
+    return np.hstack([*(own.reshape(len(draws), -1) for own in fit.group_effects(draws)), path]).T
 
 
 def _holding_pools(fit: Fit, units: Units, columns: int) -> np.ndarray:
