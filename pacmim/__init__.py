@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._api.model import MultiIndex
 from ._api.results import MultiIndexResults
+from ._api.validation import compare
 from ._base.messages import ConvergenceWarning
 from ._base.messages import import_extra as _import_extra
 from ._base.release import VERSION as _VERSION
@@ -40,6 +41,7 @@ __all__ = [
     "Quantile",
     "SteffenPrior",
     "bounds",
+    "compare",
     "load",
 ]
 

@@ -57,12 +57,17 @@ held_out_weights <- function(fit, held_out, wts) {
 }
 
 with_response <- function(fit, matrix, held_out) {
-  held_out <- in_fitted_units(fit, held_out, "held_out")
+  python_object("pair", list(first = held_out_response(fit, held_out, "held_out"), second = matrix))
+}
+
+held_out_response <- function(fit, held_out, what) {
+  held_out <- in_fitted_units(fit, held_out, what)
   require_columns(fit$recipe, fit$recipe$response, held_out)
   require_row_by_row(fit$recipe, fit$response)
   y <- as_input_errors(eval(fit$recipe$response, held_out, environment(fit$terms)))
   if (NCOL(y) == 2 && traits_of(fit)$weights_are_trials) y <- y[, 1] / rowSums(y)
-  python_object("pair", list(first = I(if (NCOL(y) == 1) drop_dim(y) else unclass(y)), second = matrix))
+  if (is.logical(y) && length(traits_of(fit)$classes)) y <- factor(y)
+  I(if (NCOL(y) == 1) drop_dim(y) else matrix(as.double(unclass(y)), NROW(y)))
 }
 
 #' @rdname certify

@@ -33,6 +33,7 @@
 #' @param comparison `"difference"`, `"ratio"` or `"odds_ratio"`, of the two averages in each draw. A ratio's estimate
 #'   is its posterior median, and `prob_positive` the probability that it is above 1.
 #' @param hypothesis `"reference"` compares each group of `by` with the first, whose row goes.
+#' @param per_row Whether to give each row's own contrast, in place of their average.
 #' @param ... Not used.
 #' @return Data frames, which begin with the columns of `by`, `outcome` and `time` where those apply.
 #' * `effects()`: the change from each number's lower quartile to its upper one, and from a factor's first level to
@@ -40,6 +41,7 @@
 #' * `marginal_effects()`: average derivatives.
 #' * `effect_contrast()`: the average response at `a` less that at `b`. Unlike `effects()`, it does not shrink a weak
 #'   effect.
+#' * `contrast_draws()`: the draws behind it, as a vector, or with a column for each of its rows.
 #' * `at_quantile()`: a setting for `a` or `b`, with the variables (by default the indices' numeric ones) at a quantile.
 #' * `accumulated_effects()`: one variable's accumulated local effect, centred at 0.
 #' * `principal_directions()`: the directions in which the fitted predictor changes most, per standard deviation of
@@ -89,15 +91,32 @@ marginal_effects <- function(fit, variables = NULL, level = 0.95, mcse = FALSE, 
 #' @export
 effect_contrast <- function(fit, a, b, level = 0.95, mcse = FALSE, newdata = NULL, by = NULL, wts = NULL,
                             type = "response", which = NULL, times = NULL, re.form = "auto", comparison = "difference",
-                            hypothesis = NULL) {
+                            hypothesis = NULL, per_row = FALSE) {
   a <- read_setting(fit, a, "a", newdata)
   b <- read_setting(fit, b, "b", newdata)
   warn_of_tangles(fit, as.character(c(names(a), names(b))))
   arguments <- list(
-    a = a, b = b, alpha = alpha_of(level), mcse = mcse, comparison = comparison, hypothesis = hypothesis
+    a = a, b = b, alpha = alpha_of(level), mcse = mcse, comparison = comparison, hypothesis = hypothesis,
+    per_row = per_row
   )
-  found <- ask_about(fit, "contrast", c(arguments, average_keywords(fit)), newdata, values_of(a, b))
+  then <- if (isTRUE(per_row)) list(reset_index = list(drop = TRUE))
+  found <- ask_about(fit, "contrast", c(arguments, average_keywords(fit)), newdata, values_of(a, b), then)
+  if (isTRUE(per_row) && length(labels <- row.names(newdata %||% fit$model))) {
+    row.names(found) <- make.unique(rep_len(labels, nrow(found)))
+  }
   if (is.data.frame(found)) as_asked(found, fit, by) else as.data.frame(as.list(found))
+}
+
+#' @rdname effects.pacmim
+#' @export
+contrast_draws <- function(fit, a, b, newdata = NULL, by = NULL, wts = NULL, type = "response", which = NULL,
+                           times = NULL, re.form = "auto", comparison = "difference", hypothesis = NULL,
+                           per_row = FALSE) {
+  a <- read_setting(fit, a, "a", newdata)
+  b <- read_setting(fit, b, "b", newdata)
+  warn_of_tangles(fit, as.character(c(names(a), names(b))))
+  arguments <- list(a = a, b = b, comparison = comparison, hypothesis = hypothesis, per_row = per_row)
+  ask_about(fit, "contrast_draws", c(arguments, average_keywords(fit)), newdata, values_of(a, b))
 }
 
 #' @rdname effects.pacmim

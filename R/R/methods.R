@@ -154,3 +154,12 @@ write_fit <- function(fit, path) {
 #' @rdname write_fit
 #' @export
 read_fit <- function(path, trust = FALSE) new_fit(call_python("load", path = path_of(path), trust = trust))
+
+likeliest_class <- function(fit, chances) {
+  traits <- traits_of(fit)
+  if (!traits$is_categorical && !traits$weights_are_trials) refuse("type = \"class\" needs classes, or yes and no")
+  y <- fit$model[[1]]
+  classes <- if (length(traits$classes)) traits$classes else if (is.logical(y)) c("FALSE", "TRUE") else c("0", "1")
+  chosen <- if (is.matrix(chances)) max.col(chances, "first") else 1 + (chances > 0.5)
+  stats::setNames(factor(classes[chosen], classes, ordered = is.ordered(y)), rownames(as.matrix(chances)))
+}

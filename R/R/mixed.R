@@ -2,6 +2,10 @@
 #' @export
 nlme::ranef
 
+#' @importFrom nlme fixef
+#' @export
+nlme::fixef
+
 #' @importFrom nlme VarCorr
 #' @export
 nlme::VarCorr
@@ -15,6 +19,7 @@ nlme::VarCorr
 #' @return
 #' * `ranef()`: as in lme4, a list with a data frame for each grouping, of levels by terms. `as.data.frame()` of it has
 #'   `group`, `level`, `term`, `estimate`, `se`, `lower` and `upper`.
+#' * `fixef()`: the coefficients that all groups share, as [coef()] gives them.
 #' * `VarCorr()`: a data frame of the standard deviations and correlations, with intervals; the noise's comes last.
 #' @examples
 #' fit <- pacmim(circumference ~ age + (1 | Tree), Orange, family = "gaussian", method = "map", seed = 1)
@@ -45,6 +50,10 @@ print.pacmim_ranef <- function(x, ...) {
   print(unclass(x)[names(x)], ...)
   invisible(x)
 }
+
+#' @rdname ranef.pacmim
+#' @export
+fixef.pacmim <- function(object, ...) stats::coef(object)
 
 #' @rdname ranef.pacmim
 #' @export

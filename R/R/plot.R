@@ -12,6 +12,7 @@
 #' * `"directions"`: the fit along the first two [principal_directions()].
 #' * `"prediction"`: [average_prediction()] at `at`. One number, or `times`, gives a curve for each level or key; two
 #'   numbers give contours, blank where there are no data.
+#' * `"calibration"`: [plot_calibration()].
 #' @param variables Names of variables; by default the six most probable.
 #' @param index The number of one index, or of two.
 #' @param level The probability of the intervals.
@@ -29,7 +30,7 @@
 #' @export
 plot.pacmim <- function(x,
                         type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions",
-                                 "prediction"),
+                                 "prediction", "calibration"),
                         variables = NULL, index = 1, level = 0.95, columns = 15, ..., at = NULL, by = NULL) {
   style <- list(...)
   type <- if (missing(type) && !is.null(at)) "prediction" else choice(type)
@@ -40,6 +41,7 @@ plot.pacmim <- function(x,
     effects = plot_effects(x, variables %||% leading_variables(x), by, level, style),
     link = if (length(index) == 2) plot_surface(x, index, style) else plot_curve(x, index, level, style),
     loadings = plot_loadings(x, level, columns, style),
+    calibration = do.call(plot_calibration, c(list(x, level = level), style)),
     dim = plot_dim(x, style),
     residuals = plot_residuals(x, style),
     trace = plot_trace(x, style),
@@ -210,7 +212,7 @@ plot_dim <- function(fit, style) {
 plot_residuals <- function(fit, style) {
   traits <- traits_of(fit)
   if (traits$is_categorical) {
-    return(plot_calibration(fit, style))
+    return(plot_fitted_shares(fit, style))
   }
   type <- if (traits$has_noise_law) "quantile" else "response"
   label <- paste(type, "residual")
@@ -228,11 +230,11 @@ plot_residuals <- function(fit, style) {
   panel(normal$x, normal$y, style, xlab = "normal quantile", ylab = label)
   dots(normal$x, normal$y)
   stats::qqline(residuals, col = ink)
-  if (traits$is_probability) plot_calibration(fit, style)
+  if (traits$is_probability) plot_fitted_shares(fit, style)
   data.frame(fitted = drop(fitted), residual = drop(residuals))
 }
 
-plot_calibration <- function(fit, style) {
+plot_fitted_shares <- function(fit, style) {
   table <- call_python("calibration", state = fit$state)
   classes <- split(table, factor(table$outcome, unique(table$outcome)))
   before <- split_device(length(classes))

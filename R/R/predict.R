@@ -11,6 +11,7 @@
 #' @param type `"response"` for the mean response (or its quantile, or each class's probability), `"link"` for the
 #'   linear predictor, `"index"` for the standardised indices or, after `Surv()`, `"survival"`, `"risk"` or `"rmst"`.
 #'   There `"link"` is the log relative hazard, and `"response"` the mean survival time up to the last event.
+#'   `"class"` gives the most probable class, as a factor.
 #' @param interval `"confidence"` for the mean, `"prediction"` for a new observation.
 #' @param level The probability of the intervals.
 #' @param se.fit Whether to give the posterior standard deviation of the mean as well.
@@ -34,7 +35,8 @@
 #' predict(fit, data.frame(speed = c(10, 20)), interval = "prediction")
 #' head(simulate(fit, 3))
 #' @export
-predict.pacmim <- function(object, newdata = NULL, type = c("response", "index", "link", "survival", "risk", "rmst"),
+predict.pacmim <- function(object, newdata = NULL,
+                           type = c("response", "index", "link", "survival", "risk", "rmst", "class"),
                            interval = c("none", "confidence", "prediction"), level = 0.95, se.fit = FALSE,
                            offset = NULL, weights = NULL, ..., mcse = FALSE, which = NULL, times = NULL,
                            re.form = "auto") {
@@ -45,6 +47,10 @@ predict.pacmim <- function(object, newdata = NULL, type = c("response", "index",
   if (type == "index") {
     if (!is_point) refuse("the indices have no intervals or standard errors")
     return(index_values(object, newdata))
+  }
+  if (type == "class") {
+    if (!is_point) refuse("a class has no intervals or standard errors; its probability has")
+    return(likeliest_class(object, stats::predict(object, newdata, offset = offset, re.form = re.form)))
   }
   arguments <- c(list(offset = offset), scale_of(type, which, times, groups_for(re.form, newdata)))
   if (is_point) {

@@ -4,6 +4,7 @@
 \alias{effects.pacmim}
 \alias{marginal_effects}
 \alias{effect_contrast}
+\alias{contrast_draws}
 \alias{at_quantile}
 \alias{accumulated_effects}
 \alias{principal_directions}
@@ -54,7 +55,24 @@ effect_contrast(
   times = NULL,
   re.form = "auto",
   comparison = "difference",
-  hypothesis = NULL
+  hypothesis = NULL,
+  per_row = FALSE
+)
+
+contrast_draws(
+  fit,
+  a,
+  b,
+  newdata = NULL,
+  by = NULL,
+  wts = NULL,
+  type = "response",
+  which = NULL,
+  times = NULL,
+  re.form = "auto",
+  comparison = "difference",
+  hypothesis = NULL,
+  per_row = FALSE
 )
 
 at_quantile(fit, q, variables = NULL)
@@ -107,6 +125,8 @@ is its posterior median, and \code{prob_positive} the probability that it is abo
 \item{a, b}{Named lists that set some variables, each to a value or to a function of its observed column. The others
 stay as observed.}
 
+\item{per_row}{Whether to give each row's own contrast, in place of their average.}
+
 \item{q}{A probability.}
 
 \item{points}{The size of the grid.}
@@ -121,6 +141,7 @@ each other.
 \item \code{marginal_effects()}: average derivatives.
 \item \code{effect_contrast()}: the average response at \code{a} less that at \code{b}. Unlike \code{effects()}, it does not shrink a weak
 effect.
+\item \code{contrast_draws()}: the draws behind it, as a vector, or with a column for each of its rows.
 \item \code{at_quantile()}: a setting for \code{a} or \code{b}, with the variables (by default the indices' numeric ones) at a quantile.
 \item \code{accumulated_effects()}: one variable's accumulated local effect, centred at 0.
 \item \code{principal_directions()}: the directions in which the fitted predictor changes most, per standard deviation of

@@ -8,7 +8,7 @@
 \method{plot}{pacmim}(
   x,
   type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions",
-    "prediction"),
+    "prediction", "calibration"),
   variables = NULL,
   index = 1,
   level = 0.95,
@@ -34,6 +34,7 @@ their calibration, and survival its curves against Kaplan and Meier's.
 \item \code{"directions"}: the fit along the first two \code{\link[=principal_directions]{principal_directions()}}.
 \item \code{"prediction"}: \code{\link[=average_prediction]{average_prediction()}} at \code{at}. One number, or \code{times}, gives a curve for each level or key; two
 numbers give contours, blank where there are no data.
+\item \code{"calibration"}: \code{\link[=plot_calibration]{plot_calibration()}}.
 }}
 
 \item{variables}{Names of variables; by default the six most probable.}

@@ -10,7 +10,7 @@
 \method{predict}{pacmim}(
   object,
   newdata = NULL,
-  type = c("response", "index", "link", "survival", "risk", "rmst"),
+  type = c("response", "index", "link", "survival", "risk", "rmst", "class"),
   interval = c("none", "confidence", "prediction"),
   level = 0.95,
   se.fit = FALSE,
@@ -54,7 +54,8 @@ predict_draws(
 
 \item{type}{\code{"response"} for the mean response (or its quantile, or each class's probability), \code{"link"} for the
 linear predictor, \code{"index"} for the standardised indices or, after \code{Surv()}, \code{"survival"}, \code{"risk"} or \code{"rmst"}.
-There \code{"link"} is the log relative hazard, and \code{"response"} the mean survival time up to the last event.}
+There \code{"link"} is the log relative hazard, and \code{"response"} the mean survival time up to the last event.
+\code{"class"} gives the most probable class, as a factor.}
 
 \item{interval}{\code{"confidence"} for the mean, \code{"prediction"} for a new observation.}
 

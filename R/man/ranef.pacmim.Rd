@@ -3,12 +3,15 @@
 \name{ranef.pacmim}
 \alias{ranef.pacmim}
 \alias{as.data.frame.pacmim_ranef}
+\alias{fixef.pacmim}
 \alias{VarCorr.pacmim}
 \title{Group effects and their variances}
 \usage{
 \method{ranef}{pacmim}(object, level = 0.95, ...)
 
 \method{as.data.frame}{pacmim_ranef}(x, row.names = NULL, optional = FALSE, ...)
+
+\method{fixef}{pacmim}(object, ...)
 
 \method{VarCorr}{pacmim}(x, sigma = 1, ..., level = 0.95)
 }
@@ -25,6 +28,7 @@
 \itemize{
 \item \code{ranef()}: as in lme4, a list with a data frame for each grouping, of levels by terms. \code{as.data.frame()} of it has
 \code{group}, \code{level}, \code{term}, \code{estimate}, \code{se}, \code{lower} and \code{upper}.
+\item \code{fixef()}: the coefficients that all groups share, as \code{\link[=coef]{coef()}} gives them.
 \item \code{VarCorr()}: a data frame of the standard deviations and correlations, with intervals; the noise's comes last.
 }
 }

@@ -4,6 +4,7 @@
 \name{reexports}
 \alias{reexports}
 \alias{ranef}
+\alias{fixef}
 \alias{VarCorr}
 \alias{tidy}
 \alias{glance}
@@ -17,6 +18,6 @@ below to see their documentation.
 \describe{
   \item{generics}{\code{\link[generics]{augment}}, \code{\link[generics]{glance}}, \code{\link[generics]{tidy}}}
 
-  \item{nlme}{\code{\link[nlme:random.effects]{ranef}}, \code{\link[nlme]{VarCorr}}}
+  \item{nlme}{\code{\link[nlme:fixed.effects]{fixef}}, \code{\link[nlme:random.effects]{ranef}}, \code{\link[nlme]{VarCorr}}}
 }}
 

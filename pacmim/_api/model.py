@@ -25,6 +25,7 @@ from .._storage.pickles import public
 from .estimators import estimator
 from .results import MultiIndexResults
 from .specification import specify
+from .validation import CrossValidation, cross_validate
 
 MAX_CHAINS = 256
 
@@ -300,6 +301,44 @@ class MultiIndex:
         results = MultiIndexResults(fit)
         warn_of_concerns(fit, None if monitor.has_answers(posterior) else results.diagnostics)
         return results
+
+    def cross_validate(
+        self,
+        folds: Any = 5,
+        *,
+        rng: Any = None,
+        n_jobs: int | None = None,
+        times: Any = None,
+        alpha: float = 0.05,
+        progress: bool | str = "auto",
+        **options: Any,
+    ) -> CrossValidation:
+        """Fit the model without each fold of the rows in turn, and score what it predicts of that fold.
+
+        The columns' coding, and any model of the gaps, are those of all the rows. All else is learned afresh.
+
+        Parameters
+        ----------
+        folds : int, array or str
+            How many random folds, or each row's label, or the name of a column of the model. Random folds keep groups
+            whole, or else have equal shares of each class or of the events.
+        rng : int or Generator, optional
+            For the folds and the fits. One seed gives the same result on any number of workers.
+        n_jobs : int, optional
+            How many folds are fitted at once; by default one, or what `joblib.parallel_config` says.
+        times, alpha
+            As in `MultiIndexResults.score`.
+        progress : bool or "auto"
+            Whether a long run shows a bar; "auto" does at a terminal or in a notebook.
+        **options
+            `method`, `chains`, `draws`, `warmup` and `lam`, as in `fit`.
+
+        Returns
+        -------
+        CrossValidation
+            With `scores` and `predictions`.
+        """
+        return cross_validate(self, folds, rng, n_jobs, times, alpha, progress, options)
 
     def __repr__(self) -> str:
         description = self._data.formula or f"{self.endog_names} on {len(self._data.columns)} columns"

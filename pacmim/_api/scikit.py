@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted, validate_data
 
 from .._data.read.limits import MIN_ROWS
 from .._data.variables import plain
@@ -32,6 +33,7 @@ class _Estimator(BaseEstimator):
         options = self.get_params(deep=False) | overrides
         schedule = {name: options.pop(name) for name in _SCHEDULE if name in options}
         rng = options.pop("random_state")
+        options.pop("class_weight", None)
         self.results_ = MultiIndex(y, X, **options).fit(**schedule, rng=rng, progress=False)
         return self
 
@@ -164,7 +166,7 @@ class MultiIndexRegressor(RegressorMixin, _Estimator):
 class MultiIndexClassifier(ClassifierMixin, _Estimator):
     """`MultiIndex` as a scikit-learn classifier: binomial for two classes, and multinomial for more.
 
-    A DataFrame's text and categorical columns are factors. For weights, groups or ordered classes, use `MultiIndex`.
+    A DataFrame's text and categorical columns are factors. For groups or ordered classes, use `MultiIndex`.
 
     Parameters
     ----------
@@ -174,6 +176,8 @@ class MultiIndexClassifier(ClassifierMixin, _Estimator):
         As in `MultiIndex.fit`, except that None for `n_jobs` is one worker.
     random_state : int, Generator or RandomState, optional
         The `rng` of `MultiIndex.fit`.
+    class_weight : dict or "balanced", optional
+        As in scikit-learn. The probabilities are then those of a population with the classes so weighted.
 
     Attributes
     ----------
@@ -208,7 +212,9 @@ class MultiIndexClassifier(ClassifierMixin, _Estimator):
         random_state: Any = None,
         background: bool = True,
         missing: str = "raise",
+        class_weight: Any = None,
     ) -> None:
+        self.class_weight = class_weight
         self.dim = dim
         self.max_dim = max_dim
         self.basis = basis
@@ -223,7 +229,10 @@ class MultiIndexClassifier(ClassifierMixin, _Estimator):
         self.background = background
         self.missing = missing
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"class_weight": None} | state)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model.
 
         Parameters
@@ -231,6 +240,8 @@ class MultiIndexClassifier(ClassifierMixin, _Estimator):
         X : array or DataFrame, rows by columns
         y : array
             A label for each row.
+        sample_weight : array, optional
+            Whole numbers count copies of the rows. Other weights, and all with a `class_weight`, are `sample_weights`.
 
         Returns
         -------
@@ -239,13 +250,26 @@ class MultiIndexClassifier(ClassifierMixin, _Estimator):
         """
         X, y = self._validated(X, y)
         check_classification_targets(y)
+        weights = _check_sample_weight(sample_weight, y, dtype=np.float64, ensure_non_negative=True)
+        if not weights.any():
+            raise ValueError("sample_weight is zero in every row")
+        if not (is_used := weights > 0).all():
+            X, y, weights = X[is_used], y[is_used], weights[is_used]
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(f"y has one class only, {self.classes_[0]!r}")
         names = [plain(label) for label in self.classes_]
         is_clear = len(set(names) - {""}) == len(names)  # labels that differ in spaces alone would merge
         response = pd.Categorical.from_codes(codes, pd.Index(names if is_clear else range(len(names))))
-        return self._fit(X, response, family="binomial" if len(names) == 2 else "multinomial")
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            weights = weights / np.bincount(codes, weights)[codes]
+        elif not (
+            weights := weights * compute_class_weight(self.class_weight, classes=self.classes_, y=y)[codes]
+        ).all():
+            raise ValueError("class_weight must be above zero; leave out the rows of a class that does not count")
+        kind = "freq_weights" if self.class_weight is None and not (weights % 1).any() else "sample_weights"
+        given = {} if (weights == 1).all() else {kind: weights}
+        return self._fit(X, response, family="binomial" if len(names) == 2 else "multinomial", **given)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The posterior probability of each class.

@@ -17,6 +17,7 @@ from .._results.structure import principal
 from .._results.structure.parameters import coefficient_draws, coefficient_names
 from .._storage.archive import Stored
 from .._summary import Summary
+from . import judging
 from .formulas import (
     by_variables,
     check_labels,
@@ -172,6 +173,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in (refuse_new_labels, check_widths, choose_columns, refuse_specials)},
     "describe": lambda state: _describe(state.open()),
     "row_weights": lambda state, kind: getattr(data_of(state.open()), kind),
+    **{function.__name__: function for function in (judging.at_rows, judging.cross_validate, judging.compare)},
     "family": _family,
     "text_dates": text_dates,
     "axis_label": lambda state, which: Scale(which).label(state.open()._fit.data, state.open()._fit.family),

@@ -48,6 +48,7 @@ class Dataset:
     dropped_by: dict[str, int] = field(default_factory=dict)  # in how many dropped rows each column is at fault
     imputation: Imputation | None = None  # exog and linear then hold its first way
     response_encoder: Encoder | None = None  # of a response that a formula computes
+    response_encoders: dict[str, Encoder] = field(default_factory=dict)  # the same, of a response's several columns
     design: Design = NO_DESIGN
 
     @property
@@ -232,6 +233,7 @@ class Dataset:
             "offset_term": self.offset_term and self.offset_term.to_payload(),
             "imputation": self.imputation and self.imputation.to_payload(),
             "response_encoder": self.response_encoder and self.response_encoder.to_payload(),
+            "response_encoders": {name: own.to_payload() for name, own in self.response_encoders.items()},
             "groupings": [groups.to_payload() for groups in self.groupings],
             "design": self.design.to_payload(),
         }
@@ -243,6 +245,8 @@ class Dataset:
         parts = {name: kind.from_payload(payload[name]) for name, kind in kinds.items() if payload.get(name)}
         payload = {name: value for name, value in payload.items() if name != "format"}
         parts["response"] = Variable(**payload["response"])
+        encoders = payload.get("response_encoders", {})
+        parts["response_encoders"] = {name: Encoder.from_payload(own) for name, own in encoders.items()}
         parts["groupings"] = tuple(map(Groups.from_payload, payload.get("groupings", ())))
         parts["design"] = Design.from_payload(payload.get("design", {}))
         return cls(**_up_to_date(payload | parts))

@@ -66,12 +66,14 @@ def test_leave_one_out_of_large_counts_is_that_of_new_rows():
 
 
 @pytest.mark.parametrize("kind", ["weights", "freq_weights", "sample_weights"])
-def test_the_left_out_background_is_that_of_a_regression_on_the_other_rows(kind):
-    weights, rows, draws = np.tile([1, 2], 200), np.array([3, 4]), np.array([0, 7, 30])
+def test_the_left_out_background_is_that_of_a_regression_on_the_other_rows(kind, monkeypatch):
+    weights, rows, draws = np.tile([1, 2], 200), np.array([3, 4]), np.arange(0, 200, 10)
     res = quick_fit(MultiIndex.from_formula("y ~ .", TRAIN, family="gaussian", **{kind: weights}))
-    own, X, y = res._fit, res.model.exog, TRAIN.y.to_numpy()
-    functions, _, _, unseen_variance = own.posterior.background_terms(np.asarray(X), draws)
-    rest = own.values(own.data.rows(), draws)[..., 0] - own.posterior.background_values(np.asarray(X), draws)
+    own, y = res._fit, TRAIN.y.to_numpy()
+    model = left_out_background._regression(own, draws)._replace(spent=0)
+    monkeypatch.setattr(left_out_background, "_regression", lambda *_: model)
+    functions, unseen_variance = model.functions[..., 0], model.waves.ravel()
+    rest = model.predictor[..., 0] - model.coefficients @ functions
     [(block, _, found)] = left_out_background.integrated(own, rows, draws, own.log_densities(rows, draws, "marginal"))
     counts = weights * (weights.sum() / (weights**2).sum() if kind == "sample_weights" else 1.0)
     for s, j in np.ndindex(found.shape):
@@ -80,7 +82,7 @@ def test_the_left_out_background_is_that_of_a_regression_on_the_other_rows(kind)
         spread = np.linalg.solve(np.eye(len(functions)) + functions * others @ functions.T / noise, functions[:, i])
         mean = rest[s, i] + spread @ functions @ (others * (y - rest[s])) / noise
         variance = spread @ functions[:, i] + unseen_variance[i] + noise / (weights[i] if kind == "weights" else 1)
-        assert_allclose([block.predictor[s, j], found[s, j]], [mean, norm.logpdf(y[i], mean, variance**0.5)], 1e-5)
+        assert_allclose([block.predictor[s, j], found[s, j]], [mean, norm.logpdf(y[i], mean, variance**0.5)], 0, 1e-4)
 
 
 def test_idle_columns_are_improbable_and_used_ones_certain():

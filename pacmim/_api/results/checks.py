@@ -9,13 +9,13 @@ from ..._base.arguments import switch, whole
 from ..._results.checks import export, loo, monitor, residuals
 from ..._results.checks.loo import LeaveOneOut
 from ..._results.predictions.prediction import labelled
-from .predictions import Predictions
+from .judging import Judging
 
 if TYPE_CHECKING:
     from ...bounds import Bound, Certificate
 
 
-class Checks(Predictions):
+class Checks(Judging):
     @property
     def resid(self) -> Any:
         """The response (for classes, its indicators) less `fittedvalues`; for censored times, martingale residuals."""
@@ -56,9 +56,9 @@ class Checks(Predictions):
 
         With groups, each row is predicted from the effects that its groups' other rows give them.
 
-        A background is integrated out first if the response is one amount, count or share of many trials, and the
-        table has at most 5,000 rows and 1,000 group effects, and no gaps. That is more reliable than importance
-        sampling from `log_likelihood` alone.
+        A background and the link's coefficients are integrated out first, if there is one response and the table has
+        at most 5,000 rows and 1,000 group effects. That is more reliable than importance sampling from
+        `log_likelihood` alone, and allows for the background's settings having been learned from every row.
 
         Returns
         -------

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..._base.arguments import between, switch, whole
-from ..._results.effects import changes, grid
+from ..._results.effects import changes, grid, single_rows
 from ..._results.effects.accumulated import accumulated_effects
 from ..._results.effects.derivatives import MarginalEffects, marginal_effects
 from ..._results.effects.question import ask
@@ -160,6 +161,7 @@ class Questions(Base):
         re_form: str | None = None,
         comparison: str = "difference",
         hypothesis: str | None = None,
+        per_row: bool = False,
     ) -> Any:
         """The average response with variables set as in `a`, against that with them as in `b`.
 
@@ -191,12 +193,14 @@ class Questions(Base):
             Of the two averages, within each draw. A ratio's estimate is its posterior median.
         hypothesis : {None, "reference"}
             With "reference", each subgroup less (for ratios, over) the first, whose rows go.
+        per_row : bool
+            Give each row's own contrast, in place of their average. It takes no `by`, `wts` or `hypothesis`.
 
         Returns
         -------
         Series or DataFrame
             `estimate`, `se`, `lower`, `upper` and `prob_positive`, which for a ratio is the probability of being above
-            1. With keys, a DataFrame that has those first.
+            1. With keys, a DataFrame that has those first. With `per_row`, a DataFrame under the rows' labels.
 
         Examples
         --------
@@ -211,13 +215,51 @@ class Questions(Base):
         >>> shifted.sex.tolist(), shifted.prob_positive.tolist()
         ([1.0], [0.0])
         """
+        if switch(per_row, "per_row"):
+            single_rows.refuse_averages(by=by, wts=wts, hypothesis=hypothesis)
         alpha, mcse, question = (
             between(alpha, "alpha"),
             switch(mcse, "mcse"),
             ask(self._fit, new, by, wts, which, times, re_form),
         )
         compare = changes.read_comparison(question, comparison, hypothesis)
+        if per_row:
+            return with_mcse(single_rows.row_contrasts(question, a, b, alpha, compare), mcse)
         return with_mcse(changes.contrast(question, a, b, alpha, compare, mcse), mcse)
+
+    def contrast_draws(
+        self,
+        a: Any,
+        b: Any,
+        *,
+        new: Any = None,
+        by: Any = None,
+        wts: Any = None,
+        which: str = "mean",
+        times: Any = None,
+        re_form: str | None = None,
+        comparison: str = "difference",
+        hypothesis: str | None = None,
+        per_row: bool = False,
+    ) -> np.ndarray:
+        """The draws whose spread and quantiles `contrast` reports.
+
+        Parameters
+        ----------
+        a, b, new, by, wts, which, times, re_form, comparison, hypothesis, per_row
+            As in `contrast`.
+
+        Returns
+        -------
+        ndarray
+            Up to 1,000 draws, chain after chain. With keys, there is a column for each row of the table of `contrast`.
+            With `per_row` it is draws by rows, with a last axis for classes, responses or times.
+        """
+        if switch(per_row, "per_row"):
+            single_rows.refuse_averages(by=by, wts=wts, hypothesis=hypothesis)
+        question = ask(self._fit, new, by, wts, which, times, re_form)
+        compare = changes.read_comparison(question, comparison, hypothesis)
+        return single_rows.contrast_draws(question, a, b, compare, per_row)
 
     def quantiles(self, q: float, variables: Any = None) -> dict[str, float]:
         """A setting for `contrast`, with variables at one of their quantiles in the training rows.

@@ -44,10 +44,11 @@ class Response:
     def fields(self, evaluated: list[tuple[Variable, np.ndarray, Encoder | None]]) -> dict[str, Any]:
         """Of a Dataset, from values that are all defined."""
         variables, values, encoders = zip(*evaluated, strict=True)
+        computed = {variable.name: own for variable, own in zip(variables, encoders, strict=True) if own}
         if self.event is not None:
-            y = np.column_stack([_times(variables[0], values[0]), _events(variables[1], values[1])])
+            y = np.column_stack([_times(variables[0], values[0]), read_events(variables[1], values[1])])
             response = Variable(f"Surv({variables[0].name}, {variables[1].name})")
-            return {"y": y, "response": response, "is_censored": True}
+            return {"y": y, "response": response, "is_censored": True, "response_encoders": computed}
         if len(variables) == 1:
             classes = variables[0].levels if len(variables[0].levels) > 2 else ()
             return {"y": values[0], "response": variables[0], "outcomes": classes, "response_encoder": encoders[0]}
@@ -55,7 +56,8 @@ class Response:
             name, levels = factors[0].name, listing(factors[0].levels)
             raise ValueError(f"several responses must all hold numbers, but {name!r} has {levels}")
         names = tuple(variable.name for variable in variables)
-        return {"y": np.column_stack(values), "response": Variable(" + ".join(names)), "outcomes": names}
+        response = Variable(" + ".join(names))
+        return {"y": np.column_stack(values), "response": response, "outcomes": names, "response_encoders": computed}
 
 
 def name_of(source: Source) -> str:
@@ -84,7 +86,7 @@ def _times(variable: Variable, times: np.ndarray) -> np.ndarray:
     return times
 
 
-def _events(variable: Variable, status: np.ndarray) -> np.ndarray:
+def read_events(variable: Variable, status: np.ndarray) -> np.ndarray:
     """As R's Surv reads them: 0 and 1, or 1 and 2, where the larger is an event."""
     name, found = variable.name, np.unique(status).tolist()
     if variable.levels:

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
+from ..._base.messages import warn
 from ..._storage.pickles import public
 from .. import mixing
 from ..estimates import by_chain
-from ..fit import Fit, product
+from ..fit import MEAN, Fit, product
 from ..predictions.simulation import require_room
+from ..scale import Scale
 from . import left_out_background, left_out_groups, psis
 from .left_out_groups import LeftOut, powers
 from .residuals import observed_response
@@ -74,30 +76,48 @@ def weighted_log_likelihood(fit: Fit, draws: np.ndarray, integrates_background: 
 
 def leave_one_out(fit: Fit, rows: slice | np.ndarray = slice(None)) -> LeaveOneOut:
     """`rows` rise."""
-    draws, data = fit.draws(DRAWS), fit.data
-    if len(draws) < 25:
-        raise ValueError(f"leave-one-out needs at least 25 draws, and the fit has {len(draws)}")
-    rows = np.arange(len(data.y))[rows]
-    found = np.empty((len(rows), 3 + fit.width()))
-    for some, block, in_sample, densities, log_ratios in _left_out(fit, rows, draws, True):
-        efficiency = mixing.efficiency(by_chain(fit, np.exp(densities - densities.max(axis=0))))
-        log_weights, k = psis.smooth(log_ratios.T, efficiency)
-        predicted = np.einsum("ns,snk->nk", np.exp(log_weights), fit.on_scale(block, draws))
-        elpd, in_sample = logsumexp(densities + log_weights.T, axis=0), logsumexp(in_sample, axis=0, b=1 / len(draws))
-        found[np.searchsorted(rows, some)] = np.column_stack([elpd, k, in_sample, predicted])
-    (elpd, k, in_sample), predicted, own = found[:, :3].T, found[:, 3:], powers(fit)[rows]
-    counts = own / own.mean() if data.freq_weights is None else data.freq_weights[rows]
-    squares = counts**2 if data.freq_weights is None else counts
+    data, rows = fit.data, np.arange(len(fit.data.y))[rows]
+    found = _pointwise(fit, rows, MEAN)
+    (elpd, k, in_sample), predicted = found[:, :3].T, found[:, 3:]
     names = [f"predicted[{label}]" for label in axis.labels] if (axis := fit.axis()) else ["predicted"]
     labels = None if data.labels is None else data.labels[rows]
     return LeaveOneOut(
-        elpd=float(counts @ elpd),
-        se=float(np.sqrt(squares @ (elpd - np.average(elpd, weights=counts)) ** 2)),
-        p_loo=float(counts @ (in_sample - elpd)),
+        *total(fit, rows, elpd),
+        p_loo=total(fit, rows, in_sample - elpd)[0],
         r2=r2(fit, rows, predicted),
         pointwise=pd.DataFrame(np.column_stack([elpd, k, predicted]), labels, ["elpd", "pareto_k", *names]),
         in_sample=in_sample,
     )
+
+
+def left_out_means(fit: Fit, scale: Scale) -> np.ndarray:
+    """Rows by outcomes or times."""
+    found = _pointwise(fit, np.arange(len(fit.data.y)), scale)
+    if count := psis.doubts(found[:, 1], len(fit.draws(DRAWS))):
+        warn(f"leave-one-out is unreliable in {count} influential rows, and may flatter the fit; use cross_validate")
+    return found[:, 3:]
+
+
+def total(fit: Fit, rows: slice | np.ndarray, values: np.ndarray) -> tuple[float, float]:
+    """Of one value for each copy of these rows, with its standard error."""
+    own, frequencies = powers(fit)[rows], fit.data.freq_weights
+    counts = own / own.mean() if frequencies is None else frequencies[rows]
+    squares = counts**2 if frequencies is None else counts
+    return float(counts @ values), float(np.sqrt(squares @ (values - np.average(values, weights=counts)) ** 2))
+
+
+def _pointwise(fit: Fit, rows: np.ndarray, scale: Scale) -> np.ndarray:
+    """By rows: the log density, Pareto's k, the log density in the sample, and then the predictions."""
+    if len(draws := fit.draws(DRAWS)) < 25:
+        raise ValueError(f"leave-one-out needs at least 25 draws, and the fit has {len(draws)}")
+    found = np.empty((len(rows), 3 + fit.width(scale)))
+    for some, block, in_sample, densities, log_ratios in _left_out(fit, rows, draws, True):
+        efficiency = mixing.efficiency(by_chain(fit, np.exp(densities - densities.max(axis=0))))
+        log_weights, k = psis.smooth(log_ratios.T, efficiency)
+        predicted = np.einsum("ns,snk->nk", np.exp(log_weights), fit.on_scale(block, draws, scale))
+        elpd, in_sample = logsumexp(densities + log_weights.T, axis=0), logsumexp(in_sample, axis=0, b=1 / len(draws))
+        found[np.searchsorted(rows, some)] = np.column_stack([elpd, k, in_sample, predicted])
+    return found
 
 
 def _left_out(fit: Fit, rows: np.ndarray, draws: np.ndarray, integrates_background: bool) -> Iterator[LeftOut]:

@@ -4,6 +4,8 @@ Every summary needs these, and arviz-stats, which smooths a row at a time, takes
 them to its values.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.special import logsumexp, softmax
 
@@ -13,6 +15,12 @@ _ROWS_AT_A_TIME = 200
 def reliable_k(draws: int) -> float:
     """The Pareto k above which so many draws are too few."""
     return min(1 - 1 / np.log10(draws), 0.7)
+
+
+def doubts(k: Any, draws: int) -> int:
+    """How many rows have too high a k, if they are over 2% of all; and otherwise 0."""
+    count = int(np.sum(k > reliable_k(draws)))
+    return count if count > 0.02 * len(k) else 0
 
 
 def smooth(log_ratios: np.ndarray, efficiency: np.ndarray | float = 1.0) -> tuple[np.ndarray, np.ndarray]:

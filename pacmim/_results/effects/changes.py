@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from ..._base.arguments import one_of
 from ..._base.messages import Message, Term
+from ..._data import Population
 from ..checks.proportional import changing_with_time, explanation, require_proportional
 from ..estimates import summarise
 from ..fit import Fit
@@ -22,7 +23,7 @@ from .question import Question
 from .variables import movable, typical_values
 
 _EFFECT_COLUMNS = ["variable", "from", "to", "change", "se", "lower", "upper", "inclusion", "mcse"]
-_CONTRAST_COLUMNS = ["estimate", "se", "lower", "upper", "prob_positive", "mcse"]
+CONTRAST_COLUMNS = ["estimate", "se", "lower", "upper", "prob_positive", "mcse"]
 _TRANSFORMED = re.compile(r"\b(log\w*|sqrt|scale|center|standardize|a(rc)?sinh|qlogis|boxcox)\(")
 
 
@@ -75,12 +76,12 @@ def changes(question: Question, settings: Sequence[Setting], names: list[str], c
     fit = question.fit
     moved = draws_using(fit, names)
     if not moved.any() and not fit.is_sampled:  # the search does not know how far from 0 the change could be
-        draws = _unshrunk(question, settings, names, comparison, list(question.subgroups.columns)).draws
+        draws = unshrunk(question, settings, names, comparison, list(question.subgroups.columns)).draws
         return Answer(draws, np.zeros(draws.shape[1:]))
     return average(where_defined(question, settings, names), settings, comparison.combine, moved)
 
 
-def _unshrunk(
+def unshrunk(
     question: Question,
     settings: Sequence[Setting],
     names: list[str],
@@ -121,21 +122,26 @@ def usual_ends(fit: Fit, names: list[str]) -> dict[str, list[float]]:
     return {name: typical_values(fit, name) for name in names}
 
 
-def contrast(
-    question: Question, a: Any, b: Any, alpha: float, comparison: Comparison, needs_mcse: bool
-) -> pd.Series | pd.DataFrame:
+def read_contrast(question: Question, a: Any, b: Any) -> tuple[list[Population], list[str], list[str]]:
+    """The rows under b and under a, the variables in which those differ, and the ones that may modify their effect."""
     fit, population = question.fit, question.population
-    question.refuse_clashes(_CONTRAST_COLUMNS)
     after, before = population.under(a, "a"), population.under(b, "b")
     warn_of_far_settings(fit, after.moved, "a")
     warn_of_far_settings(fit, before.moved, "b")
     names = [name for name in after.moved | before.moved if (after.observed(name) != before.observed(name)).any()]
     require_proportional(fit, question.scale, [*names, *question.subgroups.columns])
-    modifiers = [*after.moved, *before.moved, *question.subgroups.columns]
-    found = comparison.summarise(fit, _unshrunk(question, [before, after], names, comparison, modifiers), alpha)
+    return [before, after], names, [*after.moved, *before.moved, *question.subgroups.columns]
+
+
+def contrast(
+    question: Question, a: Any, b: Any, alpha: float, comparison: Comparison, needs_mcse: bool
+) -> pd.Series | pd.DataFrame:
+    question.refuse_clashes(CONTRAST_COLUMNS)
+    fit, (settings, names, modifiers) = question.fit, read_contrast(question, a, b)
+    found = comparison.summarise(fit, unshrunk(question, settings, names, comparison, modifiers), alpha)
     if needs_mcse:
-        steady = _unshrunk(question, [before, after], names, comparison, modifiers, has_noise=False)
+        steady = unshrunk(question, settings, names, comparison, modifiers, has_noise=False)
         found["mcse"] = comparison.summarise(fit, steady, alpha)["mcse"]
-    numbers = {name: found[name] for name in _CONTRAST_COLUMNS}
+    numbers = {name: found[name] for name in CONTRAST_COLUMNS}
     table = question.table(pd.DataFrame(index=range(1)), numbers, comparison.has_reference)
     return table if question.key_names else table.iloc[0].rename(None)

@@ -76,7 +76,7 @@ def accuracy(fit: Fit) -> list[str]:
     line = _score(fit, rows, left_out)
     if len(rows) < len(fit.data.y):
         line += f" on {len(rows)} rows"
-    if (unreliable := (left_out.pointwise.pareto_k > psis.reliable_k(len(draws))).sum()) > 0.02 * len(rows):
+    if unreliable := psis.doubts(left_out.pointwise.pareto_k, len(draws)):
         line += f", unreliable: {counted(unreliable, 'influential row')}"
     if fit.family.is_continuous and fit.family.has_noise_model and fit.data.y.ndim == 1:
         is_fixed = fit.specification.lam is not None and isinstance(fit.specification.prior, Prior)

@@ -1,0 +1,133 @@
+"""New rows with their response, against which a fit is judged."""
+
+import ast
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._base.messages import Message, Term, listing
+from ..rows import Rows
+from ..variables import Variable, read_like, read_variable
+from .new_rows import read_side
+from .response import read_events
+from .tables import as_array, as_column, as_frame, is_table, require_aligned, row_labels, without_r
+
+if TYPE_CHECKING:
+    from ..dataset import Dataset
+
+
+class HeldOut(NamedTuple):
+    """Complete rows."""
+
+    y: np.ndarray  # as `Dataset.y`
+    rows: Rows
+    counts: np.ndarray | None  # frequency or sampling weights
+    are_frequencies: bool
+    units: np.ndarray | None  # codes of the clusters, if the rows are not independent
+
+    def take(self, chosen: np.ndarray) -> "HeldOut":
+        counts, units = (None if each is None else each[chosen] for each in (self.counts, self.units))
+        return HeldOut(self.y[chosen], self.rows.take(chosen), counts, self.are_frequencies, units)
+
+
+def training_rows(data: "Dataset") -> HeldOut:
+    rows = data.rows()
+    return HeldOut(data.y, rows, data.population().counts, data.sample_weights is None, independent_units(data, rows))
+
+
+def read_held_out(
+    data: "Dataset",
+    given: Any,
+    what: str,
+    own_groups: bool = False,
+    linear: Any = None,
+    offset: Any = None,
+    weights: Any = None,
+    wts: Any = None,
+) -> HeldOut:
+    """From a table that has the response among its columns, or a pair (response, predictors)."""
+    if isinstance(given := without_r(given), tuple) and len(given) == 2:
+        response, new = map(without_r, given)
+        columns = _split(response, len(_part_names(data)))
+    elif is_table(given):
+        response, new = None, given
+        columns = [_part(data, as_frame(new, what), name, what) for name in _part_names(data)]
+    else:
+        raise ValueError(_needs(data.response.name, what))
+    population = data.population(new, linear, offset, weights, own_groups=own_groups)
+    rows, counts = population.rows(), population.average_weights(wts, False)
+    if counts is not None and data.freq_weights is not None and (counts != counts.round()).any():
+        raise ValueError("the held-out rows' frequency weights must be whole numbers")
+    length = len(rows.X if rows.complete is None else rows.complete)
+    labels = None if row_labels(response) is None else row_labels(new)
+    for column in columns:
+        require_aligned(column, length, labels, "the held-out response")
+    y = _coded(data, columns)[slice(None) if rows.complete is None else rows.complete]
+    if np.isinf(y).any():
+        raise ValueError(f"the held-out response {data.response.name!r} has infinite values")
+    known = ~np.isnan(y.reshape(len(y), len(columns))).any(axis=1)
+    for each in (counts, rows.weights):
+        known &= each is None or each > 0
+    if not known.any():
+        raise ValueError(Message(Term(what), " has no complete rows"))
+    return HeldOut(y, rows, counts, data.freq_weights is not None, independent_units(data, rows)).take(known)
+
+
+def independent_units(data: "Dataset", rows: Rows) -> np.ndarray | None:
+    """The first grouping's groups, or those of a grouping that holds them whole. A row with no label is alone."""
+    partitions = [grouping.codes for grouping in rows.groupings]
+    units = None
+    for codes in partitions:
+        codes = np.unique(np.where(codes == -1, codes.max() + 1 + np.arange(len(codes)), codes), return_inverse=True)[1]
+        if units is None or len(np.unique(units * len(codes) + codes)) == units.max() + 1:
+            units = codes
+    return units
+
+
+def _needs(name: str, what: str) -> Message:
+    return Message(Term(what), f" must be a table with a column {name!r}, or a pair (response, predictors)")
+
+
+def _part_names(data: "Dataset") -> list[str]:
+    if not data.is_censored:
+        return list(data.outcomes) if data.y.ndim > 1 else [data.response.name]
+    inside = data.response.name.removeprefix("Surv(").removesuffix(")")
+    try:
+        call = ast.parse(code := f"f({inside})", mode="eval").body
+        names = [ast.get_source_segment(code, each) or "" for each in getattr(call, "args", ())]
+    except SyntaxError:  # the columns' names are not Python's
+        names = inside.split(", ")
+    return ["time", "event", *names][-2:]
+
+
+def _part(data: "Dataset", frame: pd.DataFrame, name: str, what: str) -> pd.Series:
+    if name in frame.columns:
+        return frame[name]
+    if (encoder := data.response_encoders.get(name, data.response_encoder)) is None:
+        raise ValueError(_needs(name, what))
+    return pd.Series(read_side(encoder, frame, what).matrix[:, 0], frame.index)
+
+
+def _split(response: Any, count: int) -> list[pd.Series]:
+    if count == 1:
+        return [as_column(response, "the held-out response")]
+    table = as_frame(response, "the response") if is_table(response) else pd.DataFrame(as_array(response, "response"))
+    if table.shape[1] != count:
+        raise ValueError(f"the held-out response must have {count} columns, not {table.shape[1]}")
+    return [column for _, column in table.items()]
+
+
+def _coded(data: "Dataset", columns: list[pd.Series]) -> np.ndarray:
+    """With NaN where it is missing."""
+    if len(columns) == 1:
+        return read_like(data.response, columns[0])
+    names = _part_names(data)
+    if not data.is_censored:
+        return np.column_stack([read_like(Variable(name), each) for name, each in zip(names, columns, strict=True)])
+    times, (variable, status) = read_like(Variable(names[0]), columns[0]), read_variable(names[1], columns[1])
+    if (times < 0).any():
+        raise ValueError(f"the held-out times {listing(names[:1])} are negative in {np.sum(times < 0)} rows")
+    events = np.full(len(status), np.nan)
+    events[~np.isnan(status)] = read_events(variable, status[~np.isnan(status)])
+    return np.column_stack([times, events])

@@ -1,0 +1,82 @@
+"""A posterior with a background, as a regression on fixed functions whose coefficients are standard normal a priori.
+
+Beside a background the link keeps its form. So the link's terms at one typical draw stand for those of all draws, and
+its slopes in the weights stand for the weights. What they leave of a draw's predictor is an offset.
+"""
+
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from .._core import predict
+from .._core.bases.shapes import catalogue
+from .._core.draws import SCALARS, Draws
+from .._core.model.problem import Columns, Priors
+from .._core.trace import Trace
+from .index_posterior import IndexPosterior
+
+_NUDGE, _MOST_WEIGHTS = 1e-4, 200
+_TURN = 0.5  # radians, over which an index's prior is taken as flat and its link as straight
+
+
+class GaussianTerms:
+    def __init__(self, posterior: IndexPosterior, draws: np.ndarray, priors: Priors, turns: bool) -> None:
+        """Only with `turns` are the weights among the terms: their prior must be a uniform direction."""
+        assert posterior.frame.background is not None
+        self._frame, self._background, chosen = posterior.frame, posterior.frame.background, posterior.draws.take(draws)
+        count, outputs = len(draws), chosen.coefficients.shape[1]
+        mixing, self.spent = posterior._mixing, self._background.spent
+        #: From the core's outputs to the predictor's columns.
+        self.mixing = np.full((1, 1), posterior.family.scale) if mixing is None else mixing[draws].mean(axis=0)
+        weights, link = chosen.entries[:, 1].reshape(count, -1), chosen.coefficients.reshape(count, -1, outputs).mT
+        self._typical = chosen.take([((weights - np.median(weights, axis=0)) ** 2).sum(axis=1).argmin()])
+        self._deviations = _prior_deviations(chosen, priors)
+        self._turns = _turns(self._typical)[: _MOST_WEIGHTS * turns]
+        seen, self.waves = np.split(chosen.background.reshape(count, outputs, -1), [len(self._background.mixing)], 2)
+        #: Draws by outputs by functions.
+        self.coefficients = np.dstack([seen, link / self._deviations])
+        #: Under a flat prior, any point may be taken as a normal draw about a centre that is that far away.
+        self.turned = np.random.default_rng(0).standard_normal((count, len(self._turns)))
+
+    @staticmethod
+    def applies(posterior: IndexPosterior) -> bool:
+        """Whether there is a background, beside which the draws have one form."""
+        draws, count = posterior.draws, len(posterior.draws)
+        if posterior.frame.background is None or np.ptp(draws.scalars[:, :4], axis=0).any():
+            return False
+        return not np.ptp(np.delete(draws.parts, 1, axis=1).reshape(count, -1), axis=0).any()
+
+    def at(self, X: np.ndarray, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The functions and the background's waves, by rows; and the turns, by outputs by rows."""
+        columns, size = self._frame.columns(X, linear, np.empty((0, len(X)))), len(self._deviations)
+        seen, waves = np.split(self._background.functions(columns), [len(self._background.mixing)])
+        units = replace(self._typical.take([0] * size), coefficients=np.diag(self._deviations).reshape(-1, 1))
+        nudged = self._typical.take([0] * (1 + len(self._turns)))
+        nudged.entries[len(self._typical.entries) :, 1] += _NUDGE * self._turns.ravel()
+        values = _unbounded(nudged, columns)
+        return np.vstack([seen, _unbounded(units, columns)[:, 0]]), waves, (values[1:] - values[0]) / _NUDGE
+
+
+def _unbounded(draws: Draws, columns: Columns) -> np.ndarray:
+    draws.scalars[:, [SCALARS.index("curve_low"), SCALARS.index("curve_high")]] = -1e30, 1e30
+    return np.asarray(predict.predictor(Trace.of(draws), columns, np.arange(len(draws))))
+
+
+def _prior_deviations(draws: Draws, priors: Priors) -> np.ndarray:
+    """Of the link's coefficients, at each part's mean scale."""
+    parts, variances = draws.parts.reshape(len(draws), -1, draws.parts.shape[1]).astype(int), [np.empty(0)]
+    for (order, _, *rest), steps in zip(parts[0], parts[..., 1].T, strict=True):
+        shapes = [catalogue()[shape].basis.variances for shape in rest[3 : 3 + order]]
+        variances.append(priors.scales[steps].mean() * reduce(np.kron, shapes[::-1]))
+    own = np.concatenate(variances)
+    return np.sqrt(np.append(np.full(int(draws.scalar("terms")[0]) - len(own), priors.fixed_variance), own))
+
+
+def _turns(draw: Draws) -> np.ndarray:
+    """Changes of the weights, at right angles to their own index's."""
+    from scipy.linalg import block_diag, null_space
+
+    indices = np.split(draw.entries[:, 1], draw.indices[:, 0].astype(int).cumsum())[:-1]
+    blocks = [null_space(own[None]).T * _TURN * np.sqrt(np.mean(own**2)) for own in indices]
+    return np.asarray(block_diag(np.empty((0, 0)), *blocks))
