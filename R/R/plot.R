@@ -13,6 +13,8 @@
 #' * `"prediction"`: [average_prediction()] at `at`. One number, or `times`, gives a curve for each level or key; two
 #'   numbers give contours, blank where there are no data.
 #' * `"calibration"`: [plot_calibration()].
+#' * `"weights"` and `"mixture"`: [index_weights()] and [mixture_effect()], to which `...` passes their arguments.
+#'   A fit whose probable terms are all blocks shows its weights by default.
 #' @param variables Names of variables; by default the six most probable.
 #' @param index The number of one index, or of two.
 #' @param level The probability of the intervals.
@@ -30,18 +32,22 @@
 #' @export
 plot.pacmim <- function(x,
                         type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions",
-                                 "prediction", "calibration"),
+                                 "prediction", "calibration", "weights", "mixture"),
                         variables = NULL, index = 1, level = 0.95, columns = 15, ..., at = NULL, by = NULL) {
   style <- list(...)
   type <- if (missing(type) && !is.null(at)) "prediction" else choice(type)
   if (!is.null(at) && type != "prediction") refuse("at is for type = \"prediction\"")
-  if (!is.null(by) && !type %in% c("effects", "prediction")) refuse("by is for the plots of effects and predictions")
+  if (!is.null(by) && !type %in% c("effects", "prediction", "mixture")) {
+    refuse("by is for the plots of effects and predictions, and of a mixture")
+  }
   invisible(warning_once(switch(type,
     prediction = plot_prediction(x, at, by, level, style),
     effects = plot_effects(x, variables %||% leading_variables(x), by, level, style),
     link = if (length(index) == 2) plot_surface(x, index, style) else plot_curve(x, index, level, style),
     loadings = plot_loadings(x, level, columns, style),
     calibration = do.call(plot_calibration, c(list(x, level = level), style)),
+    weights = plot_weights(x, level, style),
+    mixture = plot_mixture(x, by, level, style),
     dim = plot_dim(x, style),
     residuals = plot_residuals(x, style),
     trace = plot_trace(x, style),
@@ -65,10 +71,14 @@ plot.hermite_index <- function(x, index = 1, ...) {
 leading_variables <- function(fit) {
   table <- ask(fit, "effects")
   table <- table[order(-round(table$inclusion, 1), -abs(table$change)), ]
-  utils::head(unique(table$variable[table$inclusion >= min(0.1, max(table$inclusion))]), 6)
+  blocks <- setdiff(names(traits_of(fit)$blocks), traits_of(fit)$variables)
+  utils::head(setdiff(table$variable[table$inclusion >= min(0.1, max(table$inclusion))], blocks), 6)
 }
 
 plot_effects <- function(fit, variables, by, level, style) {
+  if (!length(variables) && length(traits_of(fit)$blocks)) {
+    return(plot_weights(fit, level, style))
+  }
   variables <- setdiff(variables, by)
   tables <- lapply(stats::setNames(nm = variables), accumulated_effects, fit = fit, level = level, by = by)
   before <- split_device(length(tables))
@@ -154,7 +164,7 @@ plot_loadings <- function(fit, level, columns, style) {
   estimate <- stats::coef(fit, "loadings")
   if (!ncol(estimate)) refuse("the most probable model has no index, so there are no loadings to show")
   ends <- stats::confint(fit, level = level)[seq_along(estimate), , drop = FALSE]
-  inclusion <- inclusion_probs(fit)
+  inclusion <- stats::setNames(inclusion_table(fit)$inclusion, rownames(estimate))
   shown <- utils::head(order(-inclusion), columns)
   table <- data.frame(
     column = rownames(estimate)[row(estimate)], index = c(col(estimate)), loading = c(estimate),

@@ -8,7 +8,7 @@
 \method{plot}{pacmim}(
   x,
   type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions",
-    "prediction", "calibration"),
+    "prediction", "calibration", "weights", "mixture"),
   variables = NULL,
   index = 1,
   level = 0.95,
@@ -35,6 +35,8 @@ their calibration, and survival its curves against Kaplan and Meier's.
 \item \code{"prediction"}: \code{\link[=average_prediction]{average_prediction()}} at \code{at}. One number, or \code{times}, gives a curve for each level or key; two
 numbers give contours, blank where there are no data.
 \item \code{"calibration"}: \code{\link[=plot_calibration]{plot_calibration()}}.
+\item \code{"weights"} and \code{"mixture"}: \code{\link[=index_weights]{index_weights()}} and \code{\link[=mixture_effect]{mixture_effect()}}, to which \code{...} passes their arguments.
+A fit whose probable terms are all blocks shows its weights by default.
 }}
 
 \item{variables}{Names of variables; by default the six most probable.}

@@ -94,6 +94,7 @@ def _traits(results: Any) -> dict[str, Any]:
         "classes": list(map(str, data.response.levels)),
         "variables": list(data.variables),
         "blocks": data.exog.encoder.declared,
+        "block_weights": {each.name: each.weights for each in results._fit.specification.blocks} if posterior else {},
         "grouped_by": [name for groups in data.groupings for name in groups.factors or [groups.name]],
         "draws": results._fit.size if posterior else 0,
         "chains": posterior.chains if posterior else 0,

@@ -14,6 +14,7 @@ from ..._storage.archive import Stored
 from ..._storage.pickles import public
 from ..._summary import Summary
 from ..estimators import estimator
+from .blocks import Blocks
 from .parameters import Parameters
 from .plots import Plots
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @public()
-class MultiIndexResults(Plots, Parameters, Stored):
+class MultiIndexResults(Plots, Blocks, Parameters, Stored):
     """A fitted `MultiIndex`. Start with `summary()`.
 
     Predictions, effects and inclusion probabilities average over every number of indices. Loadings and links are at

@@ -13,6 +13,7 @@ from ..._results.effects.variables import movable
 from ..._results.fit import LINEAR, MEAN
 from ..._results.plots import checks, effects, structure
 from ..._results.structure import links, principal
+from ..._results.structure.inclusion import inclusion_probs, members
 from ..._results.structure.parameters import Parameters
 from .checks import Checks
 from .questions import MOST_POINTS, Questions
@@ -81,8 +82,9 @@ class Plots(Checks, Questions, Structure):
 
     def _continuous(self, name: str) -> np.ndarray | None:
         """A variable's values, unless it has levels or only two."""
-        values = self._fit.data.population().observed(name)
-        return None if movable(self._fit)[name].levels or len(np.unique(values)) <= 2 else values
+        own = members(self._fit, [name])
+        values = np.concatenate([self._fit.data.population().observed(each) for each in own])
+        return None if movable(self._fit)[own[0]].levels or len(np.unique(values)) <= 2 else values
 
     def plot_effect(self, variable: str, alpha: float = 0.05, *, ax: Any = None, by: Any = None) -> "Figure":
         """Draw `accumulated_effects`.
@@ -156,10 +158,11 @@ class Plots(Checks, Questions, Structure):
         Figure
             The figure that was drawn on.
         """
-        order = np.argsort(-self.inclusion_probs.to_numpy(), kind="stable")[: whole(columns, "columns", 1)]
+        inclusion = inclusion_probs(self._fit)
+        order = np.argsort(-inclusion.to_numpy(), kind="stable")[: whole(columns, "columns", 1)]
         intervals = Parameters(self._indices).loading_intervals(alpha)
         lower, upper = (self._indices.frame(ends).iloc[order] for ends in intervals)
-        return structure.loadings(ax, self.loadings.iloc[order], lower, upper, self.inclusion_probs.iloc[order])
+        return structure.loadings(ax, self.loadings.iloc[order], lower, upper, inclusion.iloc[order])
 
     def plot_directions(self, *, ax: Any = None) -> "Figure":
         """Draw the fit along the first two `principal_directions`: of several outcomes, the last one's.

@@ -10,7 +10,7 @@ from ..._results.effects import changes, grid, single_rows
 from ..._results.effects.accumulated import accumulated_effects
 from ..._results.effects.derivatives import MarginalEffects, marginal_effects
 from ..._results.effects.question import ask
-from ..._results.effects.variables import chosen_variables, quantiles
+from ..._results.effects.variables import chosen_terms, chosen_variables, quantiles
 from ..._results.estimates import with_mcse
 from .base import Base
 
@@ -93,8 +93,8 @@ class Questions(Base):
     ) -> pd.DataFrame:
         """The average change in the response as each variable goes from its lower quartile to its upper one.
 
-        A factor goes from its first level to each other. The other variables stay as observed. Effects are averaged
-        over models, so a weak one is shrunk: for a study's subject, use `contrast`.
+        A factor goes from its first level to each other, and a block's columns move together. The other variables stay
+        as observed. Effects are averaged over models, so a weak one is shrunk: for a study's subject, use `contrast`.
 
         Parameters
         ----------
@@ -140,7 +140,7 @@ class Questions(Base):
         """
         fit, alpha, mcse = self._fit, between(alpha, "alpha"), switch(mcse, "mcse")
         ends, question = (
-            changes.usual_ends(fit, chosen_variables(fit, variables)),
+            changes.usual_ends(fit, chosen_terms(fit, variables)),
             ask(fit, new, by, wts, which, times, re_form),
         )
         compare = changes.read_comparison(question, comparison, hypothesis)

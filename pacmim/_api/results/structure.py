@@ -18,8 +18,8 @@ from .base import Base
 class Structure(Base):
     @property
     def inclusion_probs(self) -> pd.Series:
-        """The probability that each column is in the model."""
-        return inclusion.inclusion_probs(self._fit)
+        """The probability that each column, or each declared block, is in the model."""
+        return inclusion.block_inclusion(self._fit)
 
     def inclusion_table(self) -> pd.DataFrame:
         """How far the data have moved each column's inclusion.

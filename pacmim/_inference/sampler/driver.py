@@ -25,6 +25,7 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.2, 1.7
 _MOST_KEPT, _MOST_SWEEPS = 2000, 16_000  # by a chain, when the diagnostics decide its length
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
+_BUDGET_PER_SMOOTH_PAIR = 6e6  # of weights, which are factorised together however few the rows are
 _HOPE = 2  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
 _NEAR = 2  # a run that promises to pass within so many times its length gets as many times the budget
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
@@ -37,7 +38,9 @@ class Driver(ExitStack):
     def __init__(self, job: Job, schedule: Schedule) -> None:
         super().__init__()
         self._job, self._schedule, self._run_tasks = job, schedule, self.enter_context(sharing(job, schedule.n_jobs))
-        self._budget = max(_LEAST_BUDGET * job.cells / job.rows, _BUDGET_PER_ROW * job.cells)
+        widths = [each.precisions.shape[1] for each in job.problem.priors.declared if each.precisions is not None]
+        least = _LEAST_BUDGET + _BUDGET_PER_SMOOTH_PAIR * sum(width**2 for width in widths)
+        self._budget = max(least * job.cells / job.rows, _BUDGET_PER_ROW * job.cells)
         self._checkpoint: Checkpoint | None = None
         self._progress = self.enter_context(progress(schedule.progress))
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..._base.messages import ConvergenceWarning, Message, Term, warn
 from ..._contract.inputs import MAX_DIM
+from ..blocks.weights import index_counts
 from ..fit import Fit
 from . import proportional, suitability
 from .monitor import ANSWERS, by_aspect, indices_are_resolved
@@ -41,7 +42,7 @@ def unresolved_indices(fit: Fit, diagnostics: pd.DataFrame) -> str | None:
         "The indices are unresolved: their number or their weights have not converged. Report effects or "
         "principal_directions() instead, ",
         _run_longer(fit),
-        ", or fix dim.",
+        "." if fit.specification.blocks else ", or fix dim.",
     )
 
 
@@ -52,7 +53,7 @@ def _not_converged(fit: Fit, failed: list[str]) -> str:
         see,
         "): ",
         _run_longer(fit),
-        ", or simplify with dim or interactions.",
+        f", or simplify with {'max_dim' if fit.specification.blocks else 'dim'} or interactions.",
     )
 
 
@@ -63,8 +64,11 @@ def _run_longer(fit: Fit) -> Message:
 
 def _at_max_dim(fit: Fit) -> str | None:
     most, specification = fit.posterior.max_dim, fit.specification
-    share = np.mean(fit.point.posterior.trace["dim"] == most)
-    has_room = most <= fit.data.exog.encoder.blocks.max(initial=-1)  # an index for each term is not a cap
+    dims, terms = fit.point.posterior.trace["dim"], fit.data.exog.encoder.blocks.max(initial=-1) + 1
+    if specification.blocks:  # whose indices are apart from these
+        dims = dims - sum(index_counts(fit.point, block) for block in specification.blocks)
+        most, terms = specification.max_dim or most, terms - sum(len(block.columns) for block in specification.blocks)
+    share, has_room = np.mean(dims == most), most < terms  # an index for each term is not a cap
     if specification.dim is not None or fit.posterior.in_background is not None or share < 0.1 or not has_room:
         return None
     remedy = (

@@ -13,10 +13,10 @@ from ..._contract.posterior import Posterior, Shortfall
 from ..._data import Dataset, Rows
 from .. import mixing
 from ..effects.averages import is_defined, without_gaps
-from ..effects.variables import typical_values
+from ..effects.variables import at_end, typical_values
 from ..fit import MEAN, Fit
 from ..scale import Scale
-from ..structure.inclusion import LEAST_INCLUSION, draws_using, leading_variables, variable_inclusion
+from ..structure.inclusion import LEAST_INCLUSION, draws_using, index_terms, leading_variables, members, term_inclusion
 
 LEAST_ESS = 400
 MOST_R_HAT = {"predictions": 1.05, "effects": 1.05, "structure": 1.01}
@@ -132,14 +132,14 @@ def acting_variables(fit: Fit, names: Iterable[str]) -> list[str]:
 
 def _watched(fit: Fit, scale: Scale) -> list[str]:
     """The variables that a summary may show. Of very many, those whose effect on a few rows is unclear are spared."""
-    inclusion = variable_inclusion(fit)
-    in_indices = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))]
+    inclusion = term_inclusion(fit)
+    in_indices = inclusion[inclusion.index.isin(index_terms(fit))]
     names = list(dict.fromkeys(leading_variables(fit, EFFECTS) + shown_variables(in_indices)))
     others = acting_variables(fit, inclusion.index.drop(names))
     if len(others) <= EFFECTS:
         return names + others
     for name, change in _changes(fit, others, fit.draws(_SCREENING_DRAWS), scale):
-        if len(fit.data.variables[name].levels) > 2 or max(np.mean(change > 0), np.mean(change < 0)) > _CLEAR:
+        if len(typical_values(fit, name)) > 2 or max(np.mean(change > 0), np.mean(change < 0)) > _CLEAR:
             names.append(name)
     return names
 
@@ -168,10 +168,12 @@ def _held_weights(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:
 
 def _probes(fit: Fit, rows: np.ndarray, names: list[str]) -> Rows:
     """The rows with each variable at the start and at the end of its effect: one batch to predict."""
-    copies, settings = 2 * len(names), {}
+    copies = 2 * len(names)
+    settings = {name: np.tile(fit.data.observed(name)[rows], copies) for name in members(fit, names)}
     for k, name in enumerate(names):
-        values, (start, *_, end) = np.tile(fit.data.observed(name)[rows], (copies, 1)), typical_values(fit, name)
-        values[2 * k], values[2 * k + 1] = start, end
-        settings[name] = values.ravel()
+        start, *_, end = typical_values(fit, name)
+        for copy, value in enumerate((start, end), 2 * k):
+            for own, coded in at_end(fit, name, value).items():
+                settings[own].reshape(copies, -1)[copy] = coded
     with np.errstate(all="ignore"):
         return fit.data.rows_at(np.tile(rows, copies), settings)._replace(completions=None)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,11 @@ from ..checks.proportional import changing_with_time, explanation, require_propo
 from ..estimates import summarise
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
-from ..structure.inclusion import draws_using, variable_inclusion
+from ..structure.inclusion import draws_using, members, term_inclusion, variable_inclusion
 from ..targeting.step import targeted
 from .averages import Answer, Setting, average, where_defined
 from .question import Question
-from .variables import movable, typical_values
+from .variables import at_end, shown_end, typical_values
 
 _EFFECT_COLUMNS = ["variable", "from", "to", "change", "se", "lower", "upper", "inclusion", "mcse"]
 CONTRAST_COLUMNS = ["estimate", "se", "lower", "upper", "prob_positive", "mcse"]
@@ -100,15 +101,15 @@ def effect_table(
     """`ends` has, for each variable, the value at which its effects start and then those at which they end."""
     fit = question.fit
     question.refuse_clashes(_EFFECT_COLUMNS)
-    inclusion, items, parts = variable_inclusion(fit), [], []
+    inclusion, items, parts = {**variable_inclusion(fit), **term_inclusion(fit)}, [], []
     require_proportional(fit, question.scale, question.subgroups.columns)
-    if changing := changing_with_time(fit, question.scale, ends):
+    if changing := changing_with_time(fit, question.scale, members(fit, ends)):
         question.say(explanation(changing))
     for name, values in ends.items():
-        answer = changes(question, [{name: value} for value in values], [name], comparison)
-        blank = np.nan if name in changing else 1
+        answer = changes(question, [at_end(fit, name, value) for value in values], members(fit, [name]), comparison)
+        blank = 1 if set(members(fit, [name])).isdisjoint(changing) else np.nan
         parts.append({key: blank * each for key, each in comparison.summarise(fit, answer, alpha).items()})
-        show = movable(fit)[name].show
+        show = partial(shown_end, fit, name)
         items += [(name, show(values[0]), show(end), inclusion.get(name, 1.0)) for end in values[1:]]
     if not parts:
         return pd.DataFrame(columns=[*question.key_names, *_EFFECT_COLUMNS])

@@ -13,9 +13,10 @@ from ..checks.proportional import require_proportional
 from ..estimates import EST, summarise
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
+from ..structure.inclusion import members
 from .averages import MOST_AVERAGES, average
 from .question import Question, read_names
-from .variables import chosen_variables, movable
+from .variables import chosen_terms, movable
 
 _FACET_DIMENSIONS = 4  # a hull in more has too many facets to list
 _TOLERANCE = 1e-7
@@ -28,8 +29,9 @@ def read_grid(fit: Fit, at: Any, points: int) -> dict[str, np.ndarray]:
         raise ValueError("at crosses its values, so it takes a dict of lists; a table of rows goes to get_prediction")
     given = dict(at.items()) if isinstance(at, Mapping | pd.Series) else dict.fromkeys(read_names(at, "at"))
     grid = {}
-    for name, values in zip(chosen_variables(fit, list(given), "at"), given.values(), strict=True):
-        variable, observed = movable(fit)[name], population.observed(name)
+    for name, values in zip(chosen_terms(fit, list(given), "at"), given.values(), strict=True):
+        own = members(fit, [name])
+        variable, observed = movable(fit)[own[0]], np.concatenate([population.observed(each) for each in own])
         if values is None:
             is_discrete = variable.levels or np.isin(observed, [observed.min(), observed.max()]).all()
             grid[name] = np.unique(observed) if is_discrete else np.linspace(observed.min(), observed.max(), points)
@@ -37,7 +39,7 @@ def read_grid(fit: Fit, at: Any, points: int) -> dict[str, np.ndarray]:
         values = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
         if not 0 < len(values) <= MOST_AVERAGES or any(callable(value) or np.ndim(value) for value in values):
             raise ValueError(f"at must give {name!r} a value, or a list of up to {MOST_AVERAGES:,}")
-        grid[name] = np.array([population.under({name: value}, "at").moved[name] for value in values])
+        grid[name] = np.array([population.under({name: value}, "at").moved[own[0]] for value in values])
     if (count := prod(map(len, grid.values()))) > MOST_AVERAGES:
         raise ValueError(f"at makes {count:,} settings, past the limit of {MOST_AVERAGES:,}")
     return grid
@@ -45,23 +47,29 @@ def read_grid(fit: Fit, at: Any, points: int) -> dict[str, np.ndarray]:
 
 def average_prediction(question: Question, grid: dict[str, np.ndarray], alpha: float) -> pd.DataFrame:
     fit, variables = question.fit, movable(question.fit)
+    # A variable's own value overrides its block's.
+    source = {own: name for name in grid for own in members(fit, [name])} | {
+        own: own for own in grid if own in variables
+    }
     question.refuse_clashes([*EST, "supported"], grid)
-    require_proportional(fit, question.scale, [*grid, *question.subgroups.columns])
-    warn_of_far_settings(fit, grid, "at")
+    require_proportional(fit, question.scale, [*source, *question.subgroups.columns])
+    warn_of_far_settings(fit, {own: grid[name] for own, name in source.items()}, "at")
     settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    draws, point = average(question, settings, lambda means: means.transpose(0, 2, 1, 3))
+    by_variable = [{own: setting[name] for own, name in source.items()} for setting in settings]
+    draws, point = average(question, by_variable, lambda means: means.transpose(0, 2, 1, 3))
     found = summarise(fit, draws, alpha, point)
     for name in ("estimate", "lower", "upper"):
         found[name] = np.clip(found[name], *question.scale.limits(fit.family))
     if np.isnan(found["estimate"]).any():
         question.say(f"Some settings of {listing(grid)} leave a term undefined in some rows, and give NaN")
     coded = pd.DataFrame(settings, range(len(settings)))
-    shown = pd.DataFrame({name: [variables[name].show(value) for value in coded[name]] for name in grid}, coded.index)
-    numbers = [name for name in grid if not variables[name].levels]
+    shows = {name: variables[members(fit, [name])[0]].show for name in grid}
+    shown = pd.DataFrame({name: list(map(shows[name], coded[name])) for name in grid}, coded.index)
+    numbers = [name for name in source if not variables[name].levels]
     supported = np.ones(len(coded), bool)
     if numbers:
         observed = np.column_stack([fit.data.population().observed(name) for name in numbers])
-        supported = in_hull(observed, coded[numbers].to_numpy(float))
+        supported = in_hull(observed, coded[[source[name] for name in numbers]].to_numpy(float))
     table = question.table(shown.assign(supported=supported), {name: found[name] for name in EST})
     return table[[*question.key_names, *grid, *EST, "supported"]]
 

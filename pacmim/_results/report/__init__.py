@@ -6,6 +6,7 @@ from ..._base.messages import Message
 from ..._summary import Summary
 from ..checks.concerns import concerns, unresolved_indices
 from ..structure.indices import Indices
+from .blocks import blocks
 from .effects import coefficients, effects
 from .noise import groups, noise
 from .overview import accuracy, heading, mixing, verdict
@@ -19,6 +20,7 @@ def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summ
         [
             [*heading(fit), *accuracy(fit), verdict(fit, diagnostics)],
             *effects(fit, alpha),
+            blocks(fit, alpha),
             *coefficients(fit, alpha),
             [*noise(fit, alpha), *serial(fit, alpha)],
             *groups(fit, alpha),

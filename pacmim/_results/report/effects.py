@@ -16,7 +16,7 @@ from ..effects.question import ask
 from ..estimates import estimate
 from ..fit import LINEAR, Fit
 from ..structure.bands import spectrum
-from ..structure.inclusion import variable_inclusion
+from ..structure.inclusion import block_variables, index_terms, term_inclusion
 from ..structure.parameters import coefficient_draws, coefficient_names
 from .clusters import band_table, cluster_rows
 from .wording import counted, distinct, few, level
@@ -29,21 +29,22 @@ _SCREENED = 12  # a factor with more levels has its largest changes picked on a 
 
 def effects(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     """The indices' variables, most probable first, and notes on what is left out. An interval that excludes 0 stays."""
-    inclusion, notes = variable_inclusion(fit), list[str]()
-    banded = [name for name in spectrum(fit) if name not in fit.data.kept]
-    inclusion = inclusion[inclusion.index.isin(list(fit.data.exog.encoder.position))]
-    leading = shown_variables(inclusion.drop(banded))
+    inclusion, notes, blocks = term_inclusion(fit), list[str](), list(block_variables(fit))
+    banded = [name for name in spectrum(fit) if name not in fit.data.kept and name in inclusion]
+    inclusion = inclusion[inclusion.index.isin(index_terms(fit))]
+    leading = blocks + shown_variables(inclusion.drop(banded + blocks))
     ends = usual_ends(fit, leading + acting_variables(fit, inclusion.index.drop(leading)))
     screened = {name: _largest_levels(fit, name, values) for name, values in ends.items() if len(values) > _SCREENED}
     table = effect_table(replace(ask(fit), say=notes.append), ends | screened, alpha, Comparison())
     in_bands = list(table.variable[table.variable.isin(banded) & _excludes_zero(table)].unique())
     inclusion, table = inclusion.drop(banded), table[~table.variable.isin(banded)].reset_index(drop=True)
     parts = _by_outcome(fit, table, alpha)
-    order, clusters = _leading_rows(fit, list(parts.values()), leading), cluster_rows(fit, banded)
+    in_blocks = [fit.data.columns[j] for each in fit.specification.blocks for j in each.columns]
+    order, clusters = _leading_rows(fit, list(parts.values()), leading), cluster_rows(fit, banded + in_blocks)
     shown = next(iter(parts.values())).loc[order]
     for end in ("from", "to"):
         shown[end] = pd.Series(map(partial(_as_text, fit), shown.variable, shown[end]), shown.index, object)
-    names, values = distinct(fit.data.variables), distinct([*shown["from"], *shown["to"]], 18)
+    names, values = distinct([*blocks, *fit.data.variables]), distinct([*shown["from"], *shown["to"]], 18)
     columns = {
         "term": [names[name] for name in shown.variable],
         "from -> to": [
@@ -131,7 +132,7 @@ def _leading_rows(fit: Fit, parts: list[pd.DataFrame], leading: list[str]) -> pd
     if fit.family.is_categorical:
         size = pd.concat([part.change.astype(float).abs() for part in parts], axis=1).max(axis=1)
     size, is_clear = size.fillna(np.inf), np.any([_excludes_zero(part) for part in parts], axis=0)
-    rough = table.inclusion.astype(float).round(1) + table.variable.isin(fit.data.kept)
+    rough = table.inclusion.astype(float).round(1) + table.variable.isin([*fit.data.kept, *block_variables(fit)])
     table = table.assign(
         rough=rough, size=size, is_clear=is_clear, largest=size.groupby(table.variable).transform("max")
     )

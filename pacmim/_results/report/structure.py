@@ -19,7 +19,7 @@ _DIRECTION_WEIGHTS, _LEAST_SHARE = 4, 0.02
 
 
 def directions(fit: Fit, alpha: float) -> list[str]:
-    if len(fit.data.exog.encoder.position.keys() & numeric_variables(fit.data)) < 2:
+    if fit.specification.blocks or len(fit.data.exog.encoder.position.keys() & numeric_variables(fit.data)) < 2:
         return []
     lines, names, logged = [], distinct(numeric_variables(fit.data), 18), list[str]()
     table, origins = directions_and_origins(fit, 2, alpha)
@@ -80,18 +80,20 @@ def _link(indices: Indices) -> str:
 
 
 def weights(indices: Indices, alpha: float) -> list[pd.DataFrame | list[str]]:
-    if not indices.dim:
+    in_blocks = [j for each in indices.fit.specification.blocks for j in each.columns]  # which have their own lines
+    others = [k for k in range(indices.dim) if np.abs(indices.loadings[k]).argmax() not in in_blocks]
+    if not (shown := others[:_INDICES]):
         return []
     table, columns = indices.table, indices.fit.data.columns
-    shown = range(min(indices.dim, _INDICES))
     lower, upper = Parameters(indices).loading_intervals(alpha)
     size = np.abs(indices.loadings[shown])
     matters = (size >= 0.05) | (lower[shown] > 0) | (upper[shown] < 0) | (size == size.max(axis=1, keepdims=True))
+    matters[:, in_blocks] = False
     candidates = np.flatnonzero(matters.any(axis=0))
     kept = candidates[np.argsort(-size.max(axis=0)[candidates], kind="stable")][:_WEIGHT_ROWS]
 
     def cell(k: int, j: int) -> str:
-        if not matters[k, j]:
+        if not matters[shown.index(k), j]:
             return "."
         ends = "unstable" if table.unstable.iloc[k] else f"{lower[k, j]:z.2f}, {upper[k, j]:z.2f}"
         return f"{indices.loadings[k, j]:z.2f} [{ends}]"
@@ -100,14 +102,14 @@ def weights(indices: Indices, alpha: float) -> list[pd.DataFrame | list[str]]:
     names = distinct(columns, 24)
     for j in sorted(kept, key=lambda j: size[:, j].argmax()):
         rows.append([names[columns[j]], *(cell(k, j) for k in shown)])
-    left_out = {("more column",): len(candidates) - len(kept), ("more index", "more indices"): indices.dim - len(shown)}
+    left_out = {("more column",): len(candidates) - len(kept), ("more index", "more indices"): len(others) - len(shown)}
     more = " and ".join(counted(count, *nouns) for nouns, count in left_out.items() if count)
     notes: list[str] = [Message(f"{more}: see ", Term("loadings", 'coef(fit, "loadings")'))] if more else []
     if table.log_scale.any():
         used = (np.abs(indices.loadings[table.log_scale.to_numpy()]) >= 0.05).any(axis=0)
         if skewed := [columns[j] for j in np.flatnonzero(used & indices.fit.posterior.skewed)]:
             notes.append(f"On a log scale in {few(list(table.index[table.log_scale]))}: {few(skewed)}")
-    return [pd.DataFrame(rows, columns=["per SD", *indices.names[: len(shown)]]), notes]
+    return [pd.DataFrame(rows, columns=["per SD", *(indices.names[k] for k in shown)]), notes]
 
 
 def _open_terms(fit: Fit) -> list[str]:

@@ -21,6 +21,44 @@ def inclusion_probs(fit: Fit) -> pd.Series:
     return pd.Series(np.maximum(probs, _through_keep(fit)), fit.data.columns, name="inclusion")
 
 
+def block_variables(fit: Fit) -> dict[str, list[str]]:
+    """Of each declared block that is not itself one variable."""
+    return {name: own for name, own in fit.data.exog.encoder.declared.items() if own != [name]}
+
+
+def members(fit: Fit, names: Iterable[str]) -> list[str]:
+    """With each block's variables in place of its name."""
+    blocks = block_variables(fit)
+    return list(dict.fromkeys(own for name in names for own in blocks.get(name, [name])))
+
+
+def by_block(fit: Fit, probs: pd.Series, parts: Mapping[str, list[str]]) -> pd.Series:
+    """With each declared block's own probability in place of those of its `parts`."""
+    owner = {own: name for name, names in parts.items() for own in names}
+    probs = probs.rename(owner)
+    probs = probs[~(probs.index.duplicated() & probs.index.isin(list(parts)))].copy()
+    for block in fit.specification.blocks:
+        if block.name in parts:
+            probs[block.name] = np.mean(fit.point.includes(list(block.columns)) > 0)
+    return probs
+
+
+def block_inclusion(fit: Fit) -> pd.Series:
+    """By column, but with one entry for each block."""
+    parts = {each.name: [fit.data.columns[j] for j in each.columns] for each in fit.specification.blocks}
+    return by_block(fit, inclusion_probs(fit), parts)
+
+
+def term_inclusion(fit: Fit) -> pd.Series:
+    """`variable_inclusion`, with one entry for each block."""
+    return by_block(fit, variable_inclusion(fit), block_variables(fit)).sort_values(ascending=False, kind="stable")
+
+
+def index_terms(fit: Fit) -> list[str]:
+    """The blocks, and the variables that indices may use."""
+    return [*block_variables(fit), *fit.data.exog.encoder.position]
+
+
 def _through_keep(fit: Fit) -> np.ndarray:
     """By column: 1 if it is kept, and otherwise the probability that it acts through a kept one's propensity."""
     through = fit.point.posterior.through_propensity
@@ -72,7 +110,7 @@ def chance_of_any(fit: Fit, columns: list[int]) -> float:
 
 def _index_columns(fit: Fit, names: Iterable[str]) -> list[int] | None:
     """None if one of the variables acts in every draw: as a linear term, a random slope or a part of the offset."""
-    data, names = fit.data, list(names)
+    data, names = fit.data, members(fit, names)
     sides = filter(None, [data.linear, data.offset_term, *(groups.slopes for groups in data.groupings)])
     if any(name in side.encoder.position for side in sides for name in names):
         return None
@@ -99,7 +137,7 @@ def variable_inclusion(fit: Fit) -> pd.Series:
 
 
 def leading_variables(fit: Fit, most: int) -> list[str]:
-    probs = variable_inclusion(fit)
+    probs = term_inclusion(fit)
     return list(probs.index[probs >= LEAST_INCLUSION][:most])
 
 

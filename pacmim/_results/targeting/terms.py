@@ -23,11 +23,14 @@ _ROWS = 3000  # on which confounders are chosen
 
 @dataclass(frozen=True)
 class Terms:
-    """Each is the constant, a column, or the product of two bounded ones. X's columns are followed by the linear."""
+    """Each is the constant, a column, or the product of two bounded ones. X's columns are followed by the linear,
+    and then by sums of a block's."""
 
     members: tuple[tuple[int, ...], ...]
     centre: np.ndarray
     unit: np.ndarray  # a column's standard deviation or, if it has two values, their distance
+    sums: np.ndarray  # X's columns by those sums
+    variables: int  # that are named, of which a summed block counts once
 
     @classmethod
     def of(cls, fit: Fit, names: Sequence[str], modifiers: Sequence[str]) -> Self | None:
@@ -37,25 +40,34 @@ class Terms:
         low, high = np.hstack([data.exog.range, data.linear.range])
         is_binary = ((sample == low) | (sample == high)).all(axis=0)
         is_open = (high > low) & np.append(_open_columns(fit), np.ones(data.linear.matrix.shape[1], bool))
-        named = [j for j in _columns(data, names) if is_open[j]]
+        p, width, wanted = data.X.shape[1], sample.shape[1], _columns(data, names)
+        sums, is_named = _block_sums(fit, wanted, sample[:, :p])
+        is_open[:p] &= ~sums.any(axis=1)
+        named = [j for j in wanted if is_open[j]] + [width + int(k) for k in np.flatnonzero(is_named)]
         if not named:
             return None
-        p, modifying = data.X.shape[1], [j for j in _columns(data, modifiers) if is_open[j] and j not in named]
+        modifying = [j for j in _columns(data, modifiers) if is_open[j] and j not in named]
+        rest = [width + int(k) for k in np.flatnonzero(~is_named)]
+        sample = np.hstack([sample, sample[:, :p] @ sums])
+        is_binary, spread = (np.pad(each, (0, len(is_named))) for each in (is_binary, high - low))
+        variables = sum(not sums[data.exog.encoder.columns_of_variable.get(name, [])].any() for name in names)
         # A `linear` covariate is declared to have no bend and no interaction.
-        products = [(j, j) for j in named if j < p and not is_binary[j]]
+        products = [(j, j) for j in named if not p <= j < width and not is_binary[j]]
         if len(named) * len(modifying) <= _MOST_MODIFIED and fit.specification.interactions > 1:
-            products += [pair for pair in product(named, modifying) if max(pair) < p]
-        unit = np.where(is_binary, high - low, sample.std(axis=0))
-        own = cls(((), *((j,) for j in named + modifying), *products), sample.mean(axis=0), unit + (unit == 0))
-        is_open[named + modifying] = False
+            products += [pair for pair in product(named, modifying) if not any(p <= j < width for j in pair)]
+        unit = np.where(is_binary, spread, sample.std(axis=0))
+        members = ((), *((j,) for j in named + modifying + rest), *products)
+        own = cls(members, sample.mean(axis=0), unit + (unit == 0), sums, variables + int(is_named.sum()))
+        is_open[[j for j in named + modifying if j < width]] = False
         candidates = replace(own, members=_candidates(fit, is_open, is_binary))
-        values, others = (each.at(sample[:, :p], sample[:, p:]) for each in (own, candidates))
+        values, others = (each.at(sample[:, :p], sample[:, p:width]) for each in (own, candidates))
         chosen = _predictors(values[:, 1 : 1 + len(named)], others)
         return replace(own, members=own.members + tuple(candidates.members[k] for k in chosen))
 
     def at(self, X: np.ndarray, linear: np.ndarray) -> np.ndarray:
         """Rows by terms."""
         values, p = np.ones((len(self.members), len(X))), X.shape[1]
+        linear = np.hstack([linear, X @ self.sums]) if self.sums.size else linear
         for row, members in zip(values, self.members, strict=True):
             for j in members:
                 score = ((X[:, j] if j < p else linear[:, j - p]) - self.centre[j]) / self.unit[j]
@@ -68,6 +80,22 @@ def _columns(data: Dataset, names: Sequence[str]) -> list[int]:
     return sorted(
         {first + j for first, side in sides for name in names for j in side.columns_of_variable.get(name, ())}
     )
+
+
+def _block_sums(fit: Fit, named: list[int], X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of standardised columns: a block's that are named, and its others; and whether each sum is of named ones.
+
+    To free each column would undo what the user has declared, that their weights are positive or smooth.
+    """
+    sums, is_named, every = [], [], np.arange(X.shape[1])
+    inverse_sd = 1 / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+    for block in fit.specification.blocks:
+        if block.weights != "free" and not set(block.columns).isdisjoint(named):
+            for side in (True, False):
+                if (own := inverse_sd * np.isin(every, block.columns) * (np.isin(every, named) == side)).any():
+                    sums.append(own)
+                    is_named.append(side)
+    return np.reshape(sums, (len(sums), len(every))).T, np.array(is_named, bool)
 
 
 def _open_columns(fit: Fit) -> np.ndarray:

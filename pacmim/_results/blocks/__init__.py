@@ -1,0 +1,1 @@
+"""Declared blocks: their weights, and the effect of all their columns together."""
