@@ -145,7 +145,8 @@ predict_draws <- function(fit, newdata = NULL, draws = 100, seed = NULL, offset 
   arguments <- c(list(offset = offset, draws = draws, rng = seed_of(seed)), scale)
   values <- ask_about(fit, "predict_draws", arguments, newdata, smooth = FALSE)
   if (!is.matrix(values)) {
-    dimnames(values) <- list(NULL, NULL, times %||% utils::tail(traits_of(fit)$outcomes, dim(values)[3]))
+    labels <- unlist(traits_of(fit)[c("outcomes", "parts")], use.names = FALSE)
+    dimnames(values) <- list(NULL, NULL, times %||% utils::tail(labels, dim(values)[3]))
   }
   swap <- function(values) aperm(values, c(2, 1, 3)[seq_along(dim(values))])
   swap(by_row(swap(values), fit, newdata))

@@ -36,6 +36,7 @@ from .wording import in_r_terms
 
 _TRAITS = (
     "link",
+    "parts",
     "is_discrete",
     "is_probability",
     "is_categorical",

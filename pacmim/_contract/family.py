@@ -185,6 +185,10 @@ class Family(ABC):
         """Of a family that learns its noise: with Gaussian tails, so that only the variance is learned."""
         raise NotImplementedError
 
+    def widened(self) -> Self | None:
+        """Of a family that learns its noise: with a variance that may change far more."""
+        return None
+
     def noise_sd(self, given: Given) -> np.ndarray:
         """Draws by rows, of a family that learns its noise: the scale of its distribution."""
         raise NotImplementedError

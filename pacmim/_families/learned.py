@@ -26,7 +26,7 @@ class Learned(NormalMixture):
     learns_noise = takes_lam = True
     takes_copies = matches_mean = False
 
-    bound: float = 1.0  # on how far the columns take the log standard deviation from its centre
+    is_wide: bool = False  # the variance may change far more, and in steps; see `_core.families.variance`
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:
@@ -47,13 +47,16 @@ class Learned(NormalMixture):
     def by_least_squares(self) -> Self:
         return replace(self, arguments=(*self.arguments[:2], 1))
 
+    def widened(self) -> Self:
+        return replace(self, is_wide=True)
+
     @property
     def resists_outliers(self) -> bool:
         return tuple(self.arguments[2:]) != (1,)
 
     def core(self) -> learned.Learned:
         outlier_sd, columns, tails = (*self.arguments, len(mixture.TAILS))[:3]
-        return learned.Learned(outlier_sd, int(columns), int(tails), self.bound)
+        return learned.Learned(outlier_sd, int(columns), int(tails), self.is_wide)
 
     def traces(self, parameters: np.ndarray) -> dict[str, np.ndarray]:
         tail, skew, outlier = parameters[:, _GRIDS].astype(int).T
@@ -62,7 +65,7 @@ class Learned(NormalMixture):
         return {"tail": mixture.TAILS[tail], "skew": skews, "outliers": mixture.OUTLIERS[outlier]} | growth
 
     def variance_probs(self, parameters: np.ndarray, columns: int) -> np.ndarray:
-        active = np.sort(variance.active_columns(parameters[:, _VARIANCE]), axis=1)
+        active = np.sort(variance.active_columns(parameters[:, _VARIANCE], self.is_wide), axis=1)
         return np.bincount(active[np.diff(active, prepend=-1) > 0], minlength=columns) / len(parameters)
 
     def rough_sd(self, parameters: np.ndarray) -> np.ndarray:
@@ -80,7 +83,7 @@ class Learned(NormalMixture):
     def _distribution(self, given: Given) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         parameters, weights, features = given
         tail, skew, outlier = parameters[:, _GRIDS].astype(int).T
-        log_sd = variance.log_sd(parameters[:, _VARIANCE], features, self.bound)
+        log_sd = variance.log_sd(parameters[:, _VARIANCE], features, self.is_wide)
         sd = parameters[:, :1] * np.exp(log_sd) / np.sqrt(weights)
         return sd, mixture.MEANS[tail, skew], mixture.SDS[tail, skew], mixture.OUTLIERS[outlier, None]
 

@@ -23,6 +23,7 @@ from .sampler.centre import centre
 from .sampler.driver import Driver
 from .sampler.run import Run
 from .search.laplace import suits_laplace
+from .spread import is_better, is_cramped
 
 _LAPLACE_DRAWS = 1000
 _FIXED_SEED = 0  # the same for every fit, since all seeds must sample one posterior
@@ -39,7 +40,7 @@ def find_mode(
         count = _LAPLACE_DRAWS * suits_laplace(job)
         return _choose(job, _may_have_background(job, specification), seed, count, shows_progress)
 
-    job, chosen = _for_the_mean(prepare(data, specification), data, search)
+    job, chosen = _for_the_spread(*_for_the_mean(prepare(data, specification), data, search), data, search)
     best, around = chosen.found.model, chosen.found.around
     if not suits_laplace(job):
         schedule = Schedule(chains=1, n_jobs=1, progress=shows_progress)
@@ -64,7 +65,7 @@ def sample(
         return _choose(job, may_have_background, np.random.SeedSequence(_FIXED_SEED), 0, schedule.progress, True)
 
     if may_have_background or job.family.learns_noise:
-        job, chosen = _for_the_mean(job, data, search)
+        job, chosen = _for_the_spread(*_for_the_mean(job, data, search), data, search)
         if chosen.fallback and _mixes_slowly(job, chosen, schedule, shortfall):
             chosen = chosen.fallback
         job, starts = job.beside(chosen.background), chosen.starts(schedule.chains)
@@ -98,6 +99,20 @@ def _for_the_mean(job: Job, data: Observations, search: Callable[[Job], Choice])
         return job, chosen
     job = replace(job, frame=replace(job.frame, family=job.family.by_least_squares()))
     return job, search(job)
+
+
+def _for_the_spread(
+    job: Job, chosen: Choice, data: Observations, search: Callable[[Job], Choice]
+) -> tuple[Job, Choice]:
+    """Searches again, if learned noise would change more than it may. Beside a background it follows no columns."""
+    if chosen.background is not None or (family := job.family.widened()) is None:
+        return job, chosen
+    if not is_cramped(usual := _posterior(job, chosen, chosen.found.model), data):
+        return job, chosen
+    wide = replace(job, frame=replace(job.frame, family=family))
+    other = search(wide)
+    wins = other.background is None and is_better(_posterior(wide, other, other.found.model), usual)
+    return (wide, other._replace(fallback=None)) if wins else (job, chosen)
 
 
 def _mixes_slowly(job: Job, chosen: Choice, schedule: Schedule, shortfall: Callable[[Posterior], Shortfall]) -> bool:

@@ -18,6 +18,12 @@ def _size(sd):
     return lambda rng, _: [rng.lognormal(1.5, sd)]
 
 
+def _wide(rng, has_level):
+    parameters = np.array(_learned(rng, has_level))
+    parameters[5 : 5 + int(parameters[4])] = rng.permutation(5 * 13)[: int(parameters[4])]
+    return parameters
+
+
 def _beta(rng, _):
     while (cuts := rng.normal([-2, 2], 3))[0] > cuts[1]:
         pass
@@ -54,7 +60,7 @@ CASES = {
     "ordered cloglog": Case(FAMILIES["ordinal, cloglog link"]((1, -1, 0, 1, 2)), _cuts, ONES),
     "quasibinomial": Scaled(FAMILIES["quasibinomial"]((0.25, True, False)), lambda rng, _: [0.25], TRIALS),
     "quasipoisson": Scaled(FAMILIES["quasipoisson"]((np.inf, 0.5, True, False)), lambda rng, _: [0.5], TRIALS),
-    "wide noise": Case(FAMILIES["auto"]((8, 5), bound=4.0), _learned),
+    "wide noise": Case(FAMILIES["auto"]((8, 5), is_wide=True), _wide),
 }
 NUMBERS = [name for name, case in CASES.items() if not case.family.is_categorical and name != "wide noise"]
 

@@ -10,7 +10,7 @@ from ..sizes cimport BLOCK
 from ..numerics.vectors cimport clip, dot, product, total
 from .family cimport Family
 from .noise_model cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseModel
-from .variance cimport GROWTH, LEVELS, MAX_FEATURES, fill_feature, log_variance_prior
+from .variance cimport GROWTH, LEVELS, MAX_FEATURES, features_of_a_column, fill_feature, log_variance_prior
 
 cdef double ADD_SHARE = 0.3, GROWTH_SHARE = 0.35
 cdef double WIDER = 1.2  # than Gaussian noise would make a slope's posterior
@@ -27,13 +27,14 @@ cdef class Learned(NoiseModel):
     cdef const double* centres
     cdef const double* interest  # the distribution of the feature that is offered
 
-    def __init__(self, double outlier_sd, int columns, int tails=len(mixture.TAILS), double bound=1):
+    def __init__(self, double outlier_sd, int columns, int tails=len(mixture.TAILS), bint is_wide=False):
         """Its variance may change with so many columns, and it has only so many of the lightest tails.
 
         With just the Gaussian one, it has no outliers either.
         """
-        super().__init__(outlier_sd, bound)
-        self.features, self.centres = 2 * columns, <double*> self.hold(mixture.CENTRES, float)
+        super().__init__(outlier_sd, is_wide)
+        self.features = features_of_a_column(is_wide) * columns
+        self.centres = <double*> self.hold(mixture.CENTRES, float)
         outlier_probs = mixture.OUTLIER_PROBS[:None if tails > 1 else 1]
         for slot, probs in ((TAIL, mixture.TAIL_PROBS[:tails]), (SKEW, mixture.SKEW_PROBS), (OUTLIER, outlier_probs)):
             self.sizes[slot], self.log_probs[slot] = len(probs), <double*> self.hold(np.log(probs), float)
@@ -145,7 +146,7 @@ cdef class Learned(NoiseModel):
             rows = self.load(value, start)
             product(self.standard, 1, self.standard, self.standard, rows)
             clip(self.standard, self.standard, 0, 9, rows)
-            fill_feature(self.design, feature, start, rows, values)
+            fill_feature(self.design, feature, self.is_wide, start, rows, values)
             squares, mean = squares + total(self.standard, rows), mean + total(values, rows) / n
             spread, cross = spread + dot(values, values, rows), cross + dot(values, self.standard, rows)
         spread = 2 * (spread - n * mean * mean) + 6

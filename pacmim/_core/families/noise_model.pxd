@@ -7,7 +7,8 @@ cdef enum:
     COMPONENTS = 5
 
 cdef class NoiseModel(Family):
-    cdef readonly double outlier_sd, bound
+    cdef readonly double outlier_sd
+    cdef bint is_wide  # as `variance` says
     cdef int skews
     cdef double shift  # that the trial adds to the intercept
     cdef const double* shares

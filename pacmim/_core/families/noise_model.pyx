@@ -12,8 +12,8 @@ cdef double LEAST_DENSITY = 1e-290
 
 
 cdef class NoiseModel(Family):
-    def __init__(self, double outlier_sd, double bound):
-        self.outlier_sd, self.bound, self.skews = outlier_sd, bound, len(mixture.SKEWS)
+    def __init__(self, double outlier_sd, bint is_wide):
+        self.outlier_sd, self.is_wide, self.skews = outlier_sd, is_wide, len(mixture.SKEWS)
         super().__init__([1, 0, self.skews // 2, 0] + [0] * VARIANCE_WIDTH, True)
         self.shares = <double*> self.hold(mixture.SHARES, float)
         self.means, self.sds = <double*> self.hold(mixture.MEANS, float), <double*> self.hold(mixture.SDS, float)
@@ -30,7 +30,7 @@ cdef class NoiseModel(Family):
         add(self.residual, -1, self.rows.fitted + start, rows)
         affine(self.inverse_sd, 1 / value[SCALE], self.rows.root_weight + start, 0, rows)
         if varies(value + VARIANCE):
-            fill_log_sd(self.design, value + VARIANCE, self.bound, start, rows, self.standard)
+            fill_log_sd(self.design, value + VARIANCE, self.is_wide, start, rows, self.standard)
             affine(self.standard, -1, self.standard, 0, rows)
             exponential(self.standard, self.standard, rows)
             product(self.inverse_sd, 1, self.inverse_sd, self.standard, rows)
@@ -116,7 +116,7 @@ cdef class NoiseModel(Family):
         cdef int rows
         for start from 0 <= start < (self.rows.n if varies(self.value + VARIANCE) else 0) by BLOCK:
             rows = min(BLOCK, self.rows.n - start)
-            fill_log_sd(self.design, self.value + VARIANCE, self.bound, start, rows, self.standard)
+            fill_log_sd(self.design, self.value + VARIANCE, self.is_wide, start, rows, self.standard)
             affine(self.standard, 2, self.standard, 0, rows)
             exponential(self.standard, self.standard, rows)
             squares += total(self.standard, rows)
