@@ -108,7 +108,7 @@ index_weights <- function(fit, block = NULL, level = 0.95) {
 #' @export
 mixture_effect <- function(fit, blocks = NULL, quantiles = c(0.1, 0.25, 0.5, 0.75, 0.9), reference = 0.5, level = 0.95,
                            newdata = NULL, by = NULL, wts = NULL, type = "response", which = NULL, times = NULL,
-                           re.form = "auto", comparison = "difference", hypothesis = NULL) {
+                           re.form = "auto", comparison = "difference", hypothesis = NULL, given = NULL) {
   arguments <- list(
     blocks = blocks, quantiles = I(quantiles), reference = reference, alpha = alpha_of(level),
     comparison = comparison, hypothesis = hypothesis

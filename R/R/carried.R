@@ -53,5 +53,7 @@ with_design_terms <- function(extras, found, data, scope) {
 # For Python, which checks them.
 design_columns <- function(frame) {
   columns <- lapply(stats::setNames(nm = design_fields), function(name) frame[[sprintf("(%s)", name)]])
-  lapply(Filter(Negate(is.null), columns), function(column) I(drop_dim(on_own_clock(column))))
+  lapply(Filter(Negate(is.null), columns), function(column) {
+    I(drop_dim(if (is.logical(column)) as_column(column) else on_own_clock(column)))
+  })
 }

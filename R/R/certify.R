@@ -65,6 +65,9 @@ held_out_response <- function(fit, held_out, what) {
   require_columns(fit$recipe, fit$recipe$response, held_out)
   require_row_by_row(fit$recipe, fit$response)
   y <- as_input_errors(eval(fit$recipe$response, held_out, environment(fit$terms)))
+  if (inherits(y, "Surv")) {
+    return(as.data.frame(surv_columns(y)))
+  }
   if (NCOL(y) == 2 && traits_of(fit)$weights_are_trials) y <- y[, 1] / rowSums(y)
   if (is.logical(y) && length(traits_of(fit)$classes)) y <- factor(y)
   I(if (NCOL(y) == 1) drop_dim(y) else matrix(as.double(unclass(y)), NROW(y)))

@@ -13,7 +13,7 @@ build_design <- function(model, family = NULL, keep = NULL) {
   data <- c(response$data, groups$data, design_columns(frame), list(
     exog = sides$exog$ready, linear = sides$linear$ready, offset = offset$ready, response = names(frame)[1],
     formula = model$description, dropped = length(attr(frame, "na.action")), dropped_by = as_mapping(model$dropped_by),
-    named = as_mapping(c(named, offset$named)), missing = if (model$imputes) "impute" else "raise",
+    named = as_mapping(c(named, offset$named, response$named)), missing = if (model$imputes) "impute" else "raise",
     keep = kept_variables(keep, sides)
   ))
   learned <- lapply(c(stats::setNames(extras, named), groups$extras), model$learned)

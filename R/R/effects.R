@@ -27,6 +27,7 @@
 #'   `"risk"` or `"rmst"`, the restricted mean survival time.
 #' @param which The same choice under Python's names, in place of `type`: `"mean"`, `"linear"`, and the last three.
 #' @param times The times at which survival, risk or the restricted mean is taken.
+#' @param given A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
 #' @param re.form The groups' effects: `"typical"` or `NA` sets them to 0, `"conditional"` or `NULL` takes each row's
 #'   own, and `"marginal"` integrates them out. With `"auto"` the average is of the groups' population, unless `by`
 #'   names a grouping.
@@ -57,7 +58,7 @@
 #' @export
 effects.pacmim <- function(object, variables = NULL, level = 0.95, ..., mcse = FALSE, newdata = NULL, by = NULL,
                            wts = NULL, type = "response", which = NULL, times = NULL, re.form = "auto",
-                           comparison = "difference", hypothesis = NULL) {
+                           comparison = "difference", hypothesis = NULL, given = NULL) {
   refuse_dots(...)
   variables <- known_variables(object, variables)
   warn_of_tangles(object, variables)
@@ -75,7 +76,7 @@ effects.pacmim <- function(object, variables = NULL, level = 0.95, ..., mcse = F
 #' @rdname effects.pacmim
 #' @export
 marginal_effects <- function(fit, variables = NULL, level = 0.95, mcse = FALSE, newdata = NULL, by = NULL, wts = NULL,
-                             type = "response", which = NULL, times = NULL, re.form = "auto") {
+                             type = "response", which = NULL, times = NULL, re.form = "auto", given = NULL) {
   variables <- known_variables(fit, variables)
   then <- list(summary_frame = list(alpha = alpha_of(level), mcse = mcse), reset_index = list(names = "(term)"))
   table <- ask_about(fit, "get_margeff", c(list(variables = variables), average_keywords(fit)), newdata, then = then)
@@ -91,7 +92,7 @@ marginal_effects <- function(fit, variables = NULL, level = 0.95, mcse = FALSE, 
 #' @export
 effect_contrast <- function(fit, a, b, level = 0.95, mcse = FALSE, newdata = NULL, by = NULL, wts = NULL,
                             type = "response", which = NULL, times = NULL, re.form = "auto", comparison = "difference",
-                            hypothesis = NULL, per_row = FALSE) {
+                            hypothesis = NULL, per_row = FALSE, given = NULL) {
   a <- read_setting(fit, a, "a", newdata)
   b <- read_setting(fit, b, "b", newdata)
   warn_of_tangles(fit, as.character(c(names(a), names(b))))
@@ -111,7 +112,7 @@ effect_contrast <- function(fit, a, b, level = 0.95, mcse = FALSE, newdata = NUL
 #' @export
 contrast_draws <- function(fit, a, b, newdata = NULL, by = NULL, wts = NULL, type = "response", which = NULL,
                            times = NULL, re.form = "auto", comparison = "difference", hypothesis = NULL,
-                           per_row = FALSE) {
+                           per_row = FALSE, given = NULL) {
   a <- read_setting(fit, a, "a", newdata)
   b <- read_setting(fit, b, "b", newdata)
   warn_of_tangles(fit, as.character(c(names(a), names(b))))
@@ -165,7 +166,7 @@ principal_directions <- function(fit, count = 2, level = 0.95) {
 #' optimum(fit, bounds = list(hp = c(120, NA)))
 #' @export
 average_prediction <- function(fit, at = NULL, level = 0.95, points = 21, newdata = NULL, by = NULL, wts = NULL,
-                               type = "response", which = NULL, times = NULL, re.form = "auto") {
+                               type = "response", which = NULL, times = NULL, re.form = "auto", given = NULL) {
   is_names <- (is.character(at) && is.null(names(at))) || inherits(at, "formula")
   setting <- if (is_names) known_variables(fit, at) else read_setting(fit, at, "at", newdata, several = TRUE)
   warn_of_tangles(fit, as.character(if (is_names) setting else names(setting)))

@@ -89,7 +89,7 @@ link_labels <- function(traits) {
 
 #' @exportS3Method marginaleffects::get_predict
 get_predict.pacmim <- function(model, newdata = NULL, type = "response", ...) {
-  given <- list(...)[intersect(...names(), c("which", "times", "re.form"))]
+  given <- list(...)[intersect(...names(), c("which", "times", "re.form", "given"))]
   if (!"re.form" %in% names(given)) {
     given$re.form <- if (all(traits_of(model)$grouped_by %in% names(newdata))) "conditional" else "typical"
   }

@@ -9,6 +9,7 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
   description <- deparse1(formula)
   formula <- with_surv(formula)
   scope <- environment(formula)
+  formula[[3]] <- with_frailties_as_groups(formula[[3]], scope)
   bars <- bars_in_argument(extras$groups, data, scope)
   if (length(bars)) extras$groups <- NULL
   cycles <- split_calls(formula[[3]], "cyclic", function(name, period) name, scope)

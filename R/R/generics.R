@@ -79,7 +79,7 @@ pp_check.pacmim <- function(object, type = NULL, ndraws = 50, outcome = 1, seed 
   simulated <- ask(object, "simulate", draws = ndraws, rng = seed_of(seed))
   if (traits$is_censored) {
     if (!is.null(type)) refuse("a fit of Surv() has one check, so it takes no type")
-    return(survival_check(y, simulated))
+    return(survival_check(y, simulated, call_python("entries", state = object$state)))
   }
   if (is.matrix(y)) {
     position <- if (is.character(outcome)) match(outcome, traits$outcomes) else outcome
@@ -116,10 +116,12 @@ with_pointwise <- function(found, own, rows, weights = NULL) {
 }
 
 # The simulated times are not censored, so their curves stop where the observed one does.
-survival_check <- function(y, simulated) {
+survival_check <- function(y, simulated, entry = NULL) {
   curve <- function(time, event) {
-    found <- survival::survfit(survival::Surv(pmin(time, max(y[, 1])), event & time <= max(y[, 1])) ~ 1)
-    data.frame(time = c(0, found$time), survival = c(1, found$surv))
+    seen <- list(pmin(time, max(y[, 1])), event & time <= max(y[, 1]))
+    if (!is.null(entry)) seen <- list(entry, pmax(seen[[1]], entry + 1e-6 * max(y[, 1])), seen[[2]])
+    found <- survival::survfit(do.call(survival::Surv, seen) ~ 1)
+    data.frame(time = c(min(entry %||% 0), found$time), survival = c(1, found$surv))
   }
   curves <- lapply(seq_len(nrow(simulated)), function(draw) cbind(curve(simulated[draw, ], TRUE), draw = draw))
   colours <- bayesplot::color_scheme_get()

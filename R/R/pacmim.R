@@ -10,7 +10,9 @@
 #' thousands of predictors, put a matrix in the formula: `y ~ X`.
 #'
 #' lme4's terms give group effects: `(1 | g)`, `(1 + x | g)`, `(1 | a/b)` and `(1 | a) + (1 | b)`. The response may be
-#' `Surv(time, event)`, with right censoring, or `cbind(y1, y2)` for several responses that share their indices.
+#' `cbind(y1, y2)`, for several responses that share their indices, or right-censored times: `Surv(time, event)`,
+#' `Surv(start, stop, event)`, or `Surv(time, cause)` for competing risks. Censoring is the cause `"censored"`, or else
+#' a factor's first level. `strata(x)` gives each level its own baseline hazard, and `frailty(id)` is `(1 | id)`.
 #'
 #' @section Conditions:
 #' Errors have the class `pacmim_error`, and one of `pacmim_input_error`, `pacmim_setup_error` and
@@ -67,6 +69,9 @@
 #' @param time Dates or whole numbers that order the rows, evaluated in `data`. The noise is then serially correlated.
 #' @param series Labels of separate series, each with its own times, evaluated in `data`.
 #' @param cyclic The periods of variables, as in `c(hour = 24)`. The term `cyclic(hour, 24)` says the same.
+#' @param entry When each row comes under observation, evaluated in `data`: the start in `Surv(start, stop, event)`.
+#' @param strata Labels, each of which has its own baseline hazard, evaluated in `data`.
+#' @param proportional Whether to forbid effects on a hazard that change with time, as `"weibull"` always does.
 #' @return A list of class `pacmim`. It holds plain data, so [saveRDS()] stores it.
 #' @seealso [predict.pacmim()], [effects.pacmim()], [plot.pacmim()], [inclusion_probs()], [diagnostics()],
 #'   [certify()], [pacmim_setup()].
@@ -86,7 +91,8 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
                    indices = NULL, basis = "auto", interactions = "auto", prior = NULL, method = "mcmc",
                    draws = NULL, warmup = NULL, lam = NULL, progress = "auto", checkpoint = NULL, background = TRUE,
                    keep = NULL, freq_weights = NULL, sample_weights = NULL, link = NULL, blocks = NULL,
-                   cluster = NULL, sample_strata = NULL, design = NULL, time = NULL, series = NULL, cyclic = NULL) {
+                   cluster = NULL, sample_strata = NULL, design = NULL, time = NULL, series = NULL, cyclic = NULL,
+                   entry = NULL, strata = NULL, proportional = FALSE) {
   refuse_dots(...)
   extras <- unevaluated(c("subset", "offset", "groups", weight_kinds, design_fields), environment())
   formula <- formula_of(formula, parent.frame())
@@ -111,7 +117,7 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
     model = list(
       family = family, dim = dim, max_dim = max_dim, indices = index_sets(indices),
       basis = basis, interactions = interactions, prior = prior, background = background, link = chosen$link,
-      keep = design$data$keep, blocks = declared$blocks,
+      keep = design$data$keep, blocks = declared$blocks, proportional = proportional,
       cyclic = if (length(periods <- c(model$periods, as.list(cyclic)))) periods
     ),
     options = list(

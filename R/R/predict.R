@@ -39,7 +39,7 @@ predict.pacmim <- function(object, newdata = NULL,
                            type = c("response", "index", "link", "survival", "risk", "rmst", "class"),
                            interval = c("none", "confidence", "prediction"), level = 0.95, se.fit = FALSE,
                            offset = NULL, weights = NULL, ..., mcse = FALSE, which = NULL, times = NULL,
-                           re.form = "auto") {
+                           re.form = "auto", given = NULL) {
   refuse_dots(...)
   interval <- choice(interval)
   type <- choice(type)
@@ -52,7 +52,7 @@ predict.pacmim <- function(object, newdata = NULL,
     if (!is_point) refuse("a class has no intervals or standard errors; its probability has")
     return(likeliest_class(object, stats::predict(object, newdata, offset = offset, re.form = re.form)))
   }
-  arguments <- c(list(offset = offset), scale_of(type, which, times, groups_for(re.form, newdata)))
+  arguments <- c(list(offset = offset), scale_of(type, which, times, groups_for(re.form, newdata), given))
   if (is_point) {
     return(by_row(ask_about(object, "predict", arguments, newdata, smooth = FALSE), object, newdata))
   }
@@ -88,7 +88,8 @@ along_keys <- function(table, columns) {
   if (names(table)[1] == "mean") {
     return(take(table))
   }
-  parts <- lapply(split(table, factor(table[[1]], unique(table[[1]]))), take)
+  keys <- do.call(paste, c(table[seq_len(match("mean", names(table)) - 1)], sep = ":"))
+  parts <- lapply(split(table, factor(keys, unique(keys))), take)
   labels <- c(list(NULL), if (length(columns) > 1) list(names(columns)), list(names(parts)))
   array(unlist(parts), c(nrow(table) / length(parts), lengths(labels[-1])), labels)
 }
@@ -140,13 +141,12 @@ simulate.pacmim <- function(object, nsim = 1, seed = NULL, newdata = NULL, offse
 #' @rdname predict.pacmim
 #' @export
 predict_draws <- function(fit, newdata = NULL, draws = 100, seed = NULL, offset = NULL, type = "response", which = NULL,
-                          times = NULL, re.form = "auto") {
-  scale <- scale_of(type, which, times, groups_for(re.form, newdata))
+                          times = NULL, re.form = "auto", given = NULL) {
+  scale <- scale_of(type, which, times, groups_for(re.form, newdata), given)
   arguments <- c(list(offset = offset, draws = draws, rng = seed_of(seed)), scale)
   values <- ask_about(fit, "predict_draws", arguments, newdata, smooth = FALSE)
   if (!is.matrix(values)) {
-    labels <- unlist(traits_of(fit)[c("outcomes", "parts")], use.names = FALSE)
-    dimnames(values) <- list(NULL, NULL, times %||% utils::tail(labels, dim(values)[3]))
+    dimnames(values) <- list(NULL, NULL, axis_labels(fit, dim(values)[3], times))
   }
   swap <- function(values) aperm(values, c(2, 1, 3)[seq_along(dim(values))])
   swap(by_row(swap(values), fit, newdata))

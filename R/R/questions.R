@@ -50,14 +50,14 @@ lone_terms <- function(side) {
   stats::setNames(as.list(attr(side$terms, "predvars"))[-1], names(labelled(variables)))[is_lone]
 }
 
-# Python's `which`, `times` and `re_form`.
-scale_of <- function(type, which, times, re_form) {
+# Python's `which`, `times`, `re_form` and `given`.
+scale_of <- function(type, which, times, re_form, given = NULL) {
   types <- c(response = "mean", link = "linear", survival = "survival", risk = "risk", rmst = "rmst")
   if (!is.character(type) || length(type) != 1 || !type %in% names(types)) {
     refuse("type must be one of ", quoted(names(types)), ", not ", deparse1(type))
   }
   if (!is.null(which) && type != "response") refuse("give type or which, but not both")
-  list(which = which %||% types[[type]], times = times, re_form = re_form_of(re_form))
+  list(which = which %||% types[[type]], times = times, re_form = re_form_of(re_form), given = given)
 }
 
 # "auto" leaves the choice to Python.
@@ -79,7 +79,8 @@ average_keywords <- function(fit, given = parent.frame()) {
   if (length(by)) by[!in_new] <- known_variables(fit, by[!in_new])
   wts <- if (inherits(given$wts, "formula")) all.vars(given$wts) else given$wts
   if (is.numeric(wts)) wts <- I(if (is.null(given$newdata)) in_fitted_rows(fit, wts) else wts)
-  c(list(by = if (length(by)) I(by), wts = wts), scale_of(given$type, given$which, given$times, given$re.form))
+  scale <- scale_of(given$type, given$which, given$times, given$re.form, given$given)
+  c(list(by = if (length(by)) I(by), wts = wts), scale)
 }
 
 # A column of the table that was fitted still has the rows that were dropped.

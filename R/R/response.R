@@ -15,32 +15,6 @@ family_of <- function(family, link = NULL) {
   list(family = call_python("family", name = family$family, link = family$link), link = family$link)
 }
 
-# Surv() works without library(survival), as it does in Python.
-with_surv <- function(formula) {
-  if ("Surv" %in% all.names(formula[[2]]) && !exists("Surv", environment(formula))) {
-    environment(formula) <- list2env(list(Surv = survival::Surv), parent = environment(formula))
-  }
-  formula
-}
-
-# The response in every row. Surv() makes a status that it cannot read missing, and those rows would be dropped.
-read_surv <- function(response, data, scope) {
-  said <- NULL
-  y <- withCallingHandlers(eval(response, data, scope), warning = function(warning) {
-    said <<- conditionMessage(warning)
-    invokeRestart("muffleWarning")
-  })
-  if (inherits(y, "Surv") && attr(y, "type") != "right") {
-    kind <- attr(y, "type")
-    kind <- switch(kind, mright = "a factor as its status", counting = "start and stop times", paste(kind, "censoring"))
-    refuse("the response ", quoted(deparse1(response)), " has ", kind, "; only Surv(time, event) is available")
-  }
-  if (inherits(y, "Surv") && !is.null(said)) {
-    refuse("the status in ", quoted(deparse1(response)), " must be 0 and 1, 1 and 2, or logical (", said, ")")
-  }
-  y
-}
-
 # `data` is for Python. `extras` has what gives the trials of successes and failures.
 read_response <- function(frame, family) {
   y <- frame[[1]]
@@ -51,7 +25,9 @@ read_response <- function(frame, family) {
     drop_dim(weights)
   })
   if (inherits(y, "Surv")) {
-    return(list(data = c(data, list(y = I(unname(y[, 1])), event = I(unname(y[, 2]))))))
+    if (ncol(y) == 3 && !is.null(frame[["(entry)"]])) refuse("Surv() has a start, so entry cannot be passed as well")
+    start <- if (ncol(y) == 3) list(entry = if (is.call(expression)) label_of(expression[[2]]) else "start")
+    return(list(data = c(data, lapply(surv_columns(y), I)), named = start))
   }
   if (NCOL(y) == 1) {
     if (is_labels(y)) check_spelling(y, names(frame)[1])

@@ -16,7 +16,8 @@ average_prediction(
   type = "response",
   which = NULL,
   times = NULL,
-  re.form = "auto"
+  re.form = "auto",
+  given = NULL
 )
 
 optimum(
@@ -56,6 +57,8 @@ sampling weights, but not precisions.}
 \item{re.form}{The groups' effects: \code{"typical"} or \code{NA} sets them to 0, \code{"conditional"} or \code{NULL} takes each row's
 own, and \code{"marginal"} integrates them out. With \code{"auto"} the average is of the groups' population, unless \code{by}
 names a grouping.}
+
+\item{given}{A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.}
 
 \item{bounds}{A named list of lower and upper ends, with \code{NA} for none, as in \code{list(cement = c(NA, 300))}.}
 

@@ -24,7 +24,8 @@
   times = NULL,
   re.form = "auto",
   comparison = "difference",
-  hypothesis = NULL
+  hypothesis = NULL,
+  given = NULL
 )
 
 marginal_effects(
@@ -38,7 +39,8 @@ marginal_effects(
   type = "response",
   which = NULL,
   times = NULL,
-  re.form = "auto"
+  re.form = "auto",
+  given = NULL
 )
 
 effect_contrast(
@@ -56,7 +58,8 @@ effect_contrast(
   re.form = "auto",
   comparison = "difference",
   hypothesis = NULL,
-  per_row = FALSE
+  per_row = FALSE,
+  given = NULL
 )
 
 contrast_draws(
@@ -72,7 +75,8 @@ contrast_draws(
   re.form = "auto",
   comparison = "difference",
   hypothesis = NULL,
-  per_row = FALSE
+  per_row = FALSE,
+  given = NULL
 )
 
 at_quantile(fit, q, variables = NULL)
@@ -121,6 +125,8 @@ names a grouping.}
 is its posterior median, and \code{prob_positive} the probability that it is above 1.}
 
 \item{hypothesis}{\code{"reference"} compares each group of \code{by} with the first, whose row goes.}
+
+\item{given}{A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.}
 
 \item{a, b}{Named lists that set some variables, each to a value or to a function of its observed column. The others
 stay as observed.}

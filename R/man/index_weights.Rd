@@ -21,7 +21,8 @@ mixture_effect(
   times = NULL,
   re.form = "auto",
   comparison = "difference",
-  hypothesis = NULL
+  hypothesis = NULL,
+  given = NULL
 )
 }
 \arguments{
@@ -57,6 +58,8 @@ names a grouping.}
 is its posterior median, and \code{prob_positive} the probability that it is above 1.}
 
 \item{hypothesis}{\code{"reference"} compares each group of \code{by} with the first, whose row goes.}
+
+\item{given}{A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.}
 }
 \value{
 A data frame with \code{estimate}, \code{se}, \code{lower} and \code{upper}. That of \code{index_weights()} also has \code{inclusion}: the

@@ -41,7 +41,10 @@ pacmim(
   design = NULL,
   time = NULL,
   series = NULL,
-  cyclic = NULL
+  cyclic = NULL,
+  entry = NULL,
+  strata = NULL,
+  proportional = FALSE
 )
 }
 \arguments{
@@ -131,6 +134,12 @@ ones. It never does with \code{dim}, \code{indices}, blocks or \code{interaction
 \item{series}{Labels of separate series, each with its own times, evaluated in \code{data}.}
 
 \item{cyclic}{The periods of variables, as in \code{c(hour = 24)}. The term \code{cyclic(hour, 24)} says the same.}
+
+\item{entry}{When each row comes under observation, evaluated in \code{data}: the start in \code{Surv(start, stop, event)}.}
+
+\item{strata}{Labels, each of which has its own baseline hazard, evaluated in \code{data}.}
+
+\item{proportional}{Whether to forbid effects on a hazard that change with time, as \code{"weibull"} always does.}
 }
 \value{
 A list of class \code{pacmim}. It holds plain data, so \code{\link[=saveRDS]{saveRDS()}} stores it.
@@ -147,7 +156,9 @@ no scaling and no interactions, and the link always has an intercept. A factor e
 thousands of predictors, put a matrix in the formula: \code{y ~ X}.
 
 lme4's terms give group effects: \code{(1 | g)}, \code{(1 + x | g)}, \code{(1 | a/b)} and \code{(1 | a) + (1 | b)}. The response may be
-\code{Surv(time, event)}, with right censoring, or \code{cbind(y1, y2)} for several responses that share their indices.
+\code{cbind(y1, y2)}, for several responses that share their indices, or right-censored times: \code{Surv(time, event)},
+\code{Surv(start, stop, event)}, or \code{Surv(time, cause)} for competing risks. Censoring is the cause \code{"censored"}, or else
+a factor's first level. \code{strata(x)} gives each level its own baseline hazard, and \code{frailty(id)} is \code{(1 | id)}.
 }
 
 \section{Conditions}{

@@ -20,7 +20,8 @@
   mcse = FALSE,
   which = NULL,
   times = NULL,
-  re.form = "auto"
+  re.form = "auto",
+  given = NULL
 )
 
 \method{predict}{hermite_index}(object, newdata = NULL, type = c("response", "index"), ...)
@@ -44,7 +45,8 @@ predict_draws(
   type = "response",
   which = NULL,
   times = NULL,
-  re.form = "auto"
+  re.form = "auto",
+  given = NULL
 )
 }
 \arguments{
@@ -79,6 +81,8 @@ default they are computed as in the fit, if \code{newdata} has the columns.}
 \item{re.form}{The groups' effects: \code{"typical"} or \code{NA} sets them to 0, \code{"conditional"} or \code{NULL} takes each row's
 own, and \code{"marginal"} integrates them out. With \code{"auto"} the training rows have their own, as in \code{\link[=fitted]{fitted()}}, and
 new rows are of a typical group.}
+
+\item{given}{A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.}
 
 \item{nsim, draws}{How many draws to take.}
 

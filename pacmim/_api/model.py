@@ -77,7 +77,8 @@ class MultiIndex:
         Whether the fit may put a smooth background beside its strong indices, in place of many weak ones. It never
         does with `dim`, `indices`, `blocks` or `interactions=1`.
     event : array or str, optional
-        For right-censored times: 1 (or True) for an event and 0 for censoring, or 2 and 1 as in R.
+        For right-censored times: 1 (or True) for an event and 0 for censoring, or 2 and 1 as in R. Labels give
+        competing risks: censoring is the label "censored", or else a categorical's first level.
     freq_weights : array or str, optional
         How many times each row was seen.
     sample_weights : array or str, optional
@@ -100,6 +101,13 @@ class MultiIndex:
         Labels of separate series, each with its own times.
     cyclic : dict, optional
         The periods of variables, as in {"hour": 24}, at whose two ends the function and its slope agree.
+    entry : array or str, optional
+        When each row comes under observation, as the start in "Surv(start, stop, event)". It gives late entry,
+        covariates that change and repeated events.
+    strata : array or str, optional
+        Labels, each of which has its own baseline hazard.
+    proportional : bool, default False
+        Whether to forbid effects on a hazard that change with time, as "weibull" always does.
 
     Examples
     --------
@@ -141,6 +149,9 @@ class MultiIndex:
         time: Any = None,
         series: Any = None,
         cyclic: Any = None,
+        entry: Any = None,
+        strata: Any = None,
+        proportional: bool = False,
     ) -> None:
         roles = {name: value for name, value in locals().items() if name in _data.ROLES}
         data = _data.from_arrays(endog, exog, linear=linear, missing=missing, **roles)
@@ -158,6 +169,7 @@ class MultiIndex:
             link,
             blocks,
             cyclic=cyclic,
+            proportional=proportional,
         )
 
     @classmethod

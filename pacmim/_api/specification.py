@@ -35,10 +35,11 @@ def specify(
     link: Any = None,
     blocks: Any = None,
     cyclic: Any = None,
+    proportional: Any = False,
 ) -> tuple[Dataset, Specification]:
     """The data too, since the family decides whether a response of numbers holds classes."""
-    if data.design.entry or data.design.strata:
-        raise ValueError("late entry and strata() are not available; fit each stratum by itself")
+    if switch(proportional, "proportional") and not data.is_censored:
+        raise ValueError(Message(Term("proportional"), " needs a survival model, as in Surv(time, event) ~ x"))
     if isinstance(family, str) and family in FAMILIES and FAMILIES[family].is_categorical:
         data = data.with_classes()
     data, asked = data.with_weights_as_counts() if data.is_censored else data, family
@@ -94,6 +95,7 @@ def specify(
         background=switch(background, "background") and is_open,
         keep=_kept_columns(data),
         blocks=blocks,
+        proportional=bool(proportional),
         is_family_guessed=asked != family and FAMILIES[family].is_discrete and not data.response.levels,
     )
 

@@ -177,6 +177,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "row_weights": lambda state, kind: getattr(data_of(state.open()), kind),
     **{function.__name__: function for function in (judging.at_rows, judging.cross_validate, judging.compare)},
     "family": _family,
+    "entries": lambda state: getattr(data_of(state.open()).design.entry, "values", None),
     "text_dates": text_dates,
     "axis_label": lambda state, which: Scale(which).label(state.open()._fit.data, state.open()._fit.family),
     "save": lambda state, path: for_python(state).save(path),

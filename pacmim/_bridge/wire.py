@@ -71,7 +71,7 @@ class _Writer:
         if isinstance(value, pd.DataFrame):
             rows = None if isinstance(value.index, pd.RangeIndex) else list(map(str, value.index))
             columns = [self.column(column) for _, column in value.items()]
-            names = list(map(str, value.columns))
+            names = [_joined(name) if isinstance(name, tuple) else str(name) for name in value.columns]
             return {"type": "table", "values": columns, "names": names, "rows": rows, "length": len(value)}
         if isinstance(value, pd.Series):
             return self.column(value) | {"names": list(map(str, value.index))}
@@ -162,3 +162,8 @@ class _Reader:
         if mode != "double" and not np.isnan(array).any():
             return array.astype(bool if mode == "logical" else int)
         return pd.array(array, "boolean") if mode == "logical" and array.ndim == 1 else array
+
+
+def _joined(keys: tuple[Any, ...]) -> str:
+    """A cause and a time, as one name."""
+    return ":".join(f"{key:.15g}" if isinstance(key, float) else str(key) for key in keys)

@@ -40,7 +40,7 @@ def _carried(kind: str, *, in_formulas: bool = False, in_new_rows: bool = False)
 class Design:
     """Each field is the model's argument of that name, which is a column or the name of one."""
 
-    entry: Column | None = field(default=None, metadata=_carried("numbers"))
+    entry: Column | None = field(default=None, metadata=_carried("numbers", in_new_rows=True))
     strata: Column | None = field(default=None, metadata=_carried("labels", in_formulas=True, in_new_rows=True))
     cluster: Column | None = field(default=None, metadata=_carried("labels", in_formulas=True))
     sample_strata: Column | None = field(default=None, metadata=_carried("labels"))

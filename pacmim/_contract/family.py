@@ -1,12 +1,15 @@
 """All that the package knows of a family of responses. Nothing else asks for a family's name."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from .._base.messages import Message, Term, listing
+from .design import Design
 from .inputs import Observations, Specification
 from .unseen import log_mean_over, log_mean_over_columns
 
@@ -26,12 +29,24 @@ class Outcome(NamedTuple):
     weights: np.ndarray | None
 
 
+class Carrying(Protocol):
+    """Rows, training or new."""
+
+    @property
+    def X(self) -> np.ndarray: ...
+    @property
+    def linear(self) -> np.ndarray: ...
+    @property
+    def design(self) -> Design: ...
+
+
 class Given(NamedTuple):
     """What the distribution of a response depends on, besides the predictor."""
 
     parameters: np.ndarray  # (draws, width), as the core's family holds them
     weights: np.ndarray  # (rows,)
     features: np.ndarray  # (features, rows), with which the noise may change
+    rows: Carrying | None = None  # for hazards, which may depend on a row's stratum, its entry and its columns
 
 
 @dataclass(frozen=True)
@@ -128,6 +143,20 @@ class Family(ABC):
     def variance(self, predictor: np.ndarray, given: Given) -> np.ndarray:
         """Of a response that is a number; it need only broadcast to the shape of the means."""
         raise NotImplementedError
+
+    def expectation(
+        self, parameters: np.ndarray, which: str, times: Any, rows: Carrying | None, given: float | None
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """`expected` at some rows, as a function of their predictor. Survival starts at the time `given`."""
+        return partial(self.expected, parameters=parameters, which=which, times=times)
+
+    def changing(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """The columns, of X and then linear, whose effects may change with time; and by draws, whether they do."""
+        return None
+
+    def carried(self, data: Observations) -> np.ndarray | None:
+        """What else the compiled family reads, with a column for each row."""
+        return None
 
     def log_marginal(self, y: np.ndarray, predictor: np.ndarray, given: Given, spread: np.ndarray) -> np.ndarray:
         """`log_density` with a Gaussian effect of this spread added to the predictor, and integrated out."""

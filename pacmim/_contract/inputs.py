@@ -119,6 +119,7 @@ class Specification:
     background: bool = False  # whether the fit may have one
     keep: tuple[tuple[int, ...], ...] = ()  # for each kept variable, the columns of X that are made of it alone
     is_family_guessed: bool = False  # "auto" was asked for, and the response is numbers that look discrete
+    proportional: bool = False  # no effect on a hazard may change with time
     link: str | None = None  # if not the family's usual one
     blocks: tuple[DeclaredBlock, ...] = ()
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from .family import Family, Given, noise_shape
+from .family import Carrying, Family, Given, noise_shape
 from .inputs import Specification
 from .unseen import draw_effects, mean_over, spread_of
 
@@ -62,6 +62,8 @@ class Posterior(ABC):
 
     `unseen` has an entry for each grouping: its terms at these rows if its effects are to be integrated out, as
     those of a new group, and otherwise None. Left empty, nothing is integrated out.
+
+    `rows` are those of `X`, whole. Times to an event need them.
     """
 
     family: Family
@@ -142,12 +144,18 @@ class Posterior(ABC):
     def _parameters(self, draws: np.ndarray) -> np.ndarray:
         """The family's, with a row for each draw."""
 
+    def changing(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """As `Family.changing`, in every draw."""
+        return self.family.changing(self._parameters(np.arange(len(self.first_index) - 1)))
+
     def _noise_features(self, X: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def _given(self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray) -> Given:
+    def _given(
+        self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray, rows: Carrying | None = None
+    ) -> Given:
         features = self._noise_features(X) if self.family.learns_noise else X.T[:0]
-        return Given(self._parameters(draws), self.family.weights(weights, len(X)), features)
+        return Given(self._parameters(draws), self.family.weights(weights, len(X)), features, rows)
 
     def noise_sd(self, X: np.ndarray, weights: np.ndarray | None, draws: np.ndarray) -> np.ndarray:
         return self.family.noise_sd(self._given(X, weights, draws))
@@ -162,12 +170,14 @@ class Posterior(ABC):
         which: str = "mean",
         times: np.ndarray | None = None,
         unseen: Sequence[np.ndarray | None] = (),
+        rows: Carrying | None = None,
+        given: float | None = None,
     ) -> np.ndarray:
         """The mean (or quantile) of y, from the predictor with its offset added.
 
         A last axis runs over classes or responses, or over `times` if `which` is "survival", "risk" or "rmst".
         """
-        expected = partial(self.family.expected, parameters=self._parameters(draws), which=which, times=times)
+        expected = self.family.expectation(self._parameters(draws), which, times, rows, given)
         spread = None if self.family.is_continuous else self._spread(unseen, draws)
         is_exponential = self.family.link == "log" and predictor.ndim == 2 and not self.family.is_censored
         if self.serial and spread is not None and is_exponential and which == "mean":
@@ -204,11 +214,12 @@ class Posterior(ABC):
         weights: np.ndarray | None,
         draws: np.ndarray,
         unseen: Sequence[np.ndarray | None] = (),
+        rows: Carrying | None = None,
     ) -> np.ndarray:
         """Draws by rows: the log density of one copy of each row's y, given the predictor with its offset added."""
         if (spread := self._spread(unseen, draws)) is not None:
-            return self.log_marginal(y, predictor, X, weights, draws, spread)
-        return self.family.log_density(y, self._unshifted(predictor, draws), self._given(X, weights, draws))
+            return self.log_marginal(y, predictor, X, weights, draws, spread, rows)
+        return self.family.log_density(y, self._unshifted(predictor, draws), self._given(X, weights, draws, rows))
 
     def log_marginal(
         self,
@@ -218,9 +229,11 @@ class Posterior(ABC):
         weights: np.ndarray | None,
         draws: np.ndarray,
         spread: np.ndarray,
+        rows: Carrying | None = None,
     ) -> np.ndarray:
         """`log_likelihood` with a Gaussian effect of this spread added to the predictor, and integrated out."""
-        return self.family.log_marginal(y, self._unshifted(predictor, draws), self._given(X, weights, draws), spread)
+        given = self._given(X, weights, draws, rows)
+        return self.family.log_marginal(y, self._unshifted(predictor, draws), given, spread)
 
     def simulate(
         self,
@@ -231,6 +244,7 @@ class Posterior(ABC):
         rng: np.random.Generator,
         common: bool = False,
         unseen: Sequence[np.ndarray | None] = (),
+        rows: Carrying | None = None,
     ) -> np.ndarray:
         """A new y for each draw and row, from the predictor with its offset added.
 
@@ -244,7 +258,7 @@ class Posterior(ABC):
             return predictor + self.noise_sd(X, weights, draws) * rng.choice(
                 self.residuals, noise_shape(predictor, common)
             )
-        return self.family.simulate(predictor, self._given(X, weights, draws), rng, common)
+        return self.family.simulate(predictor, self._given(X, weights, draws, rows), rng, common)
 
     @abstractmethod
     def to_payload(self) -> dict[str, Any]:

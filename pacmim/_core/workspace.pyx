@@ -32,6 +32,8 @@ cdef class Workspace(Owner):
         self.support_odds, self.tangent = SupportOdds(self.linear), Tangent(self.linear)
         self.current, self.proposal = self.new_model(self, MAX_TERMS), self.new_model(self, MAX_TERMS)
         self.spare = self.new_model(self, MAX_TERMS)
+        if problem.response.carried is not None:
+            family.carry(problem.response.carried)
         self.use(family)
 
     def _outputs(self, problem, most_integrated):

@@ -42,7 +42,7 @@ class Dataset:
     freq_weights: np.ndarray | None = None
     sample_weights: np.ndarray | None = None
     offset_term: Covariates | None = None  # how the offset follows from variables, if that is known
-    outcomes: tuple[Any, ...] = ()  # along the last axis of the means: classes, or the names of several responses
+    outcomes: tuple[Any, ...] = ()  # along the last axis of the means: classes, competing causes, or several responses
     is_censored: bool = False
     kept: tuple[str, ...] = ()
     dropped_by: dict[str, int] = field(default_factory=dict)  # in how many dropped rows each column is at fault
@@ -50,6 +50,7 @@ class Dataset:
     response_encoder: Encoder | None = None  # of a response that a formula computes
     response_encoders: dict[str, Encoder] = field(default_factory=dict)  # the same, of a response's several columns
     design: Design = NO_DESIGN
+    event_labels: tuple[Any, ...] = ()  # of censoring and then of each cause, if the events had labels
 
     @property
     def units(self) -> int:

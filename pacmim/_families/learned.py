@@ -81,7 +81,7 @@ class Learned(NormalMixture):
         return self.noise_sd(given) ** 2 * mixture.VARIANCES[tail, skew, None]
 
     def _distribution(self, given: Given) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        parameters, weights, features = given
+        parameters, weights, features = given[:3]
         tail, skew, outlier = parameters[:, _GRIDS].astype(int).T
         log_sd = variance.log_sd(parameters[:, _VARIANCE], features, self.is_wide)
         sd = parameters[:, :1] * np.exp(log_sd) / np.sqrt(weights)

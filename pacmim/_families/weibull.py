@@ -1,26 +1,45 @@
-"""Proportional hazards, with a baseline that is a power of time. The parameter is that shape."""
+"""Proportional hazards, with baselines that are powers of time. The parameters are those shapes."""
 
 import numpy as np
 
+from .._contract.family import Carrying
 from .._core.families import weibull
-from .hazards import Hazards
+from .hazards import Baseline, Hazards
 
 
 class Weibull(Hazards):
     name = "weibull"
 
     def core(self) -> weibull.Weibull:
-        return weibull.Weibull(self.clock.shape, self.clock.spans / self.clock.unit)
+        return weibull.Weibull(self.clock.shape, self.for_core(self.clock.spans), self.clock.events, self.clock.levels)
+
+    def for_core(self, times: np.ndarray) -> np.ndarray:
+        return times / self.clock.unit
 
     def in_core_units(self, y: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._placed(y) / self.clock.unit * (2 * y[:, 1] - 1), offset[None] + self.clock.level
+        return super().in_core_units(y, offset + self.clock.level)
 
     def traces(self, parameters: np.ndarray) -> dict[str, np.ndarray]:
-        return {"shape": parameters[:, 0]}
+        shapes = self.by_cause(parameters)[0].reshape(len(parameters), self.clock.events.size).T
+        return {"shape": shapes[0]} if len(shapes) == 1 else {f"shape{k}": own for k, own in enumerate(shapes, 1)}
 
-    def baseline(self, parameters: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        log_cumulative = self.clock.level + parameters * np.log(times / self.clock.unit)
-        return np.exp(log_cumulative), log_cumulative + np.log(parameters / times)
+    def baseline(self, parameters: np.ndarray, rows: Carrying | None) -> Baseline:
+        return _Power(self, parameters, rows)
 
-    def time_at(self, parameters: np.ndarray, cumulative: np.ndarray) -> np.ndarray:
-        return self.clock.unit * (cumulative * np.exp(-self.clock.level)) ** (1 / parameters)
+
+class _Power(Baseline):
+    def __init__(self, family: Weibull, parameters: np.ndarray, rows: Carrying | None) -> None:
+        self.shape, levels = (each[..., family.strata(rows)].mT for each in family.by_cause(parameters))
+        self.level, self.unit = levels + family.clock.level, family.clock.unit
+
+    def _cumulative(self, times: np.ndarray) -> np.ndarray:
+        return np.exp(self.level) * (times[:, None] / self.unit) ** self.shape
+
+    def between(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        return self._cumulative(high) - (self._cumulative(low) if low.any() else 0)
+
+    def log_hazard(self, times: np.ndarray) -> np.ndarray:
+        return self.level + self.shape * np.log(times[:, None] / self.unit) + np.log(self.shape / times[:, None])
+
+    def time_at(self, start: np.ndarray, cumulative: np.ndarray) -> np.ndarray:
+        return self.unit * ((self._cumulative(start) + cumulative) * np.exp(-self.level)) ** (1 / self.shape)

@@ -66,6 +66,7 @@ class Frame:
         )
         if self.is_serial:
             response = replace(response, gaps=noise_gaps(data.design)[0])
+        response = replace(response, carried=self.family.carried(data))
         return Problem(self.columns(data.X, data.linear, earlier), priors, response, self._ways(data, earlier))
 
     def _ways(self, data: Observations, earlier: np.ndarray) -> Ways | None:

@@ -152,7 +152,7 @@ class Fit:
             values = self.posterior.moment(scale.which, values, block.rows.X, block.rows.weights, draws, block.unseen)
         elif scale.which != "linear":
             times = np.array(scale.times, float) if scale.times else None
-            values = self.posterior.response(values, draws, scale.which, times, block.unseen)
+            values = self.posterior.response(values, draws, scale.which, times, block.unseen, block.rows, scale.given)
         return np.atleast_3d(values)
 
     def walk(self, rows: Rows, draws: np.ndarray, scale: Scale = MEAN) -> Iterator[tuple[slice, np.ndarray]]:
@@ -182,7 +182,8 @@ class Fit:
             yield block, densities
 
     def _log_density(self, y: np.ndarray, block: Block, draws: np.ndarray) -> np.ndarray:
-        return self.posterior.log_likelihood(y, block.predictor, block.rows.X, block.rows.weights, draws, block.unseen)
+        rows = block.rows
+        return self.posterior.log_likelihood(y, block.predictor, rows.X, rows.weights, draws, block.unseen, rows)
 
     @cached_property
     def included(self) -> csc_array:
@@ -192,6 +193,9 @@ class Fit:
         acts = csr_array(entries, shape=(self.size, weights.shape[1]), copy=True)
         if self.posterior.always_acts is not None:
             acts += csr_array(np.tile(self.posterior.always_acts, (self.size, 1)))
+        if (changing := self.posterior.changing()) is not None:
+            draws, columns = np.nonzero(changing[1] & (changing[0] < weights.shape[1]))
+            acts += csr_array((np.ones(len(draws), np.float32), (draws, changing[0][columns])), acts.shape)
         return (acts.tocsc() > 0).astype(np.int32)
 
     def includes(self, columns: list[int]) -> np.ndarray:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._base.arguments import one_of
 from .._base.messages import Message, Term, warn
@@ -11,6 +12,7 @@ from .._data import Dataset
 
 TIMED = ("survival", "risk", "rmst")
 MOMENTS = ("zero", "positive", "sd")
+LOG_HAZARD = "log_hazard"  # relative, at some times or else averaged over the events' times
 RE_FORMS = ("typical", "conditional", "marginal")
 #: Each row's own effects, less their mean over the groups. So an average is of the groups' population.
 POPULATION = "population"
@@ -18,21 +20,38 @@ _MOST_TIMES = 1000
 
 
 class Axis(NamedTuple):
-    """The last axis of a prediction, as a key column."""
+    """The last axis of a prediction, as key columns."""
 
     name: str
     labels: list[Any]
+    outer: str | None = None  # a key that changes more slowly; the labels are then pairs
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name] if self.outer is None else [self.outer, self.name]
+
+    @property
+    def keys(self) -> pd.Index:
+        if self.outer is None:
+            return pd.Index(self.labels, name=self.name)
+        return pd.MultiIndex.from_tuples(self.labels, names=self.names)
 
 
 class Scale(NamedTuple):
     which: str = "mean"
     times: tuple[float, ...] = ()
     re_form: str = "typical"
+    given: float | None = None  # survival is of those who are at risk at this time
 
     def axis(self, data: Dataset, family: Family) -> Axis | None:
         """None if a row has one value."""
+        causes = list(data.outcomes) if self.which in ("risk", "linear", LOG_HAZARD) else []
+        if self.times and causes:
+            return Axis("time", [(cause, time) for cause in causes for time in self.times], "outcome")
         if self.times:
             return Axis("time", list(self.times))
+        if family.is_censored:
+            return Axis("outcome", causes) if causes else None
         labels = list(data.response.levels or data.outcomes) if family.is_categorical else list(data.outcomes)
         if self.which == "linear":
             labels = predictor_labels(data, family)
@@ -46,7 +65,9 @@ class Scale(NamedTuple):
             self.which in ("mean", "positive") and _gives_probabilities(family)
         ):
             return 0, 1
-        is_positive = self.which != "linear" and (family.link == "log" or family.is_censored or self.which == "sd")
+        is_positive = self.which not in ("linear", LOG_HAZARD) and (
+            family.link == "log" or family.is_censored or self.which == "sd"
+        )
         return 0 if is_positive else -np.inf, np.inf
 
     def label(self, data: Dataset, family: Family) -> str:
@@ -76,12 +97,13 @@ def predictor_labels(data: Dataset, family: Family) -> list[Any]:
     return list(data.outcomes or data.response.levels)[-len(family.centre) :]
 
 
-def read_scale(data: Dataset, family: Family, which: Any, times: Any, re_form: Any) -> Scale:
+def read_scale(data: Dataset, family: Family, which: Any, times: Any, re_form: Any, given: Any = None) -> Scale:
     one_of(which, "which", ("mean", "linear", *MOMENTS, *TIMED))
     one_of(re_form, "re_form", RE_FORMS)
     asked = Term(f"which={which!r}", f'which = "{which}"')
     if which in MOMENTS:
         _require_moment(family, which, asked)
+    given = None if given is None else _read_given(data, which, given)
     if which not in TIMED:
         if times is not None:
             raise ValueError(
@@ -89,12 +111,26 @@ def read_scale(data: Dataset, family: Family, which: Any, times: Any, re_form: A
                     Term("times"), " needs ", Term("which"), " to be 'survival', 'risk' or 'rmst', not ", repr(which)
                 )
             )
-        return Scale(which, (), re_form)
+        return Scale(which, (), re_form, given)
     if not family.is_censored:
         raise ValueError(Message(asked, " needs a survival model, as in Surv(time, event) ~ x"))
     if times is None:
         raise ValueError(Message(asked, " needs ", Term("times")))
-    return Scale(which, _read_times(times, data.y[:, 0].max()), re_form)
+    times = _read_times(times, data.y[:, 0].max())
+    if given is not None and min(times) < given:
+        raise ValueError(f"times must not come before given, which is {given:g}, but has {min(times):g}")
+    return Scale(which, times, re_form, given)
+
+
+def _read_given(data: Dataset, which: str, given: Any) -> float:
+    if not data.is_censored or which not in ("mean", *TIMED):
+        raise ValueError(Message(Term("given"), " is for the survival, risk or restricted mean of a survival model"))
+    first = 0 if data.design.entry is None else data.design.entry.values.min()
+    last = data.y[data.y[:, 1] > 0, 0].max()
+    if isinstance(given, bool) or not isinstance(given, int | float | np.number) or not first <= given < last:
+        within = f"from the start of follow-up, {first:g}, to before the last event, {last:g}"
+        raise ValueError(f"given must be one time {within}, not {given!r}")
+    return float(given)
 
 
 def _require_moment(family: Family, which: str, asked: Term) -> None:

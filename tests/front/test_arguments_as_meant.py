@@ -65,7 +65,7 @@ def test_changing_a_formulas_constant_after_the_fit(rows):
 
 @pytest.mark.parametrize(
     "term",
-    ["x:cluster(id)", "frailty(id)", "frailty.gamma(id)", "x:strata(f)", "x:survival::strata(f)", "tt(x)", "s(x)"],
+    ["x:cluster(id)", "x:frailty(id)", "frailty.gamma(id)", "x:strata(f)", "x:survival::strata(f)", "tt(x)", "s(x)"],
 )
 def test_terms_that_ask_for_another_model(rows, term):
     name = term.rpartition(":")[2].partition("(")[0]

@@ -1,4 +1,4 @@
-"""Questions about survival are refused for a variable whose effect changes with time, and for no other."""
+"""An effect changes with time where the data say so, and nowhere else."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,6 @@ import pytest
 
 from pacmim import MultiIndex
 from pacmim._results.checks import proportional
-from pacmim._results.scale import Scale
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -33,34 +32,59 @@ def best(table, terms="t + x + arm", **options):
     return model.fit("map", rng=0, n_jobs=1)
 
 
-def changing(res, which="mean"):
-    return proportional.changing_with_time(res._fit, Scale(which), ["t", "x", "arm"])
+KINDS = [("crossing", "t"), ("one level", "arm"), ("a dose", "x")]
 
 
-@pytest.mark.parametrize("options", [{}, {"family": "weibull"}, {"sample_weights": "w"}])
-@pytest.mark.parametrize(("kind", "name"), [("crossing", "t"), ("one level", "arm"), ("a dose", "x")])
+@pytest.mark.parametrize("options", [{}, {"sample_weights": "w"}])
+@pytest.mark.parametrize(("kind", "name"), KINDS)
 def test_an_effect_that_changes_is_found(kind, name, options):
     res = best(trial(kind), **options)
-    assert changing(res)[0] == name  # its misfit can bend another's effect too
-    assert changing(res, "linear") == []
-    assert f"the effect of '{name}'" in proportional.concern(res._fit)
+    assert res.time_varying_probs[name] > 0.95
+    assert proportional.concern(res._fit) is None
+    assert "Effects that change with time" in res.summary().as_text()
+
+
+@pytest.mark.parametrize("options", [{"proportional": True}, {"family": "weibull"}])
+@pytest.mark.parametrize(("kind", "name"), KINDS)
+def test_a_fit_that_forbids_it_says_so(kind, name, options):
+    res = best(trial(kind), **options)
+    assert not res.time_varying_probs.any()
+    assert f"'{name}'" in proportional.concern(res._fit)
+    ratios = res.hazard_ratio({"t": 1}, {"t": 0}, times=[0.1, 3]).estimate
+    assert ratios[0] == pytest.approx(ratios[1])
 
 
 @pytest.mark.parametrize(
     ("kind", "terms"), [("proportional", "t + x + arm"), ("years", "t + x + arm"), ("frailty", "t + x + arm + (1 | g)")]
 )
-def test_proportional_hazards_pass(kind, terms):
-    res = best(trial(kind, 2000), terms)
-    assert min(proportional.evidence(res._fit, name)[0] for name in ("t", "x", "arm")) > 0.005
+def test_proportional_hazards_stay_so(kind, terms):
+    table = trial(kind, 2000)
+    assert best(table, terms).time_varying_probs.max() < 0.5
+    assert proportional.concern(best(table, terms, proportional=True)._fit) is None
 
 
-def test_a_slight_change_passes_however_sure_it_is():
+def test_a_slight_change_raises_no_concern_however_sure_it_is():
     table = trial("slight", 40_000).assign(x=lambda rows: rows.x.round(), time=lambda rows: np.ceil(10 * rows.time))
-    res = best(table[["t", "x", "time", "event"]].value_counts().rename("n").reset_index(), "t + x", freq_weights="n")
-    assert proportional.evidence(res._fit, "t")[0] < 1e-4
-    assert changing(res) == []
+    counts = table[["t", "x", "time", "event"]].value_counts().rename("n").reset_index()
+    assert best(counts, "t + x", freq_weights="n").time_varying_probs["t"] > 0.9
+    assert proportional.concern(best(counts, "t + x", freq_weights="n", proportional=True)._fit) is None
 
 
-def test_the_best_setting_is_refused():
-    with pytest.raises(ValueError, match=r"not proportional.*'t'"):
-        best(trial("crossing")).optimize()
+@pytest.mark.parametrize(
+    ("terms", "options"), [("t + x", {}), ("t + x", {"keep": "t"}), ("x", {"linear": "t"}), ("t + x + strata(arm)", {})]
+)
+def test_hazards_that_cross_give_each_time_its_own_sign(terms, options):
+    table, times = trial("crossing", 1500), np.array([0.3, 3])
+    res, risk = best(table, terms, **options), np.exp(0.7 * table.x.to_numpy())[:, None]
+    truth = (np.exp(-risk * (times / 1.5) ** 2) - np.exp(-risk * (times / 3) ** 0.5)).mean(axis=0)
+    found = res.contrast({"t": 1}, {"t": 0}, which="risk", times=times)
+    assert (abs(found.estimate - truth) < 3 * found.se).all()
+    ratios = res.hazard_ratio({"t": 1}, {"t": 0}, times=[0.1, 2])
+    assert ratios.lower[0] > 1 > ratios.upper[1]
+
+
+def test_one_changing_effect_is_found_among_many_columns():
+    table = trial("crossing")
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(len(table), 60))).add_prefix("n")
+    probs = best(noise.join(table[["t", "time", "event"]]), ".").time_varying_probs
+    assert probs.index[probs > 0.9].tolist() == ["t"]

@@ -3,7 +3,7 @@
 test_that("terms that ask for another model are refused", {
   table <- transform(base, time = exp(y), id = rep(1:20, 10))
   terms <- c(
-    cluster = "x2:cluster(id)", frailty = "survival::frailty(id)", frailty.gaussian = "frailty.gaussian(id)",
+    cluster = "x2:cluster(id)", frailty = "x2:survival::frailty(id)", frailty.gamma = "frailty.gamma(id)",
     strata = "x2:strata(g)", strata = "I(survival:::strata(g))", tt = "tt(x2)",
     pspline = "I(pspline(x2))", s = "s(x2)"
   )

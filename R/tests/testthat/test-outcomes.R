@@ -83,7 +83,7 @@ test_that("a status may be coded as Surv takes it, and other censoring is refuse
   expect_identical(coef(cox(Surv(time, status + 1) ~ x2)), coef(fits$cox))
   expect_refusal(cox(Surv(time, status + 2 * (x3 > 0.5)) ~ x2), "status in .* must be 0 and 1")
   expect_refusal(cox(Surv(time, status, type = "left") ~ x2), "left censoring")
-  expect_refusal(cox(Surv(time / 2, time, status) ~ x2), "start and stop")
+  expect_refusal(cox(Surv(time / 2, time, type = "interval2") ~ x2), "interval censoring")
   expect_refusal(cox(Surv(time - 1, status) ~ x2), "time")
 })
 

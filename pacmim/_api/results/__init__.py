@@ -17,13 +17,14 @@ from ..estimators import estimator
 from .blocks import Blocks
 from .parameters import Parameters
 from .plots import Plots
+from .survival import Survival
 
 if TYPE_CHECKING:
     from ..model import MultiIndex
 
 
 @public()
-class MultiIndexResults(Plots, Blocks, Parameters, Stored):
+class MultiIndexResults(Plots, Blocks, Parameters, Survival, Stored):
     """A fitted `MultiIndex`. Start with `summary()`.
 
     Predictions, effects and inclusion probabilities average over every number of indices. Loadings and links are at

@@ -61,6 +61,7 @@ class Blocks(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
         comparison: str = "difference",
         hypothesis: str | None = None,
     ) -> pd.DataFrame:
@@ -90,6 +91,8 @@ class Blocks(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
+        given : float, optional
+            A time at which each row is known to be at risk.
         comparison : {"difference", "ratio", "odds_ratio"}
             Of the two averages, within each draw. A ratio's estimate is its posterior median.
         hypothesis : {None, "reference"}
@@ -101,7 +104,7 @@ class Blocks(Base):
             Any keys, then `quantile`, `estimate`, `se`, `lower` and `upper`.
         """
         chosen, alpha = chosen_blocks(self._fit, blocks, "blocks"), between(alpha, "alpha")
-        question = ask(self._fit, new, by, wts, which, times, re_form)
+        question = ask(self._fit, new, by, wts, which, times, re_form, given)
         compare = read_comparison(question, comparison, hypothesis)
         return mixture_effect(question, chosen, quantiles, reference, alpha, compare)
 
@@ -139,6 +142,7 @@ class Blocks(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
         comparison: str = "difference",
         hypothesis: str | None = None,
     ) -> "Figure":
@@ -168,6 +172,8 @@ class Blocks(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
+        given : float, optional
+            A time at which each row is known to be at risk.
         comparison : {"difference", "ratio", "odds_ratio"}
             Of the two averages, within each draw. A ratio's estimate is its posterior median.
         hypothesis : {None, "reference"}
@@ -179,7 +185,7 @@ class Blocks(Base):
             The figure that was drawn on.
         """
         fit, chosen = self._fit, chosen_blocks(self._fit, blocks, "blocks")
-        question = ask(fit, new, by, wts, which, times, re_form)
+        question = ask(fit, new, by, wts, which, times, re_form, given)
         compare = read_comparison(question, comparison, hypothesis)
         table = mixture_effect(question, chosen, quantiles, reference, between(alpha, "alpha"), compare)
         label = f"{comparison.replace('_', ' ')} in {question.scale.label(fit.data, fit.family)}"

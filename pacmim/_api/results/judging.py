@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class Judging(Predictions):
     def _forecast(self, new: Any, times: Any, re_form: Any, is_whole: bool, *given: Any) -> Forecast:
         fit, times = self._fit, horizons(self._fit.data, self._fit.family, times)
-        re_form = self._scale("mean", None, "marginal" if re_form is None else re_form).re_form
+        re_form = self._scale("mean", None, "marginal" if re_form is None else re_form, None).re_form
         held = read_held_out(fit.data, new, "new", re_form == "conditional", *given)
         held = held._replace(rows=with_weights(fit, held.rows))
         if fit.data.population().counts is not None and held.counts is None:

@@ -37,6 +37,7 @@ class Plots(Checks, Questions, Structure):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
     ) -> "Figure":
         """Draw `average_prediction`.
 
@@ -67,13 +68,15 @@ class Plots(Checks, Questions, Structure):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0, each row's own (the default for the training rows), or integrated out (for `new`).
+        given : float, optional
+            A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
 
         Returns
         -------
         Figure
             The figure that was drawn on.
         """
-        fit, question = self._fit, ask(self._fit, new, by, wts, which, times, re_form)
+        fit, question = self._fit, ask(self._fit, new, by, wts, which, times, re_form, given)
         values = grid.read_grid(fit, at, whole(points, "points", 2, MOST_POINTS))
         table = grid.average_prediction(question, values, between(alpha, "alpha"))
         observed = {name: self._continuous(name) for name in values}

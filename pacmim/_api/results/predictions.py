@@ -20,8 +20,10 @@ _MOST_DRAWS = 1_000_000
 
 
 class Predictions(Base):
-    def _scale(self, which: Any, times: Any, re_form: Any, needs_draws: bool = True) -> Scale:
-        scale = read_scale(self._fit.data, self._fit.family, which, times, "typical" if re_form is None else re_form)
+    def _scale(self, which: Any, times: Any, re_form: Any, given: Any, needs_draws: bool = True) -> Scale:
+        scale = read_scale(
+            self._fit.data, self._fit.family, which, times, "typical" if re_form is None else re_form, given
+        )
         if needs_draws and scale.re_form == "conditional":
             self._fit.require_group_draws(Term("re_form='conditional'", "re.form = NULL"))
         return scale
@@ -50,6 +52,7 @@ class Predictions(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
         exog: Any = None,
     ) -> Any:
         """The posterior mean response (or quantile) of each row.
@@ -67,6 +70,8 @@ class Predictions(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0 (the default), each row's own, or integrated out.
+        given : float, optional
+            A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
         exog : table or array, optional
             statsmodels' name for `new`.
 
@@ -86,7 +91,7 @@ class Predictions(Base):
         >>> res.predict({"dose": [1.5], "sex": [1]}).round(1).tolist()
         [2.0]
         """
-        new, scale = _either(new, exog), self._scale(which, times, re_form, needs_draws=False)
+        new, scale = _either(new, exog), self._scale(which, times, re_form, given, needs_draws=False)
         rows = self._rows(new, linear, offset, None if new is None else 1.0, scale.re_form)  # a mean needs no weights
         return labelled(self._fit, rows, mean_response(self._fit, rows, scale), scale)
 
@@ -100,6 +105,7 @@ class Predictions(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
         exog: Any = None,
     ) -> Prediction:
         """Predictions with intervals for the mean and for a new observation.
@@ -121,6 +127,8 @@ class Predictions(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0 (the default), each row's own, or integrated out.
+        given : float, optional
+            A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
         exog : table or array, optional
             statsmodels' name for `new`.
 
@@ -140,7 +148,7 @@ class Predictions(Base):
         >>> found[["obs_ci_lower", "obs_ci_upper"]].round(1).to_numpy().tolist()
         [[1.9, 2.1]]
         """
-        scale = self._scale(which, times, re_form)
+        scale = self._scale(which, times, re_form, given)
         return Prediction(
             self._fit, self._rows(_either(new, exog), linear, offset, weights, scale.re_form), tuple(scale)
         )
@@ -156,6 +164,7 @@ class Predictions(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
     ) -> np.ndarray:
         """The mean response under randomly chosen draws. One of them is the estimator (4) of Steffen.
 
@@ -176,6 +185,8 @@ class Predictions(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0 (the default), each row's own, or integrated out.
+        given : float, optional
+            A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
 
         Returns
         -------
@@ -183,7 +194,7 @@ class Predictions(Base):
             Draws by rows, with a last axis for classes, responses or times. They are the posterior's own draws, and
             so leave out the sampling of rows that intervals under `sample_weights` include.
         """
-        fit, scale, count = self._fit, self._scale(which, times, re_form), whole(draws, "draws", 1, _MOST_DRAWS)
+        fit, scale, count = self._fit, self._scale(which, times, re_form, given), whole(draws, "draws", 1, _MOST_DRAWS)
         rows = self._rows(new, linear, offset, None if new is None else 1.0, scale.re_form)
         simulation.require_room(count, len(rows.X), fit.width(scale))
         chosen = simulation.choose_draws(fit, count, np.random.default_rng(seed_of(0 if rng is None else rng)))

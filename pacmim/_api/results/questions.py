@@ -30,6 +30,7 @@ class Questions(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
     ) -> pd.DataFrame:
         """The average prediction with some variables set alike in every row, and the others as observed.
 
@@ -55,6 +56,8 @@ class Questions(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
+        given : float, optional
+            A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
 
         Returns
         -------
@@ -74,7 +77,7 @@ class Questions(Base):
         [1.0, 0.1, 2.0, 0.3]
         """
         alpha, values = between(alpha, "alpha"), grid.read_grid(self._fit, at, whole(points, "points", 2, MOST_POINTS))
-        return grid.average_prediction(ask(self._fit, new, by, wts, which, times, re_form), values, alpha)
+        return grid.average_prediction(ask(self._fit, new, by, wts, which, times, re_form, given), values, alpha)
 
     def effects(
         self,
@@ -88,6 +91,7 @@ class Questions(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
         comparison: str = "difference",
         hypothesis: str | None = None,
     ) -> pd.DataFrame:
@@ -117,6 +121,8 @@ class Questions(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
+        given : float, optional
+            A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
         comparison : {"difference", "ratio", "odds_ratio"}
             Of the two averages, within each draw. A ratio's estimate is its posterior median.
         hypothesis : {None, "reference"}
@@ -141,7 +147,7 @@ class Questions(Base):
         fit, alpha, mcse = self._fit, between(alpha, "alpha"), switch(mcse, "mcse")
         ends, question = (
             changes.usual_ends(fit, chosen_terms(fit, variables)),
-            ask(fit, new, by, wts, which, times, re_form),
+            ask(fit, new, by, wts, which, times, re_form, given),
         )
         compare = changes.read_comparison(question, comparison, hypothesis)
         return with_mcse(changes.effect_table(question, ends, alpha, compare), mcse)
@@ -159,6 +165,7 @@ class Questions(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
         comparison: str = "difference",
         hypothesis: str | None = None,
         per_row: bool = False,
@@ -189,6 +196,8 @@ class Questions(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
+        given : float, optional
+            A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
         comparison : {"difference", "ratio", "odds_ratio"}
             Of the two averages, within each draw. A ratio's estimate is its posterior median.
         hypothesis : {None, "reference"}
@@ -220,7 +229,7 @@ class Questions(Base):
         alpha, mcse, question = (
             between(alpha, "alpha"),
             switch(mcse, "mcse"),
-            ask(self._fit, new, by, wts, which, times, re_form),
+            ask(self._fit, new, by, wts, which, times, re_form, given),
         )
         compare = changes.read_comparison(question, comparison, hypothesis)
         if per_row:
@@ -238,6 +247,7 @@ class Questions(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
         comparison: str = "difference",
         hypothesis: str | None = None,
         per_row: bool = False,
@@ -246,7 +256,7 @@ class Questions(Base):
 
         Parameters
         ----------
-        a, b, new, by, wts, which, times, re_form, comparison, hypothesis, per_row
+        a, b, new, by, wts, which, times, re_form, given, comparison, hypothesis, per_row
             As in `contrast`.
 
         Returns
@@ -257,7 +267,7 @@ class Questions(Base):
         """
         if switch(per_row, "per_row"):
             single_rows.refuse_averages(by=by, wts=wts, hypothesis=hypothesis)
-        question = ask(self._fit, new, by, wts, which, times, re_form)
+        question = ask(self._fit, new, by, wts, which, times, re_form, given)
         compare = changes.read_comparison(question, comparison, hypothesis)
         return single_rows.contrast_draws(question, a, b, compare, per_row)
 
@@ -288,6 +298,7 @@ class Questions(Base):
         which: str = "mean",
         times: Any = None,
         re_form: str | None = None,
+        given: float | None = None,
     ) -> MarginalEffects:
         """Average derivatives of the response.
 
@@ -308,6 +319,8 @@ class Questions(Base):
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
             Group effects at 0, each row's own, or integrated out. By default the average is of the groups' population.
+        given : float, optional
+            A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
 
         Returns
         -------
@@ -315,7 +328,7 @@ class Questions(Base):
             Call its `summary_frame(alpha)`.
         """
         names = chosen_variables(self._fit, variables)
-        return marginal_effects(ask(self._fit, new, by, wts, which, times, re_form), names)
+        return marginal_effects(ask(self._fit, new, by, wts, which, times, re_form, given), names)
 
     def accumulated_effects(
         self, variable: str, alpha: float = 0.05, *, points: int = 21, mcse: bool = False, by: Any = None

@@ -1,154 +1,198 @@
-"""Proportional hazards, with a baseline that is constant between knots. A censored time is negative.
+"""Proportional hazards, with baselines that are constant between knots.
 
-The log baseline is a random walk with mean 0 over the pieces. The parameters are its roughness, which has an
-exponential prior, and then its steps in units of that, which are standard normal. If there is a `trend`, a last
-standard normal one multiplies it. No span has a knot inside it.
+Each log baseline is a random walk with mean 0 over the pieces. A cause's own parameters are the walks' roughness, which
+has an exponential prior, and then each stratum's steps in units of that, which are standard normal. If there is a
+`trend`, a last standard normal one multiplies it. No span has a knot inside it.
 """
 
 from libc.math cimport exp, log, sqrt
 
 import numpy as np
 
-from ..numerics.vectors cimport fill
+from ..numerics.vectors cimport fill, total
 from ..sizes cimport MAX_NOISE
 from .timed cimport Timed, log_share
 
 cdef double MEAN_ROUGHNESS = 0.2
 
-cdef struct Span:
-    int piece
-    double weight, exposure
-
 
 cdef class Cox(Timed):
-    cdef const double* starts  # of the pieces, from 0
-    cdef const double* trend  # by piece
-    cdef int pieces
-    cdef int* piece
-    cdef bint is_summed  # the likelihood is read from `events`, `exposure` and `span`, not from the rows
-    cdef Span* span  # of each event that has one
-    cdef Py_ssize_t spanning
-    cdef double all_events
-    cdef double events[MAX_NOISE]
-    cdef double exposure[MAX_NOISE]
-    cdef double log_hazard[MAX_NOISE]
-    cdef double hazard[MAX_NOISE]
-    cdef double before[MAX_NOISE]  # the cumulative hazard at each start
-
-    def __init__(self, starts, spans, trend):
-        super().__init__([MEAN_ROUGHNESS] + [0] * (len(starts) - 1 + (len(trend) > 0)), spans)
-        self.starts, self.pieces = <double*> self.hold(starts, float), len(starts)
-        self.trend = <double*> self.hold(np.append(trend, 0), float)
+    def __init__(self, starts, spans, trend, shares, levels, int more=0):
+        """`more` parameters, a subclass's, follow the steps."""
+        self.pieces, self.steps = len(starts), len(starts) - 1 + (len(trend) > 0)
+        super().__init__([MEAN_ROUGHNESS] + [0] * (self.steps * len(shares[0]) + more), spans, shares, levels)
+        self.starts, self.trend = <double*> self.hold(starts, float), <double*> self.hold(np.append(trend, 0), float)
 
     def allocate_rows(self):
         super().allocate_rows()
-        self.piece, self.span = self.integers(self.rows.n), <Span*> self.allocate(self.rows.n * sizeof(Span))
+        cdef Py_ssize_t n = self.rows.n, cells = self.strata * self.pieces
+        self.log_hazard, self.hazard = self.doubles(self.outputs * cells), self.doubles(self.outputs * cells)
+        self.piece, self.entered, self.log_width = self.integers(n), self.integers(n), self.doubles(n)
+        self.change = <double*> self.hold(np.zeros(self.outputs * n), float)
+        self.events, self.exposure = self.doubles(cells), self.doubles(cells)
+        self.span, self.first_span = <Span*> self.allocate(n * sizeof(Span)), self.integers(self.strata + 1)
+        self.first_span[0] = 0
 
     cdef void read_rows(self) noexcept nogil:
-        cdef Py_ssize_t i
+        cdef Py_ssize_t p
         cdef int j
-        self.find_spans()
-        fill(self.events, 0, self.pieces)
-        self.all_events = 0
-        for i in range(self.rows.n):
-            j = 0
-            while j + 1 < self.pieces and self.starts[j + 1] < (self.low[i] + self.high[i]) / 2:
+        Timed.read_rows(self)
+        for p in range(self.rows.n):
+            j = self.entered[p] = 0
+            while j + 1 < self.pieces and self.starts[j + 1] < (self.low[p] + self.high[p]) / 2:
                 j += 1
-            self.piece[i] = j
-            self.events[j] += self.rows.weight[i] * (self.rows.y[i] > 0)
-            self.all_events += self.rows.weight[i] * (self.rows.y[i] > 0)
+                self.entered[p] += self.starts[j] < self.entry[p]
+            self.piece[p], self.log_width[p] = j, log(self.high[p] - self.low[p]) if self.low[p] < self.high[p] else 0
 
-    cdef void prepare(self, const double* value) noexcept nogil:
+    cdef void build(self, int c, int s) noexcept nogil:
+        """One baseline, from the state."""
+        cdef const double* steps = self.state + c * self.each + 1 + s * self.steps
+        cdef double* log_hazard = self.log_hazard + (c * self.strata + s) * self.pieces
         cdef double mean = 0
         cdef int j
         for j in range(self.pieces):
-            self.log_hazard[j] = self.log_hazard[j - 1] + value[0] * value[j] if j else 0
-            mean += self.log_hazard[j] / self.pieces
+            log_hazard[j] = log_hazard[j - 1] + self.state[c * self.each] * steps[j - 1] if j else 0
+            mean += log_hazard[j] / self.pieces
         for j in range(self.pieces):
-            self.log_hazard[j] -= mean
-            if self.width > self.pieces:
-                self.log_hazard[j] += value[self.pieces] * self.trend[j]
-            self.hazard[j] = exp(self.log_hazard[j])
-            self.before[j] = self.before[j - 1] + self.hazard[j - 1] * (self.starts[j] - self.starts[j - 1]) if j else 0
+            log_hazard[j] -= mean
+            if self.steps == self.pieces:
+                log_hazard[j] += steps[self.pieces - 1] * self.trend[j]
+            self.hazard[(c * self.strata + s) * self.pieces + j] = exp(log_hazard[j])
 
-    cdef double row(self, Py_ssize_t i, const double* predictor, double* slope, double* bend) noexcept nogil:
-        cdef int j = self.piece[i]
-        cdef double events = self.rows.weight[i] * (self.rows.y[i] > 0)
-        cdef double cumulative = self.before[j] + self.hazard[j] * (self.low[i] - self.starts[j])
-        cdef double risk = exp(min(predictor[0], 300)), result
-        if self.low[i] < self.high[i]:
-            result = log_share(risk * self.hazard[j] * (self.high[i] - self.low[i]), slope, bend)
-            cumulative *= risk
-            slope[0], bend[0] = events * (slope[0] - cumulative), events * (bend[0] + cumulative)
-            return events * (predictor[0] + self.log_hazard[j] + result - cumulative)
-        bend[0] = self.rows.weight[i] * risk * cumulative
-        slope[0] = events - bend[0]
-        return events * (predictor[0] + self.log_hazard[j]) - bend[0]
-
-    cdef double log_likelihood(self, const double* value) noexcept nogil:
-        cdef double result = 0, slope, bend
-        cdef const Span* span
-        cdef Py_ssize_t i
-        cdef int j
-        if not self.is_summed:
-            return Timed.log_likelihood(self, value)
-        self.prepare(value)
+    cdef void accumulate(self, int c, int s) noexcept nogil:
+        """Sets `survived`."""
+        cdef const double* hazard = self.hazard + (c * self.strata + s) * self.pieces
+        cdef double before[MAX_NOISE]
+        cdef Py_ssize_t p
+        cdef int j, k
         for j in range(self.pieces):
-            result += self.events[j] * self.log_hazard[j] - self.exposure[j] * self.hazard[j]
-        for i in range(self.spanning):
-            span = &self.span[i]
-            result += span.weight * log_share(span.exposure * self.hazard[span.piece], &slope, &bend)
-        return result
+            before[j] = before[j - 1] + hazard[j - 1] * (self.starts[j] - self.starts[j - 1]) if j else 0
+        for p in range(self.first[s], self.first[s + 1]):
+            j, k = self.piece[p], self.entered[p]
+            self.survived[c * self.rows.n + p] = max(
+                before[j] - before[k]
+                + hazard[j] * (self.low[p] - self.starts[j]) - hazard[k] * (self.entry[p] - self.starts[k]),
+                0,
+            )
 
-    cdef double log_prior(self, const double* value) noexcept nogil:
-        cdef double result = log(value[0]) - value[0] / MEAN_ROUGHNESS
-        cdef int j
-        for j in range(1, self.width):
-            result -= 0.5 * value[j] * value[j]
-        return result
+    cdef void tabulate(self, int c) noexcept nogil:
+        cdef Py_ssize_t start = c * self.rows.n, p, cell
+        cdef int s
+        for s in range(self.strata):
+            self.build(c, s)
+            self.accumulate(c, s)
+        for p in range(self.rows.n):
+            cell = (c * self.strata + self.stratum[p]) * self.pieces + self.piece[p]
+            self.added[start + p] = self.hazard[cell] * (self.high[p] - self.low[p])
+            if self.change[start + p] and self.added[start + p]:
+                self.added[start + p] *= exp(self.change[start + p])
+            if self.cause[p] == c:
+                self.log_rate[p] = self.log_hazard[cell] + self.change[start + p] + self.log_width[p]
 
-    cdef void sum_exposure(self) noexcept nogil:
+    cdef void refresh(self, int c) noexcept nogil:
+        self.tabulate(c)
+
+    cdef void sum_exposure(self, int c, int s) noexcept nogil:
+        cdef double* exposure = self.exposure + s * self.pieces
         cdef double at_risk[MAX_NOISE]
         cdef double risk
-        cdef Py_ssize_t i
-        cdef int j
-        self.spanning = 0
+        cdef Py_ssize_t p
+        cdef int j, k
         fill(at_risk, 0, self.pieces)
-        fill(self.exposure, 0, self.pieces)
-        for i in range(self.rows.n):
-            j, risk = self.piece[i], self.rows.weight[i] * exp(min(self.rows.fitted[i], 300))
+        fill(exposure, 0, self.pieces)
+        for p in range(self.first[s], self.first[s + 1]):
+            j, k, risk = self.piece[p], self.entered[p], self.weight[p] * self.risk[c * self.rows.n + p]
             at_risk[j] += risk
-            self.exposure[j] += risk * (self.low[i] - self.starts[j])
-            if self.low[i] < self.high[i]:
-                self.span[self.spanning] = Span(j, self.rows.weight[i], risk / self.rows.weight[i])
-                self.span[self.spanning].exposure *= self.high[i] - self.low[i]
-                self.spanning += 1
+            at_risk[k] -= risk
+            exposure[j] += risk * (self.low[p] - self.starts[j])
+            exposure[k] -= risk * (self.entry[p] - self.starts[k])
         for j in reversed(range(self.pieces - 1)):
-            self.exposure[j] += at_risk[j + 1] * (self.starts[j + 1] - self.starts[j])
+            exposure[j] = max(exposure[j] + at_risk[j + 1] * (self.starts[j + 1] - self.starts[j]), 0)
             at_risk[j] += at_risk[j + 1]
 
-    cdef void update(self) noexcept nogil:
-        cdef double information = self.value[0] ** 2 * self.all_events, step
-        cdef int j, _
-        self.sum_exposure()
-        self.is_summed = True
-        self.begin()
-        for j in range(1, self.pieces):
-            self.trial[j] += self.jitter(2 / sqrt(1 + information * j * (self.pieces - j) / self.pieces**2))
-            self.decide(0)
-            if j + 1 < self.pieces:  # one piece alone
-                step = self.jitter(2 / sqrt(2 + information / self.pieces))
-                self.trial[j], self.trial[j + 1] = self.trial[j] + step, self.trial[j + 1] - step
-                self.decide(0)
-        if self.width > self.pieces:
-            for _ in range(2):
-                self.trial[self.pieces] += self.jitter(4 / sqrt(4 + self.all_events))
-                self.decide(0)
+    cdef void sum_events(self, int c, int s) noexcept nogil:
+        cdef Py_ssize_t start = c * self.rows.n, p
+        cdef int count = self.first_span[s]
+        cdef double exposure
+        fill(self.events + s * self.pieces, 0, self.pieces)
+        for p in range(self.first[s], self.first[s + 1]):
+            self.events[s * self.pieces + self.piece[p]] += self.weight[p] * (self.cause[p] == c)
+            if self.low[p] < self.high[p]:
+                exposure = self.risk[start + p] * (self.high[p] - self.low[p])
+                if self.change[start + p]:
+                    exposure *= exp(self.change[start + p])
+                self.span[count] = Span(self.piece[p], self.weight[p], exposure, self.others(c, p))
+                count += 1
+        self.first_span[s + 1] = count
+
+    cdef double summed(self, int c, int s) noexcept nogil:
+        """The terms of the log posterior that change with one stratum's steps."""
+        cdef const double* steps = self.state + c * self.each + 1 + s * self.steps
+        cdef const double* log_hazard = self.log_hazard + (c * self.strata + s) * self.pieces
+        cdef const double* hazard = self.hazard + (c * self.strata + s) * self.pieces
+        cdef double result = 0, slope, bend
+        cdef const Span* span
+        cdef int j
+        self.build(c, s)
+        for j in range(self.steps):
+            result -= 0.5 * steps[j] * steps[j]
+        for j in range(self.pieces):
+            result += self.events[s * self.pieces + j] * log_hazard[j] - self.exposure[s * self.pieces + j] * hazard[j]
+        for j in range(self.first_span[s], self.first_span[s + 1]):
+            span = &self.span[j]
+            result += span.weight * log_share(span.exposure * hazard[span.piece] + span.others, &slope, &bend)
+        return result
+
+    cdef double move(self, int c, int s, int j, double step, bint is_alone, double now) noexcept nogil:
+        """Tries a change in one step, which the next undoes if one piece is to move alone. Returns `summed`."""
+        cdef double* steps = self.state + c * self.each + 1 + s * self.steps + j
+        cdef double own = steps[0], following = steps[is_alone], proposed
+        steps[0] += step
+        steps[is_alone] -= step * is_alone
+        proposed = self.summed(c, s)
+        if self.takes(proposed - now):
+            return proposed
+        steps[0], steps[is_alone] = own, following
+        return now
+
+    cdef void update_baseline(self, int c) noexcept nogil:
+        cdef double overall = 0, events, information, now, stride
+        cdef int last = self.pieces - 1, s, j, _
+        for s in range(self.strata):
+            self.sum_exposure(c, s)
+            self.sum_events(c, s)
+            events, now = total(self.events + s * self.pieces, self.pieces), self.summed(c, s)
+            information = self.state[c * self.each] ** 2 * events
+            for j in range(last):
+                stride = 2 / sqrt(1 + information * (j + 1) * (last - j) / self.pieces**2)
+                now = self.move(c, s, j, self.jitter(stride), False, now)
+                if j + 1 < last:
+                    now = self.move(c, s, j, self.jitter(2 / sqrt(2 + information / self.pieces)), True, now)
+            for _ in range(2 * (self.steps == self.pieces)):
+                now = self.move(c, s, last, self.jitter(4 / sqrt(4 + events)), False, now)
+            overall += now
         if not self.climbs:
-            self.trial[0] *= exp(0.5 * self.rng.normal())
-            self.decide(0)
-            step = 1.5 * self.rng.normal() / sqrt(self.pieces)  # under the same baseline
-            for j in range(self.pieces):
-                self.trial[j] *= exp(-step if j else step)
-            self.decide((1 - self.pieces) * step)
-        self.is_summed = False
+            self.update_roughness(c, overall)
+        self.tabulate(c)
+
+    cdef void update_roughness(self, int c, double now) noexcept nogil:
+        """With the steps as they are, and then with the baselines as they are."""
+        cdef double* own = self.state + c * self.each
+        cdef double before = own[0], step = 0.5 * self.rng.normal(), squares = 0, gain
+        cdef int count = self.strata * (self.pieces - 1), s, j
+        own[0] *= exp(step)
+        gain = step - (own[0] - before) / MEAN_ROUGHNESS - now
+        for s in range(self.strata):
+            gain += self.summed(c, s)
+        if not self.rng.accepts(gain):
+            own[0] = before
+        for s in range(self.strata):
+            for j in range(self.pieces - 1):
+                squares += own[1 + s * self.steps + j] ** 2
+        step = 1.5 * self.rng.normal() / sqrt(1 + count)
+        gain = step - own[0] * (exp(step) - 1) / MEAN_ROUGHNESS - 0.5 * squares * (exp(-2 * step) - 1)
+        if self.rng.accepts(gain - self.proposal_power * count * step):
+            own[0] *= exp(step)
+            for s in range(self.strata):
+                for j in range(self.pieces - 1):
+                    own[1 + s * self.steps + j] *= exp(-step)

@@ -78,11 +78,13 @@ class Response:
     is_outlier: np.ndarray | None = None  # for learned noise, if the rows' labels are given rather than drawn
     #: (n,), for serial correlation: the steps since the row before, which are infinite where a series begins.
     gaps: np.ndarray | None = None
+    carried: np.ndarray | None = None  # (k, n): what else the family reads of each row
 
     def take(self, rows: np.ndarray | slice) -> "Response":
         """Of a response without groups."""
         copies, is_outlier = (None if each is None else each[rows] for each in (self.copies, self.is_outlier))
-        return Response(self.y[..., rows], self.weight[rows], self.offset[:, rows], copies, (), is_outlier)
+        carried = None if self.carried is None else self.carried[:, rows]
+        return Response(self.y[..., rows], self.weight[rows], self.offset[:, rows], copies, (), is_outlier, carried)
 
 
 @dataclass(frozen=True)

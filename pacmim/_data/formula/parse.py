@@ -19,7 +19,7 @@ from ..._base.messages import Message, Term, users_frame
 from ..read.limits import MAX_BASIS
 from ..read.tables import require_columns
 from .algebra import split_group_terms, without_powers
-from .specials import DESIGN_TERMS, refuse_specials
+from .specials import DESIGN_TERMS, refuse_specials, with_frailties_as_groups
 
 ALIAS = re.compile(r"_column\d+_")
 AS_FACTOR = re.compile(r"C\((_column\d+_)\)")
@@ -64,6 +64,7 @@ class Parts(NamedTuple):
 
     responses: list[Terms]
     event: Terms | None
+    entry: Terms | None
     right_side: list[str]  # tokens, for `Parser.terms`
     groups: list[GroupTerm]
     design: dict[str, tuple[str, ...]]  # by field of a `Design`, the columns that give it
@@ -87,7 +88,8 @@ class Parser(ast.NodeTransformer):
         self.scope = {**caller.f_globals, **caller.f_locals}
 
     def split(self, formula: str) -> Parts:
-        tokens = self._tokens(formula)
+        is_plain = isinstance(formula, str) and not callable(self.scope.get("frailty"))
+        tokens = self._tokens(with_frailties_as_groups(_PACKAGE.sub("", formula)) if is_plain else formula)
         if tokens.count("~") != 1 or tokens[0] == "~":
             raise ValueError(f"formula must be 'response ~ predictors', not {formula!r}")
         left, right = tokens[: tokens.index("~")], tokens[tokens.index("~") + 1 :]
@@ -96,16 +98,16 @@ class Parser(ast.NodeTransformer):
                 f"the response in {formula!r} must be one column or one expression, such as I(a / b), "
                 "or several of them joined by +"
             )
-        codes, event = [token.removeprefix("{").removesuffix("}") for token in left[::2]], None
+        codes, event, entry = [token.removeprefix("{").removesuffix("}") for token in left[::2]], None, None
         if len(codes) == 1 and codes[0].startswith("Surv("):
-            codes[0], event = _time_and_event(codes[0])
+            codes[0], event, entry = _surv(codes[0])
         right, groups = split_group_terms(right)
         if any(token.lstrip("{").startswith("Surv(") for token in codes + right):
             raise ValueError("Surv() must be the whole left side of the formula")
         responses = [self._collect([(code,)]) for code in codes]
         right, design = self._design_terms(right)
-        events = None if event is None else self._collect([(event,)])
-        return Parts(responses, events, right, self._group_terms(groups), design)
+        events, entries = (None if code is None else self._collect([(code,)]) for code in (event, entry))
+        return Parts(responses, events, entries, right, self._group_terms(groups), design)
 
     def _design_terms(self, tokens: list[str]) -> tuple[list[str], dict[str, tuple[str, ...]]]:
         """The tokens with 1 in place of each term such as strata(a, b), and the columns of those terms."""
@@ -272,8 +274,8 @@ class Parser(ast.NodeTransformer):
                     raise ValueError(f"{function}() is asked for {size:,} columns; the limit is {MAX_BASIS}")
 
 
-def _time_and_event(code: str) -> tuple[str, str]:
-    """The code of each, from `Surv(time, event)` with R's arguments."""
+def _surv(code: str) -> tuple[str, str, str | None]:
+    """The code of the time, the event and any start, from `Surv()` with R's arguments."""
     call = ast.parse(code, mode="eval").body
     if not isinstance(call, ast.Call) or ast.unparse(call.func) != "Surv":
         raise ValueError("Surv() must be the whole left side of the formula")
@@ -281,10 +283,11 @@ def _time_and_event(code: str) -> tuple[str, str]:
     kind, given = named.pop("type", "'right'"), [ast.unparse(argument) for argument in call.args]
     given = [*([named.pop("time")] if "time" in named else []), *given]
     given += [named.pop(name) for name in ("time2", "event") if name in named]
-    if kind != "'right'" or len(given) > 2:
-        found = f"type={kind}" if kind != "'right'" else "a start and a stop"
-        cause = f"Surv() has {found}, but left or interval censoring and late entry are not supported; "
-        raise ValueError(Message(cause, "only right censoring is: ", Term("Surv(time, event)", "Surv(time, event)")))
-    if named or not given or not all(map(ALIAS.search, given)):
-        raise ValueError("Surv() takes a column of times and one of events, as in Surv(time, status == 2)")
-    return given[0], given[1] if len(given) == 2 else f"0 * {given[0]} + 1"
+    if kind not in ("'right'", "'counting'", "'mstate'"):
+        raise ValueError(f"Surv() has type={kind}, but left and interval censoring are not supported; only right is")
+    if named or not 0 < len(given) <= 3 or not all(map(ALIAS.search, given)):
+        forms = "Surv(time, status == 2) or Surv(start, stop, event)"
+        raise ValueError(f"Surv() takes a column of times and one of events, as in {forms}")
+    if len(given) == 1:
+        return given[0], f"0 * {given[0]} + 1", None
+    return given[-2], given[-1], given[0] if len(given) == 3 else None

@@ -1,5 +1,6 @@
 """Functions that other packages' formulas read as a kind of model. As plain predictors they would mean another."""
 
+import re
 from collections.abc import Iterable
 
 from ..._contract.design import FIELDS
@@ -7,9 +8,13 @@ from ..._contract.design import FIELDS
 DESIGN_TERMS = tuple(what for what, field in FIELDS.items() if field["in_formulas"])
 _RANDOM = "for a random intercept, write (1 | id)"
 _SMOOTH = "asks for a penalised curve; write the plain columns, since the link finds curves itself"
+_FRAILTY = re.compile(
+    r"([~+]\s*)frailty(?:\.gaussian)?\(\s*([\w.]+|`[^`]+`)\s*(?:,\s*(?:dist\w*\s*=\s*)?['\"]gauss\w*['\"]\s*)?\)"
+    r"(?=\s*(?:[+-]|$))"
+)
 SPECIALS = {
     **{
-        f"frailty{distribution}": f"asks for a shared frailty; {_RANDOM}"
+        f"frailty{distribution}": "asks for a shared frailty, which here is log-normal; add the term frailty(id)"
         for distribution in ("", ".gamma", ".gaussian", ".t")
     },
     "strat": "asks for a baseline hazard in each stratum; write strata()",
@@ -18,6 +23,11 @@ SPECIALS = {
     "ridge": "asks for a penalty; write the plain columns, since the prior shrinks them",
     "Error": f"asks for error strata, which are not available; {_RANDOM}",
 }
+
+
+def with_frailties_as_groups(formula: str) -> str:
+    """With (1 | id) in place of each term frailty(id)."""
+    return _FRAILTY.sub(r"\1(1 | \2)", formula)
 
 
 def refuse_specials(functions: Iterable[str]) -> None:

@@ -30,7 +30,8 @@ def auxiliaries(
     if is_censored:
         when = np.unique(y[:, 0], return_inverse=True)[1]
         at_risk = np.cumsum(np.bincount(when, counts)[::-1])[::-1]
-        columns[0] = (np.cumsum(np.bincount(when, counts * y[:, 1]) / at_risk)[when], False)
+        columns[0] = (np.cumsum(np.bincount(when, counts * (y[:, 1] > 0)) / at_risk)[when], False)
+        columns[1] = (y[:, 1], bool(y[:, 1].max() > 1))
     return columns if offset is None else [*columns, (offset, False)]
 
 

@@ -1,12 +1,14 @@
 """New rows with their response, against which a fit is judged."""
 
 import ast
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..._base.messages import Message, Term, listing
+from ..._contract.design import Column
 from ..rows import Rows
 from ..variables import Variable, read_like, read_variable
 from .new_rows import read_side
@@ -49,9 +51,11 @@ def read_held_out(
     """From a table that has the response among its columns, or a pair (response, predictors)."""
     if isinstance(given := without_r(given), tuple) and len(given) == 2:
         response, new = map(without_r, given)
-        columns = _split(response, len(_part_names(data)))
+        has_start = data.design.entry is not None and np.shape(response)[1:] == (3,)
+        columns = _split(response, len(_part_names(data)) + has_start)
+        start = columns.pop(0) if has_start else None
     elif is_table(given):
-        response, new = None, given
+        response, new, start = None, given, None
         columns = [_part(data, as_frame(new, what), name, what) for name in _part_names(data)]
     else:
         raise ValueError(_needs(data.response.name, what))
@@ -67,6 +71,13 @@ def read_held_out(
     if np.isinf(y).any():
         raise ValueError(f"the held-out response {data.response.name!r} has infinite values")
     known = ~np.isnan(y.reshape(len(y), len(columns))).any(axis=1)
+    if data.design.entry is not None:
+        entry = _entries(data, data.design.entry, start, new, what).take(
+            slice(None) if rows.complete is None else rows.complete
+        )
+        if (y[:, 0] <= entry.values).any():
+            raise ValueError(f"each held-out stop must be after its start {entry.name!r}")
+        rows, known = rows._replace(design=replace(rows.design, entry=entry)), known & ~np.isnan(entry.values)
     for each in (counts, rows.weights):
         known &= each is None or each > 0
     if not known.any():
@@ -83,6 +94,13 @@ def independent_units(data: "Dataset", rows: Rows) -> np.ndarray | None:
         if units is None or len(np.unique(units * len(codes) + codes)) == units.max() + 1:
             units = codes
     return units
+
+
+def _entries(data: "Dataset", fitted: Column, start: pd.Series | None, new: Any, what: str) -> Column:
+    if start is None and not is_table(new):
+        raise ValueError("the held-out response must have 3 columns: the start, the stop and the event")
+    start = _part(data, as_frame(new, what), fitted.name, what) if start is None else start
+    return replace(fitted, values=read_like(Variable(fitted.name), start))
 
 
 def _needs(name: str, what: str) -> Message:
@@ -125,9 +143,12 @@ def _coded(data: "Dataset", columns: list[pd.Series]) -> np.ndarray:
     names = _part_names(data)
     if not data.is_censored:
         return np.column_stack([read_like(Variable(name), each) for name, each in zip(names, columns, strict=True)])
-    times, (variable, status) = read_like(Variable(names[0]), columns[0]), read_variable(names[1], columns[1])
+    times = read_like(Variable(names[0]), columns[0])
     if (times < 0).any():
         raise ValueError(f"the held-out times {listing(names[:1])} are negative in {np.sum(times < 0)} rows")
+    if data.event_labels:
+        return np.column_stack([times, read_like(Variable(names[1], "factor", data.event_labels), columns[1])])
+    variable, status = read_variable(names[1], columns[1])
     events = np.full(len(status), np.nan)
     events[~np.isnan(status)] = read_events(variable, status[~np.isnan(status)])
     return np.column_stack([times, events])

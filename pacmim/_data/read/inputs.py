@@ -13,7 +13,7 @@ from ..variables import Variable, read_groups, read_numbers, read_variable, warn
 from .arguments import Reader, Source, read_array
 from .design import read_design
 from .grouping import GroupSource
-from .response import Response, name_of
+from .response import Response, first_level, name_of
 from .tables import as_array, as_frame, is_table, require_aligned, row_labels, subset_rows, without_r
 from .training_rows import Inputs, assemble
 
@@ -55,14 +55,18 @@ def from_formula(
     parts = reader.parser.split(formula)
     if parts.event is not None and roles.get("event") is not None:
         raise ValueError("the formula has Surv(), so event cannot be passed as well")
-    left = [*parts.responses, *filter(None, [parts.event])]
+    if parts.entry is not None and roles.get("entry") is not None:
+        raise ValueError("the formula has Surv(start, stop, event), so entry cannot be passed as well")
+    left = [*parts.responses, *filter(None, [parts.event, parts.entry])]
     fields, taken = read_roles(reader, roles, parts.groups, parts.design)
     in_response = {name for terms in left for name in terms.names.values()}
     linear_source = reader.linear(linear, in_response | taken)
     terms = reader.parser.terms(parts.right_side, in_response | taken | set(_named(linear_source)))
-    event = _event(reader, roles.get("event")) if parts.event is None else reader.source(parts.event)
-    response = Response(list(map(reader.source, parts.responses)), event)
-    for own, source in zip(left, response.sources, strict=False):
+    response = _with_event(reader, list(map(reader.source, parts.responses)), roles.get("event"))
+    if parts.event is not None:
+        event, entry = reader.source(parts.event), reader.source(parts.entry) if parts.entry else None
+        response = Response(response.columns, event, entry, first_level(frame[event.names[0]], event.variables[0]))
+    for own, source in zip(left[: len(left) - bool(parts.entry)], response.sources, strict=False):
         if own.terms[0] in terms.terms or name_of(source) in linear_source.names:
             raise ValueError(f"the response {name_of(source)!r} is also among the predictors; leave it out")
     dataset = assemble(
@@ -87,11 +91,14 @@ def read_response(reader: Reader, endog: Any, event: Any, name: str = "y") -> Re
         columns = [pd.Index(own, name=f"{name}{j + 1}") for j, own in enumerate(array.T)]
     if not columns:
         raise ValueError("endog has no columns")
-    return Response([_one_column(reader, column, "endog", name) for column in columns], _event(reader, event))
+    return _with_event(reader, [_one_column(reader, column, "endog", name) for column in columns], event)
 
 
-def _event(reader: Reader, event: Any) -> Source | None:
-    return None if event is None else _one_column(reader, event, "event", "event")
+def _with_event(reader: Reader, columns: list[Source], given: Any) -> Response:
+    if given is None:
+        return Response(columns)
+    event = _one_column(reader, given, "event", "event")
+    return Response(columns, event, None, first_level(reader.column(given, "event"), event.variables[0]))
 
 
 def _one_column(reader: Reader, given: Any, what: str, name: str) -> Source:

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..._base.messages import Message, Term, listing
+from ..._contract.design import Column, Design
 from ..._contract.inputs import MAX_OUTCOMES
 from ..encoder import Encoder
 from ..formula.parse import AS_FACTOR, unalias
@@ -20,6 +22,8 @@ class Response:
 
     columns: list[Source]  # of one term each
     event: Source | None = None
+    entry: Source | None = None  # from Surv(start, stop, event)
+    first_level: Any = None  # of the events, if the user put their levels in order
 
     def __post_init__(self) -> None:
         names = [name_of(source) for source in self.columns]
@@ -32,23 +36,38 @@ class Response:
 
     @property
     def sources(self) -> list[Source]:
-        return self.columns if self.event is None else [*self.columns, self.event]
+        return [*self.columns, *filter(None, [self.event, self.entry])]
 
     def take(self, rows: np.ndarray) -> "Response":
-        return Response([source.take(rows) for source in self.columns], self.event and self.event.take(rows))
+        event, entry = (source and source.take(rows) for source in (self.event, self.entry))
+        return Response([source.take(rows) for source in self.columns], event, entry, self.first_level)
 
     def evaluate(self) -> list[tuple[Variable, np.ndarray, Encoder | None]]:
         """For each of `sources`, its values, with NaN where they are undefined, and what gives them in new rows."""
         return list(map(_evaluate, self.sources))
 
-    def fields(self, evaluated: list[tuple[Variable, np.ndarray, Encoder | None]]) -> dict[str, Any]:
+    def fields(self, evaluated: list[tuple[Variable, np.ndarray, Encoder | None]], design: Design) -> dict[str, Any]:
         """Of a Dataset, from values that are all defined."""
+        if self.entry is not None:
+            variable, values, _ = evaluated[2]
+            design = replace(design, entry=Column((variable.name,), _times(variable, values)))
+        return self._values(evaluated) | {"design": design}
+
+    def _values(self, evaluated: list[tuple[Variable, np.ndarray, Encoder | None]]) -> dict[str, Any]:
         variables, values, encoders = zip(*evaluated, strict=True)
         computed = {variable.name: own for variable, own in zip(variables, encoders, strict=True) if own}
         if self.event is not None:
-            y = np.column_stack([_times(variables[0], values[0]), read_events(variables[1], values[1])])
-            response = Variable(f"Surv({variables[0].name}, {variables[1].name})")
-            return {"y": y, "response": response, "is_censored": True, "response_encoders": computed}
+            events, causes = _causes(variables[1], values[1], self.first_level)
+            y = np.column_stack([_times(variables[0], values[0]), events])
+            response = Variable(f"Surv({', '.join(each.name for each in (*variables[2:], *variables[:2]))})")
+            return {
+                "y": y,
+                "response": response,
+                "is_censored": True,
+                "response_encoders": computed,
+                "event_labels": causes,
+                "outcomes": causes[1:] * (len(causes) > 2),
+            }
         if len(variables) == 1:
             classes = variables[0].levels if len(variables[0].levels) > 2 else ()
             return {"y": values[0], "response": variables[0], "outcomes": classes, "response_encoder": encoders[0]}
@@ -86,6 +105,31 @@ def _times(variable: Variable, times: np.ndarray) -> np.ndarray:
     return times
 
 
+def _causes(variable: Variable, status: np.ndarray, first_level: Any) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """Codes that are 0 for censoring; and their labels, unless they are those that `read_events` takes."""
+    levels = variable.levels
+    if set(levels) <= {0, 1} or (set(levels) <= {1, 2} and first_level in (None, 1)):
+        return read_events(variable, status), ()
+    censored = next((level for level in levels if str(level).casefold() == "censored"), first_level)
+    if censored is None:
+        remedy = Term("make it a categorical", "make it a factor")
+        found = (
+            f"the events {variable.name!r} have the labels {listing(levels)}, so it is not known which is censoring: "
+        )
+        raise ValueError(Message(found, "call that one 'censored', or ", remedy, " whose first level it is"))
+    labels = censored, *(level for level in levels if level != censored)
+    if len(labels) == 1:
+        raise ValueError(f"the column {variable.name!r} has no events: every time is censored")
+    if len(labels) - 1 > MAX_OUTCOMES:
+        raise ValueError(f"the events {variable.name!r} have {len(labels) - 1} causes; the limit is {MAX_OUTCOMES}")
+    return np.array([labels.index(level) for level in levels], float)[status.astype(int)], labels
+
+
+def first_level(column: pd.Series, variable: Variable) -> Any:
+    """Of a categorical, or of numbers inside C(). Text has no order of its own."""
+    return variable.levels[0] if isinstance(column.dtype, pd.CategoricalDtype) or variable.kind == "coded" else None
+
+
 def read_events(variable: Variable, status: np.ndarray) -> np.ndarray:
     """As R's Surv reads them: 0 and 1, or 1 and 2, where the larger is an event."""
     name, found = variable.name, np.unique(status).tolist()
@@ -95,7 +139,8 @@ def read_events(variable: Variable, status: np.ndarray) -> np.ndarray:
         found = [f"{value:g}" if isinstance(value, float) else repr(value) for value in found]
         raise ValueError(
             f"the events {name!r} must be 0 and 1, or 1 and 2, for censored and event, but have "
-            f"{', '.join(found[:5])}. Say which is the event, as in {name} == {found[-1]}. "
+            f"{', '.join(found[:5])}. Say which is the event, as in {name} == {found[-1]}; "
+            "for competing risks, make it a factor whose first level is censoring. "
             "Left and interval censoring are not supported"
         )
     events = status.astype(float) - (max(found) == 2)

@@ -14,6 +14,7 @@ from ..missing.group_level import describes_groups, draw_for_groups, from_group
 from ..missing.imputation import Imputation, auxiliaries
 from . import checks
 from .arguments import Source
+from .follow_up import check_follow_up
 from .grouping import GroupSource, check_groupings
 from .limits import MAX_COPIES, MIN_ROWS
 from .new_rows import infinite_columns
@@ -59,6 +60,7 @@ def assemble(inputs: Inputs, missing: str) -> Dataset:
         _require_rows(inputs, keep, dropped_by)
     made.dropped = int(np.count_nonzero(~keep))
     made.dropped_by = dict(sorted(dropped_by.items(), key=lambda pair: -pair[1]))
+    check_follow_up(made)
     checks.check_dataset(made)
     check_groupings(made.groupings, made.units)
     checks.warn_of_doubts(made, inputs.exog.terms.unchosen if inputs.exog.matching == "names" else set())
@@ -194,7 +196,7 @@ def _encode(inputs: Inputs, rows: np.ndarray, missing: str) -> Dataset | dict[st
         return undefined
     if offset is not None:
         columns["offset"] = offset.matrix.sum(axis=1)
-    fields = response.fields(evaluated)
+    fields = response.fields(evaluated, inputs.design.take(rows).without_unused())
     sources, imputation = [inputs.exog.take(rows), inputs.linear.take(rows)], None
     if missing == "impute":
         counts = columns.get("freq_weights", columns.get("sample_weights", np.ones(len(rows))))
@@ -221,7 +223,6 @@ def _encode(inputs: Inputs, rows: np.ndarray, missing: str) -> Dataset | dict[st
         named=inputs.named,
         offset_term=offset,
         imputation=imputation,
-        design=inputs.design.take(rows).without_unused(),
         **fields | columns,
     )
 

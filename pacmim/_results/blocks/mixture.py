@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..._base.arguments import between
 from ..._contract.inputs import DeclaredBlock
-from ..checks.proportional import require_proportional
 from ..effects.changes import Comparison, unshrunk
 from ..effects.question import Question
 from ..effects.variables import at_quantile
@@ -31,7 +30,6 @@ def mixture_effect(
     if not 0 < len(shares) <= _MOST_QUANTILES:
         raise ValueError(f"quantiles must be 1 to {_MOST_QUANTILES} numbers between 0 and 1")
     question.refuse_clashes(["quantile", *EST])
-    require_proportional(fit, question.scale, [*names, *question.subgroups.columns])
     settings = [at_quantile(fit, names, q) for q in (between(reference, "reference"), *shares)]
     answer = unshrunk(question, settings, names, comparison, [*names, *question.subgroups.columns])
     is_reference = np.array([each == settings[0] for each in settings[1:]])

@@ -112,8 +112,8 @@ def _log_density(
     fit: Fit, y: np.ndarray, rows: Rows, predictor: np.ndarray, draws: np.ndarray, spread: np.ndarray | None = None
 ) -> np.ndarray:
     if spread is None:
-        return fit.posterior.log_likelihood(y, predictor, rows.X, rows.weights, draws)
-    return fit.posterior.log_marginal(y, predictor, rows.X, rows.weights, draws, spread)
+        return fit.posterior.log_likelihood(y, predictor, rows.X, rows.weights, draws, rows=rows)
+    return fit.posterior.log_marginal(y, predictor, rows.X, rows.weights, draws, spread, rows)
 
 
 def _regression(fit: Fit, draws: np.ndarray) -> _Regression:
@@ -198,7 +198,7 @@ def seen_densities(fit: Fit, y: np.ndarray, block: Block, draws: np.ndarray, den
     if fit.posterior.in_background is None or block.predictor.ndim > 2:
         return densities
     rows, unseen = block.rows, fit.posterior.background_terms(block.rows.X, draws).unseen
-    seen = fit.posterior.log_likelihood(y, block.predictor - unseen, rows.X, rows.weights, draws, block.unseen)
+    seen = fit.posterior.log_likelihood(y, block.predictor - unseen, rows.X, rows.weights, draws, block.unseen, rows)
     if rows.completions is not None:
         seen[:, rows.completions.rows] = densities[:, rows.completions.rows]
     return seen

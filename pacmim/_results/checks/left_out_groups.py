@@ -209,7 +209,8 @@ def _shifted_density(fit: Fit, y: np.ndarray, block: Block, draws: np.ndarray) -
             ways.append(_whole(fit, incomplete._replace(X=X, linear=linear), draws))
 
     def at(y: np.ndarray, block: Block, shift: np.ndarray) -> np.ndarray:
-        return fit.posterior.log_likelihood(y, block.predictor + shift, block.rows.X, block.rows.weights, draws)
+        rows = block.rows
+        return fit.posterior.log_likelihood(y, block.predictor + shift, rows.X, rows.weights, draws, rows=rows)
 
     def density(shift: np.ndarray) -> np.ndarray:
         found = at(y, block, shift)

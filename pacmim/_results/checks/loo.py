@@ -155,10 +155,21 @@ def r2(fit: Fit, rows: slice | np.ndarray, predicted: np.ndarray) -> float:
 
 
 def concordance(fit: Fit, rows: np.ndarray, predicted: np.ndarray) -> float:
-    """Harrell's C: of the pairs in which one row is known to fail first, the share with the shorter prediction."""
+    """Harrell's C: of the pairs in which one row is known to fail first, the share with the shorter prediction.
+
+    Where effects change with time, so does the order. The predictions are then of survival to about that first failure
+    (Antolini, Boracchi and Biganzoli, 2005).
+    """
     (time, event), weights = fit.data.y[rows].T, error_weights(fit, rows)
     fails = event > 0
     is_first = (time[fails, None] < time) | ((time[fails, None] == time) & ~fails)
+    if (entry := fit.data.design.entry) is not None:
+        is_first &= entry.values[rows] < time[fails, None]
     pairs = weights[fails] @ is_first @ weights
     signs = np.sign(predicted - predicted[fails, None])
+    if fails.any() and (changing := fit.posterior.changing()) is not None and changing[1].any(axis=1).mean() > 0.5:
+        times = np.unique(np.quantile(time[fails], np.arange(0.05, 1, 0.1)))
+        nearest = np.searchsorted((times[1:] + times[:-1]) / 2, time[fails])
+        survival = _pointwise(fit, rows, Scale("survival", tuple(times)))[:, 3:].T[nearest]
+        signs = np.sign(survival - survival[np.arange(len(nearest)), np.flatnonzero(fails), None])
     return float(0.5 + weights[fails] @ (is_first * signs) @ weights / (2 * pairs)) if pairs else np.nan

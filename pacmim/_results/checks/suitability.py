@@ -59,8 +59,10 @@ def _sides(fit: Fit) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield from ((y > k, y <= k) for k in (0, fit.width() - 2))
     elif family.is_probability:
         yield y > 0, y < 1
-    elif family.is_censored or family.is_discrete or family.has_atoms:
-        yield (y[:, 1] if family.is_censored else y) > 0, np.ones(len(y), bool)
+    elif family.is_censored:
+        yield from ((y[:, 1] == cause, np.ones(len(y), bool)) for cause in range(1, int(y[:, 1].max()) + 1))
+    elif family.is_discrete or family.has_atoms:
+        yield y > 0, np.ones(len(y), bool)
 
 
 def _unshrunk_columns(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:

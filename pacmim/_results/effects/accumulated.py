@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..checks.proportional import require_proportional
 from ..estimates import summarise
 from ..structure.inclusion import draws_using
 from .averages import Answer, average, where_defined
@@ -20,7 +19,6 @@ def accumulated_effects(question: Question, name: str, alpha: float, points: int
     """Centred within each subgroup. A number has each subgroup's own quantiles for a grid."""
     chosen_variables(question.fit, name, "variable")
     question.refuse_clashes(_COLUMNS)
-    require_proportional(question.fit, question.scale, [name, *question.subgroups.columns])
     variable = movable(question.fit)[name]
     grids, answer = _by_level(question, name) if variable.levels else _by_bin(question, name, points)
     found = summarise(question.fit, answer.draws, alpha, answer.point)

@@ -13,7 +13,6 @@ from scipy.special import logit
 from ..._base.arguments import one_of
 from ..._base.messages import Message, Term
 from ..._data import Population
-from ..checks.proportional import changing_with_time, explanation, require_proportional
 from ..estimates import summarise
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
@@ -102,13 +101,9 @@ def effect_table(
     fit = question.fit
     question.refuse_clashes(_EFFECT_COLUMNS)
     inclusion, items, parts = {**variable_inclusion(fit), **term_inclusion(fit)}, [], []
-    require_proportional(fit, question.scale, question.subgroups.columns)
-    if changing := changing_with_time(fit, question.scale, members(fit, ends)):
-        question.say(explanation(changing))
     for name, values in ends.items():
         answer = changes(question, [at_end(fit, name, value) for value in values], members(fit, [name]), comparison)
-        blank = 1 if set(members(fit, [name])).isdisjoint(changing) else np.nan
-        parts.append({key: blank * each for key, each in comparison.summarise(fit, answer, alpha).items()})
+        parts.append(comparison.summarise(fit, answer, alpha))
         show = partial(shown_end, fit, name)
         items += [(name, show(values[0]), show(end), inclusion.get(name, 1.0)) for end in values[1:]]
     if not parts:
@@ -130,7 +125,6 @@ def read_contrast(question: Question, a: Any, b: Any) -> tuple[list[Population],
     warn_of_far_settings(fit, after.moved, "a")
     warn_of_far_settings(fit, before.moved, "b")
     names = [name for name in after.moved | before.moved if (after.observed(name) != before.observed(name)).any()]
-    require_proportional(fit, question.scale, [*names, *question.subgroups.columns])
     return [before, after], names, [*after.moved, *before.moved, *question.subgroups.columns]
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ..._storage.pickles import public
-from ..checks.proportional import require_proportional
 from ..estimates import summarise, with_mcse
 from ..fit import Fit
 from .averages import Answer
@@ -90,7 +89,6 @@ class MarginalEffects:
 
 def marginal_effects(question: Question, names: list[str]) -> MarginalEffects:
     question.refuse_clashes(_COLUMNS)
-    require_proportional(question.fit, question.scale, [*names, *question.subgroups.columns])
     effects = MarginalEffects(question.fit, names)
     vars(effects)["_found"] = _derivatives(question, names)  # plain data, which a pickle can hold
     return effects

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from ..._base.messages import listing
-from ..checks.proportional import require_proportional
 from ..estimates import EST, summarise
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
@@ -52,7 +51,6 @@ def average_prediction(question: Question, grid: dict[str, np.ndarray], alpha: f
         own: own for own in grid if own in variables
     }
     question.refuse_clashes([*EST, "supported"], grid)
-    require_proportional(fit, question.scale, [*source, *question.subgroups.columns])
     warn_of_far_settings(fit, {own: grid[name] for own, name in source.items()}, "at")
     settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     by_variable = [{own: setting[name] for own, name in source.items()} for setting in settings]

@@ -32,7 +32,7 @@ class Question:
     @property
     def key_names(self) -> list[str]:
         axis = self.fit.axis(self.scale)
-        return [*self.subgroups.columns, *([axis.name] if axis else [])]
+        return [*self.subgroups.columns, *(axis.names if axis else [])]
 
     def keys(self, items: int, first: int = 0) -> pd.DataFrame:
         """The key columns of a table with so many rows for each subgroup, from the `first`, and outcome or time."""
@@ -40,7 +40,8 @@ class Question:
         chosen = np.arange(first, len(self.subgroups))
         keys = self.subgroups.iloc[np.repeat(chosen, width * items)].reset_index(drop=True)
         if axis:
-            keys[axis.name] = pd.Index(axis.labels)[np.tile(np.repeat(np.arange(width), items), len(chosen))]
+            index = axis.keys[np.tile(np.repeat(np.arange(width), items), len(chosen))]
+            keys = keys.assign(**{name: index.get_level_values(name) for name in axis.names})
         return keys
 
     def table(self, items: pd.DataFrame, numbers: Mapping[str, np.ndarray], first: int = 0) -> pd.DataFrame:
@@ -68,6 +69,7 @@ def ask(
     which: Any = "mean",
     times: Any = None,
     re_form: Any = None,
+    given: Any = None,
 ) -> Question:
     by = read_names(by, "by")
     is_of_population = re_form is None and new is None and not any(each.name in by for each in fit.data.groupings)
@@ -75,7 +77,7 @@ def ask(
         re_form = "conditional" if new is None else "marginal"
     elif re_form == "conditional":
         fit.require_group_draws(Term("re_form='conditional'", "re.form = NULL"))
-    scale = read_scale(fit.data, fit.family, which, times, re_form)
+    scale = read_scale(fit.data, fit.family, which, times, re_form, given)
     population = fit.data.population(new, own_groups=new is not None and re_form == "conditional")
     if not len(population):
         raise ValueError(Message(Term("new"), " has no complete row to average over"))
@@ -85,7 +87,7 @@ def ask(
     weights = np.ones(len(population)) if weights is None else weights / weights.max()
     sample, subgroups = _subgroups(population, weights, by)
     is_of_population &= not has_units(fit.data)  # the design then gives the variance between groups
-    scale = Scale(scale.which, tuple(sorted(scale.times)), POPULATION if is_of_population else scale.re_form)
+    scale = scale._replace(times=tuple(sorted(scale.times)), re_form=POPULATION if is_of_population else scale.re_form)
     return Question(fit, population, sample, subgroups, scale, new is None and is_survey(fit))
 
 

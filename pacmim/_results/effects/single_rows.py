@@ -35,7 +35,8 @@ def row_contrasts(question: Question, a: Any, b: Any, alpha: float, comparison: 
         {name: each.T.ravel() for name, each in numbers.items()}, labels.append([labels] * (width - 1))
     )
     if axis := fit.axis(question.scale):
-        table.insert(0, axis.name, pd.Index(axis.labels).repeat(count))
+        for k, name in enumerate(axis.names):
+            table.insert(k, name, axis.keys.get_level_values(name).repeat(count))
     return table
 
 

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..._data import Rows
-from ..checks.proportional import require_proportional
 from ..effects.averages import is_defined, without_gaps
-from ..fit import MEAN, Fit, row_blocks
+from ..fit import Fit, row_blocks
 from ..structure.inclusion import variable_inclusion
 from .extrapolation import warn_of_far_settings
 from .prediction import DRAWS, mean_response
@@ -34,7 +33,6 @@ def optimize(fit: Fit, at: Any, alpha: float, bounds: Any, sign: int, support: s
         raise ValueError("at must fix each variable at one value")
     if clashes := [name for name in data.variables if name in _COLUMNS or (axis and name == axis.name)]:
         raise ValueError(f"the variable {clashes[0]!r} has the name of a column of the result: rename it")
-    require_proportional(fit, MEAN, data.variables)
     warn_of_far_settings(fit, fixed, "at")
     region = Support(fit, [name for name in data.variables if name not in fixed], bounds)
     radius = region.usual_distance() if support == "near" else {"rows": 0, "box": np.inf}[support]

@@ -34,7 +34,7 @@ def labelled(fit: Fit, rows: Rows, values: np.ndarray, scale: Scale = MEAN) -> A
     """`mean_response` as users get it: with a last axis always a table, and otherwise a Series if rows have labels."""
     if (axis := fit.axis(scale)) is None:
         return rows.wrap(values)
-    return pd.DataFrame(rows.spread(values), rows.labels, pd.Index(axis.labels, name=axis.name))
+    return pd.DataFrame(rows.spread(values), rows.labels, axis.keys)
 
 
 def mean_summary(fit: Fit, rows: Rows, scale: Scale, alpha: float) -> np.ndarray:
@@ -117,10 +117,13 @@ class Prediction:
         columns = _COLUMNS + ["mcse"] * mcse
         if (axis := fit.axis(self._scale)) is None:
             return pd.DataFrame(values[:, 0], rows.labels, columns)
-        order = np.argsort(self._scale.times) if self._scale.times else np.arange(width)
+        order = np.arange(width)
+        if times := self._scale.times:
+            order = order.reshape(-1, len(times))[:, np.argsort(times)].ravel()
         labels = pd.RangeIndex(len(values)) if rows.labels is None else rows.labels
         table = pd.DataFrame(np.vstack([values[:, k] for k in order]), labels.append([labels] * (width - 1)), columns)
-        table.insert(0, axis.name, pd.Index(axis.labels)[order].repeat(len(values)))
+        for k, name in enumerate(axis.names):
+            table.insert(k, name, axis.keys.get_level_values(name)[order].repeat(len(values)))
         return table
 
     def _as_given(self, values: np.ndarray) -> np.ndarray:
@@ -143,7 +146,7 @@ class Prediction:
         re_form = "conditional" if scale.re_form == "conditional" else "marginal"  # no real group is typical
         for where, rows, predictor, unseen in fit.blocks(with_weights(fit, self._rows), draws, re_form, repeats):
             given = np.concatenate([predictor] * repeats), rows.X, rows.weights, np.tile(draws, repeats)
-            simulated = np.atleast_3d(fit.posterior.simulate(*given, np.random.default_rng(0), True, unseen))
+            simulated = np.atleast_3d(fit.posterior.simulate(*given, np.random.default_rng(0), True, unseen, rows))
             interval[where] = np.moveaxis(
                 np.quantile(simulated, [tail, 1 - tail], axis=0, method="inverted_cdf"), 0, -1
             )

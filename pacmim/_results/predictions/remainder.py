@@ -69,7 +69,9 @@ def _scores(fit: Fit) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     draws, width = point.draws(_DRAWS), np.size(fit.family.centre)
     steps = _STEP * np.eye(width) * fit.family.scale
     for where, rows, predictor, _ in point.blocks(fit.data.rows(), draws, "conditional", _WAVES // len(draws)):
-        at = partial(point.posterior.log_likelihood, fit.data.y[where], X=rows.X, weights=rows.weights, draws=draws)
+        at = partial(
+            point.posterior.log_likelihood, fit.data.y[where], X=rows.X, weights=rows.weights, draws=draws, rows=rows
+        )
         changes = [(at(predictor + step) - at(predictor - step)).mean(axis=0) for step in steps]
         scores = np.nan_to_num(np.transpose(changes) / (2 * steps.diagonal()))
         yield rows.X, scores, np.ones(len(scores)) if copies is None else copies[where]

@@ -53,9 +53,9 @@ def simulate(fit: Fit, rows: Rows, draws: np.ndarray, rng: np.random.Generator, 
         for where, block, predictor, _ in fit.blocks(rows, chosen, "conditional" if own_groups else "typical"):
             for (codes, terms), own in zip(groupings, effects, strict=True):
                 predictor += np.einsum("snk...,nk->sn...", own[:, codes[where]], terms[where])
-            simulated[where, some] = fit.posterior.simulate(predictor, block.X, block.weights, chosen, rng).swapaxes(
-                0, 1
-            )
+            simulated[where, some] = fit.posterior.simulate(
+                predictor, block.X, block.weights, chosen, rng, rows=block
+            ).swapaxes(0, 1)
     return rows.spread(simulated).swapaxes(0, 1)
 
 

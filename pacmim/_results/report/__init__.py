@@ -12,6 +12,7 @@ from .noise import groups, noise
 from .overview import accuracy, heading, mixing, verdict
 from .serial import serial
 from .structure import directions, structure, weights
+from .survival import survival
 
 
 def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summary:
@@ -21,6 +22,7 @@ def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summ
             [*heading(fit), *accuracy(fit), verdict(fit, diagnostics)],
             *effects(fit, alpha),
             blocks(fit, alpha),
+            *survival(fit, alpha),
             *coefficients(fit, alpha),
             [*noise(fit, alpha), *serial(fit, alpha)],
             *groups(fit, alpha),

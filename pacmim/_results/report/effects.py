@@ -104,7 +104,8 @@ def _changes(table: pd.DataFrame, is_narrow: bool) -> list[str]:
 def _scale_line(fit: Fit) -> list[str]:
     if fit.family.is_censored:
         time, event = fit.data.y.T
-        return [f"Changes in the restricted mean survival time, up to {number(time[event > 0].max(), 4)}"]
+        what = "time free of every cause" if fit.data.outcomes else "survival time"
+        return [f"Changes in the restricted mean {what}, up to {number(time[event > 0].max(), 4)}"]
     what = "the probability of each class" if fit.family.is_categorical else "each response"
     return [f"Changes in {what}, with standard errors"] if fit.axis() else []
 

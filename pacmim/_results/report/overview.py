@@ -13,6 +13,7 @@ from ..checks.baseline import linear_r2
 from ..checks.monitor import by_aspect
 from ..fit import Fit
 from ..sampling import kish_weights
+from . import survival
 from .noise import design_facts
 from .wording import counted, distinct, few, short
 
@@ -29,9 +30,7 @@ def heading(fit: Fit) -> list[str]:
         family += f", probability of {short(data.response.levels[1])}"
     facts = [f"Family {family}", f"n {fit.nobs}" + (f" ({data.dropped} dropped)" if data.dropped else "")]
     if fit.family.is_censored:
-        facts.append(
-            counted(round(np.sum(data.y[:, 1] * (1 if data.freq_weights is None else data.freq_weights))), "event")
-        )
+        facts += survival.facts(fit)
     facts += [
         f"{what} {short(data.named.get(what, 'given'))}"
         for what in ("weights", "freq_weights", "sample_weights", "offset")

@@ -81,7 +81,7 @@ def _working_residuals(fit: Fit) -> np.ndarray:
     scores = []
     for step in np.diag(np.atleast_1d(steps)):
         below, above = (
-            posterior.log_likelihood(fit.data.y, (predictor + by)[None], rows.X, rows.weights, draw)[0]
+            posterior.log_likelihood(fit.data.y, (predictor + by)[None], rows.X, rows.weights, draw, rows=rows)[0]
             for by in (-step, step)
         )
         scores.append((above - below) / (2 * step.sum()))

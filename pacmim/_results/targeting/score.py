@@ -20,7 +20,7 @@ def score_and_information(
 
     def at(shift: np.ndarray | float) -> np.ndarray:
         moved = (predictor + shift).reshape(1, -1, *np.shape(fit.family.centre)).repeat(len(draws), axis=0)
-        return fit.posterior.log_likelihood(fit.data.y, moved, rows.X, rows.weights, draws).mean(axis=0)
+        return fit.posterior.log_likelihood(fit.data.y, moved, rows.X, rows.weights, draws, rows=rows).mean(axis=0)
 
     centre, above, below = at(0), np.array([at(shift) for shift in shifts]), np.array([at(-shift) for shift in shifts])
     bends, information = 2 * centre - above - below, np.empty((len(predictor), len(shifts), len(shifts)))

@@ -16,6 +16,7 @@ from ..._data import Rows
 from ..fit import LINEAR, Fit, evenly
 from ..sampling import leverage_factors, needs_design, units_of
 from ..units import Units
+from .baselines import CutFit, with_baselines
 from .equations import Equations, group_design
 from .path import given_path, path_root
 from .score import score_and_information
@@ -67,19 +68,20 @@ def targeted(fit: Fit, names: Sequence[str], modifiers: Sequence[str] = (), has_
     if not is_default or (terms := Terms.of(fit, names, modifiers)) is None:
         return fit
     values = _VALUES // (4 if fit.posterior.serial else 1)  # a path's effects are as many as the rows
-    draws, rng = fit.draws(int(np.clip(values // len(fit.data.y), *_DRAWS))), np.random.default_rng(0)
+    cut = with_baselines(fit)
+    draws, rng = fit.draws(int(np.clip(values // len(cut.data.y), *_DRAWS))), np.random.default_rng(0)
     parts = 1 if fit.data.observations().completions is None else min(_IMPUTATIONS, len(draws))
-    steps = [_Step(fit, terms, draws[k::parts], terms.variables, rng) for k in range(parts)]
+    steps = [_Step(cut, terms, draws[k::parts], terms.variables, rng) for k in range(parts)]
     order = np.argsort(np.concatenate([step.draws for step in steps]))
     means, noises = (
-        np.vstack(each)[order] for each in zip(*(step.of(fit, step.draws, rng) for step in steps), strict=True)
+        np.vstack(each)[order] for each in zip(*(step.of(cut, step.draws, rng) for step in steps), strict=True)
     )
     coefficients, *effects = _shaped(fit, terms, means + has_noise * (noises - noises.mean(axis=0)))
     found = TargetedFit(fit.data, fit.specification, fit.posterior, terms, draws, coefficients, effects)
     if fit.is_sampled:
         return found
     only = fit.point.draws(1)
-    coefficients, *effects = _shaped(fit, terms, np.mean([step.of(fit.point, only, rng)[0] for step in steps], axis=0))
+    coefficients, *effects = _shaped(fit, terms, np.mean([step.of(cut.point, only, rng)[0] for step in steps], axis=0))
     best = replace(found, posterior=fit.point.posterior, chosen=only, coefficients=coefficients, effects=effects)
     return replace(found, best=best)
 
@@ -106,6 +108,9 @@ class _Step:
         if fit.posterior.serial:  # the path's effects follow the groups', and are left out of the anchor and the result
             self._groups = sparse.hstack([self._groups, sparse.eye_array(n)], format="csr")
             self._group_root = sparse.block_diag([self._group_root, path_root(fit, self._columns)], format="csr")
+        if isinstance(fit, CutFit):  # so do a baseline's levels, which stay in the anchor
+            self._groups = sparse.hstack([self._groups, fit.design()], format="csr")
+            self._group_root = sparse.block_diag([self._group_root, fit.root(self._columns)], format="csr")
         few = draws[evenly(len(draws), _ANCHOR_DRAWS)]
         blocks = fit.blocks(self._rows, few, "conditional")
         self._anchor = np.concatenate([block.predictor.mean(axis=0) for block in blocks]).reshape(n, -1)
@@ -126,7 +131,7 @@ class _Step:
             pull = self._copies * self._score
             sides = (self._terms.T @ pull).ravel(), (self._groups.T @ pull).ravel()
             step = self._equations.solve(sides[0] - self._penalty * coefficients, sides[1] - precision @ effects)
-            step[1][self._named :] = 0
+            step[1][self._named :] *= isinstance(fit, CutFit)
             change = self._terms @ step[0].reshape(-1, self._columns) + self._groups @ step[1].reshape(
                 -1, self._columns
             )
@@ -153,7 +158,8 @@ class _Step:
         if units := self._units:  # the rows of a cluster, and the groups within it, share their random numbers
             by_pool = self._leverage[:, None] * units.multipliers(count, rng)
             held = _holding_pools(fit, units, self._columns)
-            noise[held >= 0] = pulls[held >= 0] * by_pool[held[held >= 0]]
+            own = np.flatnonzero(held >= 0)
+            noise[own] = pulls[own] * by_pool[held[own]]
         of_groups = root @ np.hstack([pulls, noise])
         for where, _, predictor, _ in fit.blocks(self._rows, draws, "conditional"):
             away = np.atleast_3d(predictor).transpose(1, 2, 0) - self._anchor[where, :, None]
@@ -194,7 +200,8 @@ class _Step:
 
 def _flat_effects(fit: Fit, draws: np.ndarray) -> np.ndarray:
     """As `Equations` orders them, by draws."""
-    path = np.zeros((len(draws), len(fit.data.y) * fit.width(LINEAR) if fit.posterior.serial else 0))
+    others = fit.count if isinstance(fit, CutFit) else len(fit.data.y) if fit.posterior.serial else 0
+    path = np.zeros((len(draws), others * fit.width(LINEAR)))
     return np.hstack([*(own.reshape(len(draws), -1) for own in fit.group_effects(draws)), path]).T
 
 
@@ -225,7 +232,7 @@ def _filled(fit: Fit, draw: np.ndarray, rng: np.random.Generator) -> Rows:
     source = np.tile(ways.rows, len(ways.X))
     filled = rows.take(source)._replace(X=np.vstack(list(ways.X)), linear=np.vstack(list(ways.linear)))
     densities = [
-        fit.posterior.log_likelihood(data.y[source[where]], predictor, own.X, own.weights, draw)
+        fit.posterior.log_likelihood(data.y[source[where]], predictor, own.X, own.weights, draw, rows=own)
         for where, own, predictor, _ in fit.blocks(filled, draw, "conditional")
     ]
     log_weight = ways.log_weight + np.hstack(densities).reshape(ways.log_weight.shape)

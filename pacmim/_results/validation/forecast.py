@@ -89,7 +89,7 @@ def _scale(times: tuple[float, ...], re_form: str) -> Scale:
 
 def _of(fit: Fit, held: HeldOut, scale: Scale, mean: np.ndarray) -> Forecast:
     ones, axis = np.ones(len(held.y)), fit.axis(scale)
-    keys = tuple({axis.name: label} for label in axis.labels) if axis else ({},)
+    keys: Any = tuple(axis.keys.to_frame().to_dict("records")) if axis else ({},)
     trials = held.rows.weights if fit.family.weights_are_trials else None
     return Forecast(
         fit.family,
@@ -100,4 +100,5 @@ def _of(fit: Fit, held: HeldOut, scale: Scale, mean: np.ndarray) -> Forecast:
         ones if held.counts is None else held.counts,
         ones if trials is None else trials,
         held.units,
+        None if held.rows.design.entry is None else held.rows.design.entry.values,
     )
