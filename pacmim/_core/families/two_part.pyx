@@ -1,6 +1,7 @@
 """Responses with many zeros. The first output is a log mean and the second a log odds, and weights are powers.
 
-The parameter is the negative binomial's size, or the gamma's shape. The bends are Fisher's, so never negative.
+The parameter is the negative binomial's size, or the gamma's shape. The search's bends are Fisher's. The chains' are
+nearer each row's own, but never negative.
 """
 
 from libc.math cimport exp, expm1, lgamma, log, log1p, sqrt
@@ -84,7 +85,8 @@ cdef class CountHurdle(TwoPart):
             truncated = mean / positive
             result += y * log_mean - (y + self.size) * growth - log(positive)
             slope[0] = (y - truncated) * rest
-            bend[0] = truncated * rest * rest * max(1 + mean + mean / self.size - truncated, 0)
+            bend[0] = truncated * rest * rest * (1 + mean + mean / self.size - truncated)
+            bend[0] = max(bend[0] + (0 if self.climbs else slope[0] * (1 - rest)), 0)
         return self.weighted(i, result, slope, bend)
 
 
@@ -129,6 +131,10 @@ cdef class ZeroInflated(TwoPart):
         bend[1] = bend[2] = -unsure * pull
         if y > 0:
             slope[0], slope[1] = (y - mean) * rest, -extra
+            if not self.climbs:
+                bend[0] = (y + self.size) * rest * (1 - rest)
             return self.weighted(i, log_counted + y * predictor[0] - (y + self.size) * growth, slope, bend)
         slope[0], slope[1] = -pull * counted_zero / zero, extra / zero - extra
+        if not self.climbs:
+            bend[0] = max(-slope[0] * (rest - pull * extra / zero), 0)
         return self.weighted(i, log(zero), slope, bend)
