@@ -41,6 +41,7 @@ class Driver(ExitStack):
         widths = [each.precisions.shape[1] for each in job.problem.priors.declared if each.precisions is not None]
         least = _LEAST_BUDGET + _BUDGET_PER_SMOOTH_PAIR * sum(width**2 for width in widths)
         self._budget = max(least * job.cells / job.rows, _BUDGET_PER_ROW * job.cells)
+        self._patience = _PATIENCE + (least - _LEAST_BUDGET) / 2
         self._checkpoint: Checkpoint | None = None
         self._progress = self.enter_context(progress(schedule.progress))
 
@@ -99,7 +100,7 @@ class Driver(ExitStack):
         )
         needed = max(shortfall.answers, shortfall.structure) if is_awaited else shortfall.answers
         more = min((np.clip(1.05 * needed, _LEAST_GROWTH, _MOST_GROWTH) - 1) * sweeps, room)
-        is_hopeless = needed > reach and run.work > _PATIENCE
+        is_hopeless = needed > reach and run.work > self._patience
         if needed <= 1 or is_hopeless or more < 0.1 * sweeps:
             return False
         if sweeps + more > _MOST_KEPT * run.thin:

@@ -130,7 +130,7 @@ class Tuning:
         elif acceptance:
             _favour_what_works(rates, acceptance, sizes[1])
         if acceptance.keys() >= _SMOOTH.keys():
-            rates |= _smooth_rates(acceptance, sizes[1])
+            rates |= _smooth_rates(acceptance, max(_smooth_indices(priors, draws), 1))
         if "crank-nicolson" in acceptance:
             rates["crank-nicolson"] = float(np.clip(acceptance["crank-nicolson"] / 0.03, 0.1, 4))
         columns = draws.entries[:, 0].astype(int)
@@ -175,12 +175,18 @@ def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
     return rates
 
 
-def _smooth_rates(acceptance: dict[str, float], dim: float) -> dict[str, float]:
-    """Only the boldest moves change the roughness freely, so they stay."""
-    needed = 1 - min(acceptance["all smooth"] / 0.3, 1)
+def _smooth_indices(priors: Priors, draws: Draws) -> float:
+    """In a draw, on average."""
+    firsts = [priors.block_start[each.start] for each in priors.declared if each.weights == "smooth"]
+    return float(np.isin(draws.entries[:, 0], firsts).sum() / len(draws))
+
+
+def _smooth_rates(acceptance: dict[str, float], count: float) -> dict[str, float]:
+    """One index at a time is the cheapest. Only the bold moves change the roughness freely, so they stay."""
+    needed = 1 - min(acceptance["smooth"] / 0.4, 1)
     return {
-        "all smooth": float(np.clip(acceptance["all smooth"] / 0.1, 0.3, 1.5)),
-        "smooth": max(needed * dim, 0.3),
+        "all smooth": 0.3,
+        "smooth": count,
         "half smooth": max(needed * min(acceptance["half smooth"] / 0.2, 1), 0.1),
         "short smooth": max(needed * (1 - min(acceptance["half smooth"] / 0.3, 1)), 0.1),
     }
