@@ -43,6 +43,7 @@ nav:
       - From a table to a paper: vignettes/paper.md
       - Exposures with confounders: vignettes/exposures.md
       - Survival: vignettes/survival.md
+      - Costs and visits: vignettes/costs.md
       - Classes: vignettes/classes.md
       - Repeated measures: vignettes/repeated.md
       - More columns than rows: vignettes/wide.md
@@ -53,6 +54,8 @@ nav:
       - Inputs and limits: docs/inputs.md
       - Reading a summary: docs/summary.md
       - Questions to ask of a fit: docs/questions.md
+      - Zeros, proportions and links: docs/zeros.md
+      - Clusters and surveys: docs/surveys.md
       - When chains disagree: docs/convergence.md
       - Long fits and clusters: docs/parallel.md
       - R: docs/r.md

@@ -26,6 +26,7 @@
 #' @param type What is predicted: `"response"`, `"link"` for the linear predictor or, after `Surv()`, `"survival"`,
 #'   `"risk"` or `"rmst"`, the restricted mean survival time.
 #' @param which The same choice under Python's names, in place of `type`: `"mean"`, `"linear"`, and the last three.
+#'   Also `"zero"`, the chance of a 0; `"positive"`, the mean if positive; and `"sd"`, the standard deviation.
 #' @param times The times at which survival, risk or the restricted mean is taken.
 #' @param given A time at which each row is known to be at risk. By default survival is from 0, or the earliest entry.
 #' @param re.form The groups' effects: `"typical"` or `NA` sets them to 0, `"conditional"` or `NULL` takes each row's

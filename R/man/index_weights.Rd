@@ -46,7 +46,8 @@ sampling weights, but not precisions.}
 \item{type}{What is predicted: \code{"response"}, \code{"link"} for the linear predictor or, after \code{Surv()}, \code{"survival"},
 \code{"risk"} or \code{"rmst"}, the restricted mean survival time.}
 
-\item{which}{The same choice under Python's names, in place of \code{type}: \code{"mean"}, \code{"linear"}, and the last three.}
+\item{which}{The same choice under Python's names, in place of \code{type}: \code{"mean"}, \code{"linear"}, and the last three.
+Also \code{"zero"}, the chance of a 0; \code{"positive"}, the mean if positive; and \code{"sd"}, the standard deviation.}
 
 \item{times}{The times at which survival, risk or the restricted mean is taken.}
 

@@ -74,7 +74,8 @@ default they are computed as in the fit, if \code{newdata} has the columns.}
 
 \item{mcse}{Whether to give the Monte Carlo error of the mean as well.}
 
-\item{which}{The same choice under Python's names, in place of \code{type}: \code{"mean"}, \code{"linear"}, and the last three.}
+\item{which}{The same choice under Python's names, in place of \code{type}: \code{"mean"}, \code{"linear"}, and the last three.
+Also \code{"zero"}, the chance of a 0; \code{"positive"}, the mean if positive; and \code{"sd"}, the standard deviation.}
 
 \item{times}{The times at which survival, risk or the restricted mean is taken.}
 

@@ -61,9 +61,9 @@ class Plots(Checks, Questions, Structure):
             Columns of the model or of `new`. Averages are taken within each observed combination.
         wts : array or str, optional
             The rows' weights in the average; by default their trials, frequency or sampling weights, never precisions.
-        which : {"mean", "linear", "survival", "risk", "rmst"}
-            The mean response, the predictor, or for censored times the probability of surviving or of failing by
-            `times`, or the restricted mean survival time up to them.
+        which : {"mean", "linear", "zero", "positive", "sd", "survival", "risk", "rmst"}
+            The mean response; the predictor; the chance of a 0, the mean if positive, or the standard deviation. For
+            censored times, the chance of surviving or of failing by `times`, or the restricted mean up to them.
         times : float or list of float, optional
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional

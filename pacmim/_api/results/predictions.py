@@ -63,9 +63,9 @@ class Predictions(Base):
             By default the training rows. A table's columns are matched by name, an array's by position.
         linear, offset : array, optional
             Those of the new rows, if the fit had them as arrays.
-        which : {"mean", "linear", "survival", "risk", "rmst"}
-            The mean response, the predictor, or for censored times the probability of surviving or of failing by
-            `times`, or the restricted mean survival time up to them.
+        which : {"mean", "linear", "zero", "positive", "sd", "survival", "risk", "rmst"}
+            The mean response; the predictor; the chance of a 0, the mean if positive, or the standard deviation. For
+            censored times, the chance of surviving or of failing by `times`, or the restricted mean up to them.
         times : float or list of float, optional
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
@@ -120,9 +120,9 @@ class Predictions(Base):
             Those of the new rows, if the fit had them as arrays.
         weights : array or str, optional
             The new rows' precisions or trials, for a new observation; by default the fit's column of `new`.
-        which : {"mean", "linear", "survival", "risk", "rmst"}
-            The mean response, the predictor, or for censored times the probability of surviving or of failing by
-            `times`, or the restricted mean survival time up to them.
+        which : {"mean", "linear", "zero", "positive", "sd", "survival", "risk", "rmst"}
+            The mean response; the predictor; the chance of a 0, the mean if positive, or the standard deviation. For
+            censored times, the chance of surviving or of failing by `times`, or the restricted mean up to them.
         times : float or list of float, optional
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
@@ -178,9 +178,9 @@ class Predictions(Base):
             How many: up to a million, and to 500 million numbers in all.
         rng : int or Generator, optional
             Chooses the draws. With one seed, or with none, every call has the same draws, so calls can be compared.
-        which : {"mean", "linear", "survival", "risk", "rmst"}
-            The mean response, the predictor, or for censored times the probability of surviving or of failing by
-            `times`, or the restricted mean survival time up to them.
+        which : {"mean", "linear", "zero", "positive", "sd", "survival", "risk", "rmst"}
+            The mean response; the predictor; the chance of a 0, the mean if positive, or the standard deviation. For
+            censored times, the chance of surviving or of failing by `times`, or the restricted mean up to them.
         times : float or list of float, optional
             Required by "survival", "risk" and "rmst".
         re_form : {"typical", "conditional", "marginal"}, optional
