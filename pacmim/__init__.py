@@ -11,6 +11,7 @@ from ._base.messages import import_extra as _import_extra
 from ._base.release import VERSION as _VERSION
 from ._contract.inputs import Prior
 from ._data.blocks import Block
+from ._data.lags import Lags
 from ._data.read.tables import CONVERTERS as _CONVERTERS
 from ._families import Quantile
 from ._papers.steffen.prior import SteffenPrior
@@ -35,6 +36,7 @@ __all__ = [
     "ConvergenceWarning",
     "HermiteIndex",
     "HermiteIndexResults",
+    "Lags",
     "MultiIndex",
     "MultiIndexResults",
     "Prior",

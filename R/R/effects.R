@@ -35,6 +35,7 @@
 #' @param comparison `"difference"`, `"ratio"` or `"odds_ratio"`, of the two averages in each draw. A ratio's estimate
 #'   is its posterior median, and `prob_positive` the probability that it is above 1.
 #' @param hypothesis `"reference"` compares each group of `by` with the first, whose row goes.
+#' @param lags The first and last lag that `a` sets, where it names a column with lags. The others are as in `b`.
 #' @param per_row Whether to give each row's own contrast, in place of their average.
 #' @param ... Not used.
 #' @return Data frames, which begin with the columns of `by`, `outcome` and `time` where those apply.
@@ -93,13 +94,13 @@ marginal_effects <- function(fit, variables = NULL, level = 0.95, mcse = FALSE, 
 #' @export
 effect_contrast <- function(fit, a, b, level = 0.95, mcse = FALSE, newdata = NULL, by = NULL, wts = NULL,
                             type = "response", which = NULL, times = NULL, re.form = "auto", comparison = "difference",
-                            hypothesis = NULL, per_row = FALSE, given = NULL) {
+                            hypothesis = NULL, per_row = FALSE, given = NULL, lags = NULL) {
   a <- read_setting(fit, a, "a", newdata)
   b <- read_setting(fit, b, "b", newdata)
   warn_of_tangles(fit, as.character(c(names(a), names(b))))
   arguments <- list(
     a = a, b = b, alpha = alpha_of(level), mcse = mcse, comparison = comparison, hypothesis = hypothesis,
-    per_row = per_row
+    per_row = per_row, lags = lags
   )
   then <- if (isTRUE(per_row)) list(reset_index = list(drop = TRUE))
   found <- ask_about(fit, "contrast", c(arguments, average_keywords(fit)), newdata, values_of(a, b), then)
@@ -113,11 +114,11 @@ effect_contrast <- function(fit, a, b, level = 0.95, mcse = FALSE, newdata = NUL
 #' @export
 contrast_draws <- function(fit, a, b, newdata = NULL, by = NULL, wts = NULL, type = "response", which = NULL,
                            times = NULL, re.form = "auto", comparison = "difference", hypothesis = NULL,
-                           per_row = FALSE, given = NULL) {
+                           per_row = FALSE, given = NULL, lags = NULL) {
   a <- read_setting(fit, a, "a", newdata)
   b <- read_setting(fit, b, "b", newdata)
   warn_of_tangles(fit, as.character(c(names(a), names(b))))
-  arguments <- list(a = a, b = b, comparison = comparison, hypothesis = hypothesis, per_row = per_row)
+  arguments <- list(a = a, b = b, comparison = comparison, hypothesis = hypothesis, per_row = per_row, lags = lags)
   ask_about(fit, "contrast_draws", c(arguments, average_keywords(fit)), newdata, values_of(a, b))
 }
 

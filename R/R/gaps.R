@@ -27,7 +27,8 @@ row_filter <- function(na_action, family, extra_labels, fixed) {
       cause <- if (length(gaps)) paste("; column", quoted(names(which.max(gaps))), "is missing in", max(gaps))
       refuse("there are no complete rows", cause)
     }
-    zeros <- weightless(kept, family)
+    zeros <- c(weightless(kept, family), Filter(any, as.list(kept)[names(kept) == "(unreached)"]))
+    labels["(unreached)"] <- "lack of a past"
     costs <<- c(sort(gaps, TRUE), stats::setNames(vapply(zeros, sum, 0), labels[names(zeros)]))
     without_rows(kept, Reduce(`|`, zeros, FALSE), if (identical(na_action, stats::na.exclude)) "exclude" else "omit")
   }

@@ -60,7 +60,7 @@
 #' @param freq_weights How many times each row counts, evaluated in `data`.
 #' @param sample_weights Sampling weights, on any scale, evaluated in `data`.
 #' @param link For a binomial or ordinal response: `"logit"` (the default), `"probit"` or `"cloglog"`.
-#' @param blocks A list of [pacmim_block()]s, as `index()` declares them in the formula.
+#' @param blocks A list of [pacmim_block()]s, as `index()` declares them in the formula, or [pacmim_lags()].
 #' @param cluster Labels of the units that were sampled, within which intervals allow for any dependence; evaluated in
 #'   `data`. The formula may give them as `cluster(id)`.
 #' @param sample_strata Labels of a survey's strata, evaluated in `data`. A cluster's label holds within its stratum.
@@ -103,10 +103,17 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
   }
   chosen <- family_of(family, link)
   family <- chosen$family
-  declared <- as_input_errors(read_blocks(formula, data, blocks))
+  lags <- as_input_errors(read_lags(formula, data, blocks, extras))
+  data <- lags$data
+  extras$unreached <- lags$unreached
+  declared <- as_input_errors(read_blocks(lags$formula, data, lags$blocks))
   model <- as_input_errors(read_model(declared$formula, data, linear, extras, na.action, family))
-  if (declared$is_in_formula) model[c("formula", "description")] <- list(formula, deparse1(formula))
+  if (declared$is_in_formula || length(c(lags$past, model$periods))) {
+    model[c("formula", "description")] <- list(formula, deparse1(formula))
+  }
   design <- as_input_errors(build_design(model, family, keep))
+  design$data$past <- lags$past$stored
+  design$recipe$past <- lags$past
   tell_of_gaps(model)
   if (!is.null(checkpoint)) {
     checkpoint <- path_of(checkpoint, "checkpoint")

@@ -15,6 +15,7 @@
 #' * `"calibration"`: [plot_calibration()].
 #' * `"weights"` and `"mixture"`: [index_weights()] and [mixture_effect()], to which `...` passes their arguments.
 #'   A fit whose probable terms are all blocks shows its weights by default.
+#' * `"lags"`: [lag_effects()] of `variables` at `at`; `...` passes its `reference` and its other arguments.
 #' @param variables Names of variables; by default the six most probable.
 #' @param index The number of one index, or of two.
 #' @param level The probability of the intervals.
@@ -32,13 +33,13 @@
 #' @export
 plot.pacmim <- function(x,
                         type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions",
-                                 "prediction", "calibration", "weights", "mixture"),
+                                 "prediction", "calibration", "weights", "mixture", "lags"),
                         variables = NULL, index = 1, level = 0.95, columns = 15, ..., at = NULL, by = NULL) {
   style <- list(...)
   type <- if (missing(type) && !is.null(at)) "prediction" else choice(type)
-  if (!is.null(at) && type != "prediction") refuse("at is for type = \"prediction\"")
-  if (!is.null(by) && !type %in% c("effects", "prediction", "mixture")) {
-    refuse("by is for the plots of effects and predictions, and of a mixture")
+  if (!is.null(at) && !type %in% c("prediction", "lags")) refuse("at is for type = \"prediction\" or \"lags\"")
+  if (!is.null(by) && !type %in% c("effects", "prediction", "mixture", "lags")) {
+    refuse("by is for the plots of effects and predictions, and of a mixture or lags")
   }
   invisible(warning_once(switch(type,
     prediction = plot_prediction(x, at, by, level, style),
@@ -48,6 +49,7 @@ plot.pacmim <- function(x,
     calibration = do.call(plot_calibration, c(list(x, level = level), style)),
     weights = plot_weights(x, level, style),
     mixture = plot_mixture(x, by, level, style),
+    lags = plot_lags(x, variables, at, by, level, style),
     dim = plot_dim(x, style),
     residuals = plot_residuals(x, style),
     trace = plot_trace(x, style),

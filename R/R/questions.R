@@ -146,7 +146,7 @@ read_value <- function(value, fit, name) {
 # Python cannot call an R function, so it gets the function's value at each observed one.
 read_shift <- function(shift, fit, name, variable, newdata, what) {
   table <- if (is.null(newdata)) training_data(fit) else as_table(newdata, "newdata")
-  if (!is.null(fit$recipe)) table <- in_fitted_units(fit, table)
+  if (!is.null(fit$recipe)) table <- with_past(fit, in_fitted_units(fit, table))
   column <- table[[name]] %||% if (is.null(newdata)) {
     call_python("training_table", state = fit$state, names = I(variable))[[1]]
   }

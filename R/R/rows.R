@@ -11,7 +11,7 @@ new_rows <- function(fit, newdata, offset = NULL, exog_only = FALSE) {
     table <- if (!is.null(colnames(newdata)) || is.list(newdata)) as.data.frame(newdata, optional = TRUE)
     return(list(new = if (is.null(table)) newdata else Filter(is_flat, table), offset = offset))
   }
-  newdata <- in_fitted_units(fit, newdata)
+  newdata <- with_past(fit, in_fitted_units(fit, newdata))
   rows <- list(new = design_matrix(recipe$exog, new_frame(recipe$exog, recipe, newdata)))
   if (!exog_only) {
     rows$linear <- if (!is.null(recipe$linear)) design_matrix(recipe$linear, new_frame(recipe$linear, recipe, newdata))
@@ -23,7 +23,7 @@ new_rows <- function(fit, newdata, offset = NULL, exog_only = FALSE) {
 # New rows as Python's variables_table() takes them, with the further `columns` of newdata that a question names.
 new_variables <- function(fit, newdata, columns = NULL, with_offset = TRUE) {
   recipe <- fit$recipe
-  newdata <- in_fitted_units(fit, newdata)
+  newdata <- with_past(fit, in_fitted_units(fit, newdata))
   sides <- Filter(Negate(is.null), recipe[c("exog", "linear")])
   frames <- lapply(sides, new_frame, recipe, newdata)
   size <- nrow(frames$exog)
@@ -35,7 +35,7 @@ new_variables <- function(fit, newdata, columns = NULL, with_offset = TRUE) {
   sources <- intersect(names(recipe$limits), names(newdata))
   table <- c(
     do.call(c, unname(factors)), lapply(as.list(newdata)[sources], as_number), offsets, new_extras(fit, newdata),
-    as.list(newdata)[intersect(columns, names(newdata))]
+    as.list(newdata)[intersect(c(columns, "(unreached)"), names(newdata))]
   )
   table <- lapply(table[!duplicated(names(table))], function(each) if (NROW(each) == 1) rep(each, size) else each)
   table <- structure(table, names = as.character(names(table)), class = "data.frame", row.names = .set_row_names(size))

@@ -59,7 +59,8 @@ effect_contrast(
   comparison = "difference",
   hypothesis = NULL,
   per_row = FALSE,
-  given = NULL
+  given = NULL,
+  lags = NULL
 )
 
 contrast_draws(
@@ -76,7 +77,8 @@ contrast_draws(
   comparison = "difference",
   hypothesis = NULL,
   per_row = FALSE,
-  given = NULL
+  given = NULL,
+  lags = NULL
 )
 
 at_quantile(fit, q, variables = NULL)
@@ -133,6 +135,8 @@ is its posterior median, and \code{prob_positive} the probability that it is abo
 stay as observed.}
 
 \item{per_row}{Whether to give each row's own contrast, in place of their average.}
+
+\item{lags}{The first and last lag that \code{a} sets, where it names a column with lags. The others are as in \code{b}.}
 
 \item{q}{A probability.}
 

@@ -119,7 +119,7 @@ ones. It never does with \code{dim}, \code{indices}, blocks or \code{interaction
 
 \item{link}{For a binomial or ordinal response: \code{"logit"} (the default), \code{"probit"} or \code{"cloglog"}.}
 
-\item{blocks}{A list of \code{\link[=pacmim_block]{pacmim_block()}}s, as \code{index()} declares them in the formula.}
+\item{blocks}{A list of \code{\link[=pacmim_block]{pacmim_block()}}s, as \code{index()} declares them in the formula, or \code{\link[=pacmim_lags]{pacmim_lags()}}.}
 
 \item{cluster}{Labels of the units that were sampled, within which intervals allow for any dependence; evaluated in
 \code{data}. The formula may give them as \code{cluster(id)}.}

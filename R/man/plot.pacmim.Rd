@@ -8,7 +8,7 @@
 \method{plot}{pacmim}(
   x,
   type = c("effects", "link", "loadings", "dim", "residuals", "trace", "directions",
-    "prediction", "calibration", "weights", "mixture"),
+    "prediction", "calibration", "weights", "mixture", "lags"),
   variables = NULL,
   index = 1,
   level = 0.95,
@@ -37,6 +37,7 @@ numbers give contours, blank where there are no data.
 \item \code{"calibration"}: \code{\link[=plot_calibration]{plot_calibration()}}.
 \item \code{"weights"} and \code{"mixture"}: \code{\link[=index_weights]{index_weights()}} and \code{\link[=mixture_effect]{mixture_effect()}}, to which \code{...} passes their arguments.
 A fit whose probable terms are all blocks shows its weights by default.
+\item \code{"lags"}: \code{\link[=lag_effects]{lag_effects()}} of \code{variables} at \code{at}; \code{...} passes its \code{reference} and its other arguments.
 }}
 
 \item{variables}{Names of variables; by default the six most probable.}

@@ -16,6 +16,7 @@ from .._contract.inputs import Schedule, Specification
 from .._data.blocks import listed
 from .._data.formula.blocks import without_blocks
 from .._data.formula.time_terms import without_calls
+from .._data.read.lagged import with_lags, without_lags
 from .._families import Quantile
 from .._results.calibration import calibrated
 from .._results.checks.concerns import warn_of_concerns
@@ -86,7 +87,7 @@ class MultiIndex:
     keep : str or list of str, optional
         Variables, such as a treatment, whose main effect is never shrunk or left out. They may also enter indices.
         A block's name will do too.
-    blocks : list of Block, optional
+    blocks : list of Block or Lags, optional
         Sets of columns that act through indices of their own, such as a mixture or a spectrum.
     link : {"logit", "probit", "cloglog"}, optional
         For a binomial or ordinal response; by default the logit.
@@ -154,6 +155,7 @@ class MultiIndex:
         proportional: bool = False,
     ) -> None:
         roles = {name: value for name, value in locals().items() if name in _data.ROLES}
+        exog, blocks, roles = with_lags(exog, blocks, roles, "exog")
         data = _data.from_arrays(endog, exog, linear=linear, missing=missing, **roles)
         self._data, self._specification = specify(
             data,
@@ -184,6 +186,7 @@ class MultiIndex:
             Such as "y ~ .", "np.log(y) ~ x + C(g)", "Surv(time, event) ~ x", "y1 + y2 ~ x" or "y ~ x + (1 + x | g)".
             `.` stands for the columns that have no other part in the model.
             `index(a, b, matches("^pcb"), name="mix", weights="positive")` declares a `Block`.
+            `lags(temp, 21)` declares `Lags`, and `cyclic(hour, 24)` a period.
         data : table
             A pandas, polars or Arrow table, or a dict of columns.
         subset : array, optional
@@ -212,6 +215,8 @@ class MultiIndex:
             raise TypeError(f"from_formula() got an unexpected keyword argument {min(unknown)!r}")
         plain, periods = without_calls(formula, "cyclic", lambda name, _: [name])
         options["cyclic"] = {**periods, **(options.get("cyclic") or {})} if periods else options.get("cyclic")
+        plain, blocks = without_lags(plain, options.get("blocks"))
+        data, options["blocks"], roles = with_lags(data, blocks, roles, "data")
         plain, blocks = without_blocks(plain, data, [linear, *roles.values()])
         dataset = _data.from_formula(plain, data, subset, linear=linear, missing=missing, **roles)
         dataset.formula, options["blocks"] = " ".join(formula.split()), blocks + listed(options.get("blocks"))

@@ -10,7 +10,7 @@ from .._base.messages import Message, Term, warn
 from .._contract.family import FAMILIES
 from .._contract.inputs import MAX_DIM, MAX_LINEAR, MAX_ORDER, Prior, Specification
 from .._data import Dataset
-from .._data.blocks import declare, with_kept
+from .._data.blocks import Block, declare, listed, with_kept
 from .._data.cycles import with_periods
 from .._families import read_family
 from .._families.links import read_link
@@ -52,6 +52,11 @@ def specify(
     if data.design.time is not None:
         _refuse_beside_time(data, family, prior)
         family = "gaussian" if FAMILIES[family].learns_noise else family  # the path would hide its shape
+    if data.past is not None:
+        blocks = [
+            *(Block(each.columns, name=each.column, weights="smooth") for each in data.past.blocks),
+            *listed(blocks),
+        ]
     blocks, keep = with_kept(declare(data.exog, blocks, set(data.variables)), keep, data.exog.encoder)
     if blocks and (dim is not None or indices is not None or isinstance(prior, SteffenPrior)):
         other = "dim" if dim is not None else "indices" if indices is not None else "Steffen's prior"

@@ -1,5 +1,6 @@
 """Fits whose formula only R can evaluate: R's design matrices in, and questions in terms of the variables."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,9 @@ import pacmim
 from .._data import Dataset, ReadyMatrix, from_ready
 from .._data.covariates import Covariates
 from .._data.dates import as_dates
+from .._data.lags import Lags, Past
 from .._data.read.checks import check_variable, warn_of_empty
+from .._data.read.design import design_of
 from .._data.read.limits import check_block, check_size
 from .._data.read.tables import require_columns
 from .._data.variables import not_numbers, read_variable, unknown_levels
@@ -58,7 +61,24 @@ def check_widths(terms: list[str], widths: np.ndarray, are_factors: np.ndarray, 
     check_size(rows, int(widths.sum()), "the formula's design matrix")
 
 
+def lagged(
+    table: pd.DataFrame, lags: dict[str, Any], order: dict[str, str] | None, stored: str | None
+) -> dict[str, Any]:
+    """The columns of lags: of training rows, or with a fit's `stored` past of new ones."""
+    design = design_of({what: [table[name]] for what, name in (order or {}).items()})
+    if stored is None:
+        past = Past.of({name: Lags(name, most).max_lag for name, most in lags.items()}, design)
+        columns, unreached = past.for_training(table, design, "data")
+    else:
+        past = Past.from_payload(json.loads(stored))
+        past.check_new_times(design)
+        columns, unreached = past.lagged(table, design, "newdata")
+    return {"columns": columns, "unreached": unreached, "past": json.dumps(past.to_payload())}
+
+
 def read_dataset(exog: dict[str, Any], linear: dict[str, Any] | None, offset: Any, **others: Any) -> Dataset:
+    if past := others.pop("past", None):
+        others["past"] = Past.from_payload(json.loads(past)), None
     others["slopes"] = _variables(others.get("slopes") or {})
     offset = _ready(offset) if isinstance(offset, dict) else offset
     return from_ready(exog=_ready(exog), linear=_ready(linear) if linear else None, offset=offset, **others)

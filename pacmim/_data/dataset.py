@@ -14,6 +14,7 @@ from .._contract.family import Outcome
 from .._contract.inputs import Completions, Grouping, Observations
 from .covariates import Covariates, Groups
 from .encoder import Encoder
+from .lags import Past
 from .missing.imputation import Imputation
 from .population import Population
 from .read.new_rows import NewRows
@@ -51,6 +52,7 @@ class Dataset:
     response_encoders: dict[str, Encoder] = field(default_factory=dict)  # the same, of a response's several columns
     design: Design = NO_DESIGN
     event_labels: tuple[Any, ...] = ()  # of censoring and then of each cause, if the events had labels
+    past: Past | None = None  # if some variables are lags
 
     @property
     def units(self) -> int:
@@ -237,12 +239,13 @@ class Dataset:
             "response_encoders": {name: own.to_payload() for name, own in self.response_encoders.items()},
             "groupings": [groups.to_payload() for groups in self.groupings],
             "design": self.design.to_payload(),
+            "past": self.past and self.past.to_payload(),
         }
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> "Dataset":
         kinds: dict[str, Any] = dict.fromkeys(("exog", "linear", "offset_term"), Covariates)
-        kinds |= {"imputation": Imputation, "response_encoder": Encoder}
+        kinds |= {"imputation": Imputation, "response_encoder": Encoder, "past": Past}
         parts = {name: kind.from_payload(payload[name]) for name, kind in kinds.items() if payload.get(name)}
         payload = {name: value for name, value in payload.items() if name != "format"}
         parts["response"] = Variable(**payload["response"])

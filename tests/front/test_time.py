@@ -140,7 +140,7 @@ def test_dates_in_any_form_are_one_variable_whose_cycles_go_on(tmp_path):
     first.fit("map", rng=0).save(tmp_path / "fit")
     res = pacmim.load(tmp_path / "fit")
     assert np.sqrt(np.mean((res.predict(table[800:].astype(str)) - truth[800:]) ** 2)) < 0.06
-    assert list(res.effects().variable) == ["date"]
+    assert list(res.effects().variable) == list(res.inclusion_probs.index) == ["date"]
     assert_allclose(res.contrast({"date": "2020-03-01"}, {"date": pd.Timestamp("2020-03-02")}).estimate, 1, atol=0.1)
     assert res.average_prediction(["date"], points=3).date[0] == dates[0]
     with pytest.raises(ValueError, match="must hold dates"):

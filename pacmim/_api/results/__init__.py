@@ -15,6 +15,7 @@ from ..._storage.pickles import public
 from ..._summary import Summary
 from ..estimators import estimator
 from .blocks import Blocks
+from .lags import Delays
 from .parameters import Parameters
 from .plots import Plots
 from .survival import Survival
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @public()
-class MultiIndexResults(Plots, Blocks, Parameters, Survival, Stored):
+class MultiIndexResults(Plots, Blocks, Delays, Parameters, Survival, Stored):
     """A fitted `MultiIndex`. Start with `summary()`.
 
     Predictions, effects and inclusion probabilities average over every number of indices. Loadings and links are at

@@ -9,6 +9,7 @@ from ..._base.arguments import between, switch, whole
 from ..._results.effects import changes, grid, single_rows
 from ..._results.effects.accumulated import accumulated_effects
 from ..._results.effects.derivatives import MarginalEffects, marginal_effects
+from ..._results.effects.lags import at_lags
 from ..._results.effects.question import ask
 from ..._results.effects.variables import chosen_terms, chosen_variables, quantiles
 from ..._results.estimates import with_mcse
@@ -169,6 +170,7 @@ class Questions(Base):
         comparison: str = "difference",
         hypothesis: str | None = None,
         per_row: bool = False,
+        lags: Any = None,
     ) -> Any:
         """The average response with variables set as in `a`, against that with them as in `b`.
 
@@ -204,6 +206,8 @@ class Questions(Base):
             With "reference", each subgroup less (for ratios, over) the first, whose rows go.
         per_row : bool
             Give each row's own contrast, in place of their average. It takes no `by`, `wts` or `hypothesis`.
+        lags : pair of int, optional
+            The first and last lag that `a` sets, where it names a column with lags. The others are as in `b`.
 
         Returns
         -------
@@ -224,6 +228,7 @@ class Questions(Base):
         >>> shifted.sex.tolist(), shifted.prob_positive.tolist()
         ([1.0], [0.0])
         """
+        a, b = at_lags(self._fit, a, b, lags)
         if switch(per_row, "per_row"):
             single_rows.refuse_averages(by=by, wts=wts, hypothesis=hypothesis)
         alpha, mcse, question = (
@@ -251,12 +256,13 @@ class Questions(Base):
         comparison: str = "difference",
         hypothesis: str | None = None,
         per_row: bool = False,
+        lags: Any = None,
     ) -> np.ndarray:
         """The draws whose spread and quantiles `contrast` reports.
 
         Parameters
         ----------
-        a, b, new, by, wts, which, times, re_form, given, comparison, hypothesis, per_row
+        a, b, new, by, wts, which, times, re_form, given, comparison, hypothesis, per_row, lags
             As in `contrast`.
 
         Returns
@@ -265,6 +271,7 @@ class Questions(Base):
             Up to 1,000 draws, chain after chain. With keys, there is a column for each row of the table of `contrast`.
             With `per_row` it is draws by rows, with a last axis for classes, responses or times.
         """
+        a, b = at_lags(self._fit, a, b, lags)
         if switch(per_row, "per_row"):
             single_rows.refuse_averages(by=by, wts=wts, hypothesis=hypothesis)
         question = ask(self._fit, new, by, wts, which, times, re_form, given)

@@ -42,7 +42,11 @@ def read_design(reader: "Reader", given: Mapping[str, Any], terms: Mapping[str, 
             raise ValueError(f"the formula gives {what} already, so it cannot be passed as well")
         column = reader.column(value, what)
         found[what] = [column.rename(what if column.name is None else str(column.name))]
-    return Design(**{what: _column(what, columns) for what, columns in found.items()})
+    return design_of(found)
+
+
+def design_of(columns: Mapping[str, list[pd.Series]]) -> Design:
+    return Design(**{what: _column(what, own) for what, own in columns.items()})
 
 
 def read_new_design(fitted: Design, frame: pd.DataFrame | None) -> Design:

@@ -114,6 +114,8 @@ def read_roles(
     design_terms: dict[str, tuple[str, ...]] | None = None,
 ) -> tuple[dict[str, Any], set[str]]:
     """The fields of `Inputs` for the `ROLES` and a formula's special terms, and the columns that they take."""
+    roles = dict(roles)
+    past, unreached = roles.pop("past", (None, None))
     given = {what: without_r(roles[what]) for what in roles if roles[what] is not None}
     if unknown := roles.keys() - set(ROLES):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -137,7 +139,8 @@ def read_roles(
         offset = reader.source(reader.parser.terms(reader.parser.right_side(f"{{{code}}}")))
         named["offset"], taken = given.pop("offset"), taken | set(offset.names)
     columns = {what: read_numbers(named.get(what, what), reader.column(value, what)) for what, value in given.items()}
-    return {"columns": columns, "offset": offset, "groups": groups, "named": named, "design": design}, taken
+    lags = {"past": past, "unreached": None if unreached is None else reader.chosen(unreached)}
+    return {"columns": columns, "offset": offset, "groups": groups, "named": named, "design": design} | lags, taken
 
 
 def _groups(reader: Reader, given: Any, terms: list[GroupTerm]) -> list[GroupSource]:

@@ -41,6 +41,9 @@ class NewRows:
             new = new.to_frame().T if is_row else new.to_frame(variables[0].name)
         self.data, self.given_labels = data, row_labels(new)
         self.frame = as_frame(new, "new") if is_table(new) else None
+        self.unreached: np.ndarray | None = None
+        if data.past is not None and self.frame is not None:
+            self.frame, self.unreached = data.past.for_new_rows(self.frame, data.design)
         self.sides = [read_side(data.exog.encoder, new if self.frame is None else self.frame, "new")]
         self.length = len(self.sides[0].values)
 
@@ -86,6 +89,8 @@ class NewRows:
         sides = [found.exog, found.linear, *(groups.slopes for groups in found.groupings)]
         total = sum((_matrix(side).sum(axis=1) for side in sides), np.zeros(self.length))
         complete = ~np.isnan(total + sum(column for column in (found.offset, found.weights) if column is not None))
+        if self.unreached is not None:  # a past that is not there is never imputed
+            complete &= ~self.unreached
         for groups in found.groupings if own_groups else ():
             complete &= groups.codes >= 0
         if self.frame is not None:

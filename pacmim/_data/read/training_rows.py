@@ -10,6 +10,7 @@ from ..._base.messages import Message, Term, listing, warn
 from ..._contract.design import NO_DESIGN, Design
 from ..covariates import Covariates, Groups
 from ..dataset import Dataset
+from ..lags import NO_PAST, Past
 from ..missing.group_level import describes_groups, draw_for_groups, from_group
 from ..missing.imputation import Imputation, auxiliaries
 from . import checks
@@ -39,6 +40,8 @@ class Inputs:
     named: dict[str, str] = field(default_factory=dict)
     of_groups: dict[str, list[int]] = field(default_factory=dict)  # as in `Imputation`
     design: Design = NO_DESIGN
+    past: Past | None = None
+    unreached: np.ndarray | None = None  # the rows whose past is not there, which go whatever `missing` says
 
 
 def assemble(inputs: Inputs, missing: str) -> Dataset:
@@ -116,10 +119,14 @@ def _usable_rows(inputs: Inputs, missing: str) -> tuple[np.ndarray, dict[str, in
     responses = _gaps([(source.values, source.names) for source in inputs.response.sources])
     covariates = _gaps([(source.values, source.names) for source in (inputs.exog, inputs.linear)])
     unfillable, length = _gaps(others), len(inputs.exog.values)
+    if inputs.unreached is not None:
+        covariates = {name: own for name, mask in covariates.items() if (own := mask & ~inputs.unreached).any()}
     if empty := [name for name, absent in (responses | covariates | unfillable).items() if absent.all()]:
         raise ValueError(f"column {listing(empty)} is empty: it is missing in every row")
     answered, unknown = ~_any(responses, length), _any(covariates, length)
     weightless = checks.zero_weights(inputs.columns, inputs.named, answered & ~(unknown & (missing != "impute")))
+    if inputs.unreached is not None and inputs.unreached.any():
+        weightless[NO_PAST] = inputs.unreached
     gaps = responses | unfillable | ({} if missing == "impute" else covariates)
     if gaps and missing == "raise":
         fill = Message(", or ", _IMPUTE, " to fill the gaps") if covariates else ""
@@ -221,6 +228,7 @@ def _encode(inputs: Inputs, rows: np.ndarray, missing: str) -> Dataset | dict[st
         groupings=groupings,
         labels=None if inputs.labels is None else inputs.labels[rows],
         named=inputs.named,
+        past=inputs.past,
         offset_term=offset,
         imputation=imputation,
         **fields | columns,

@@ -52,6 +52,8 @@ def _tables(fit: Fit, block: DeclaredBlock, alpha: float) -> list[pd.DataFrame]:
     """One for each index, up to their likeliest number."""
     columns, counts = list(block.columns), index_counts(fit, block)
     keys = pd.DataFrame({"block": block.name, "variable": [fit.data.columns[j] for j in columns]})
+    if fit.data.past is not None and block.name in fit.data.past.lags:
+        keys["variable"] = range(len(columns))
     if not counts.any():
         return [keys.assign(index=1, **dict.fromkeys(EST, np.nan), inclusion=0.0)]
     covariance = np.atleast_2d(

@@ -44,9 +44,15 @@ def by_block(fit: Fit, probs: pd.Series, parts: Mapping[str, list[str]]) -> pd.S
 
 
 def block_inclusion(fit: Fit) -> pd.Series:
-    """By column, but with one entry for each block."""
+    """By column, but with one entry for each block, date and cyclic variable."""
     parts = {each.name: [fit.data.columns[j] for j in each.columns] for each in fit.specification.blocks}
-    return by_block(fit, inclusion_probs(fit), parts)
+    encoder = fit.data.exog.encoder
+    cycles = {term.name: encoder.columns_of_term[term.name] for term in encoder.terms if term.cycle}
+    parts |= {name: [encoder.columns[j] for j in columns] for name, columns in cycles.items()}
+    probs = by_block(fit, inclusion_probs(fit), parts)
+    for name, columns in cycles.items():
+        probs[name] = chance_of_any(fit, columns)
+    return probs
 
 
 def term_inclusion(fit: Fit) -> pd.Series:

@@ -14,6 +14,7 @@ import numpy as np
 from ..._data import Dataset
 from ..fit import Fit
 from ..structure.inclusion import inclusion_probs
+from .bends import Bends, lag_bends
 
 _MOST_MODIFIED = 300  # products of a named column with a modifier
 _MOST_BENT, _MOST_CROSSED = 300, 12  # other columns whose squares, and whose products, may be confounders
@@ -31,6 +32,7 @@ class Terms:
     unit: np.ndarray  # a column's standard deviation or, if it has two values, their distance
     sums: np.ndarray  # X's columns by those sums
     variables: int  # that are named, of which a summed block counts once
+    bends: tuple[Bends, ...] = ()  # whose columns follow the sums
 
     @classmethod
     def of(cls, fit: Fit, names: Sequence[str], modifiers: Sequence[str]) -> Self | None:
@@ -48,8 +50,10 @@ class Terms:
             return None
         modifying = [j for j in _columns(data, modifiers) if is_open[j] and j not in named]
         rest = [width + int(k) for k in np.flatnonzero(~is_named)]
-        sample = np.hstack([sample, sample[:, :p] @ sums])
-        is_binary, spread = (np.pad(each, (0, len(is_named))) for each in (is_binary, high - low))
+        bends = lag_bends(fit, sums)
+        sample = np.hstack([sample, sample[:, :p] @ sums, *(each.at(sample[:, :p]) for each in bends)])
+        rest += range(width + len(is_named), sample.shape[1])
+        is_binary, spread = (np.pad(each, (0, sample.shape[1] - width)) for each in (is_binary, high - low))
         variables = sum(not sums[data.exog.encoder.columns_of_variable.get(name, [])].any() for name in names)
         # A `linear` covariate is declared to have no bend and no interaction.
         products = [(j, j) for j in named if not p <= j < width and not is_binary[j]]
@@ -57,7 +61,7 @@ class Terms:
             products += [pair for pair in product(named, modifying) if not any(p <= j < width for j in pair)]
         unit = np.where(is_binary, spread, sample.std(axis=0))
         members = ((), *((j,) for j in named + modifying + rest), *products)
-        own = cls(members, sample.mean(axis=0), unit + (unit == 0), sums, variables + int(is_named.sum()))
+        own = cls(members, sample.mean(axis=0), unit + (unit == 0), sums, variables + int(is_named.sum()), bends)
         is_open[[j for j in named + modifying if j < width]] = False
         candidates = replace(own, members=_candidates(fit, is_open, is_binary))
         values, others = (each.at(sample[:, :p], sample[:, p:width]) for each in (own, candidates))
@@ -67,7 +71,7 @@ class Terms:
     def at(self, X: np.ndarray, linear: np.ndarray) -> np.ndarray:
         """Rows by terms."""
         values, p = np.ones((len(self.members), len(X))), X.shape[1]
-        linear = np.hstack([linear, X @ self.sums]) if self.sums.size else linear
+        linear = np.hstack([linear, X @ self.sums, *(each.at(X) for each in self.bends)]) if self.sums.size else linear
         for row, members in zip(values, self.members, strict=True):
             for j in members:
                 score = ((X[:, j] if j < p else linear[:, j - p]) - self.centre[j]) / self.unit[j]
