@@ -74,6 +74,7 @@ class Family(ABC):
     is_ordered: ClassVar[bool] = False
     has_noise_model: ClassVar[bool] = True  # it can simulate a response
     has_atoms: ClassVar[bool] = False  # though not discrete, it expects some values to repeat
+    may_be_tempered: ClassVar[bool] = False  # if its variance turns out to be far too small for the rows
     is_quasi: ClassVar[bool] = False  # only the mean is modelled, and the search sets the likelihood's temperature
     learns_noise: ClassVar[bool] = False
     is_gaussian: ClassVar[bool] = False
@@ -87,6 +88,7 @@ class Family(ABC):
     centre: Any = 0.0  # a number, or an array with one for each column
     scale: Any = 1.0
     weight_scale: float = 1.0
+    temper: float = 1.0  # the power to which the fit raised its likelihood
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -195,6 +197,12 @@ class Family(ABC):
 
     def weights(self, weights: np.ndarray | None, rows: int) -> np.ndarray:
         return np.ones(rows) if weights is None else weights / self.weight_scale
+
+    def powers(self, data: Observations) -> np.ndarray | None:
+        """To which the rows' likelihoods are raised."""
+        if self.temper == 1:
+            return data.copies
+        return self.temper * (np.ones(len(data.y)) if data.copies is None else data.copies)
 
     def traces(self, parameters: np.ndarray) -> dict[str, np.ndarray]:
         """Its parameters by name, as users know them."""

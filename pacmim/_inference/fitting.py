@@ -24,8 +24,10 @@ from .sampler.driver import Driver
 from .sampler.run import Run
 from .search.laplace import suits_laplace
 from .spread import is_better, is_cramped
+from .tempering import fair_power, tempered
 
 _LAPLACE_DRAWS = 1000
+_TEMPERINGS = 3
 _FIXED_SEED = 0  # the same for every fit, since all seeds must sample one posterior
 _SLOWEST = 1300  # draws from each chain that a trial run may say are needed, before the fallback is called on
 
@@ -64,7 +66,7 @@ def sample(
     def search(job: Job) -> Choice:
         return _choose(job, may_have_background, np.random.SeedSequence(_FIXED_SEED), 0, schedule.progress, True)
 
-    if may_have_background or job.family.learns_noise:
+    if may_have_background or job.family.learns_noise or job.family.may_be_tempered:
         job, chosen = _for_the_spread(*_for_the_mean(job, data, search), data, search)
         if chosen.fallback and _mixes_slowly(job, chosen, schedule, shortfall):
             chosen = chosen.fallback
@@ -93,8 +95,13 @@ def prepare(data: Observations, specification: Specification) -> Job:
 
 
 def _for_the_mean(job: Job, data: Observations, search: Callable[[Job], Choice]) -> tuple[Job, Choice]:
-    """Searches again by least squares, if learned noise turns out to hide effects on the mean."""
+    """Searches again: tempered, if the likelihood is too sure; by least squares, if learned noise hides effects."""
     chosen = search(job)
+    for _ in range(_TEMPERINGS * job.family.may_be_tempered):  # a fit that follows the huge rows hides some of them
+        if (power := fair_power(_posterior(job, chosen, chosen.found.model), data)) == 1:
+            break
+        job = tempered(job, power)
+        chosen = search(job)
     if not (job.family.learns_noise and hides_effects(_posterior(job, chosen, chosen.found.model), data)):
         return job, chosen
     job = replace(job, frame=replace(job.frame, family=job.family.by_least_squares()))

@@ -52,7 +52,7 @@ class Frame:
 
     def problem(self, data: Observations, priors: Priors) -> Problem:
         """Without the background."""
-        n, copies = len(data.y), data.copies
+        n, copies = len(data.y), self.family.powers(data)
         linear = data.linear if self.kept is None else self.kept.beside(data.X, data.linear)
         data = _with_known(data, self.scaling.fixed(linear), self.known)
         y, offset = self.family.in_core_units(data.y, np.zeros(n) if data.offset is None else data.offset)

@@ -35,7 +35,7 @@ def is_survey(fit: Fit) -> bool:
 
 
 def needs_design(fit: Fit) -> bool:
-    return is_survey(fit) or fit.family.is_quasi
+    return is_survey(fit) or fit.family.is_quasi or fit.family.temper < 1
 
 
 def units_of(fit: Fit) -> Units | None:
@@ -47,9 +47,9 @@ def units_of(fit: Fit) -> Units | None:
 def kish_weights(fit: Fit) -> np.ndarray | None:
     """The powers to which the rows' likelihoods are raised."""
     if (weights := fit.data.sample_weights) is None:
-        return None
+        return None if fit.family.temper == 1 else np.full(len(fit.data.y), fit.family.temper)
     weights = weights / weights.max()
-    return weights * weights.sum() / (weights**2).sum()
+    return fit.family.temper * weights * weights.sum() / (weights**2).sum()
 
 
 def design_variance(fit: Fit, values: np.ndarray, draws: np.ndarray, own: Any = 0.0) -> np.ndarray:
@@ -78,18 +78,18 @@ def _forms(fit: Fit, draws: np.ndarray) -> _Forms:
     known, key = fit.memory.setdefault("design", {}), draws.tobytes()
     if key in known:
         return known[key]  # type: ignore[no-any-return]
-    units, copies = units_of(fit), fit.data.observations().copies
+    units, copies = units_of(fit), fit.family.powers(fit.data.observations())
     copies = np.ones(len(fit.data.y)) if copies is None else copies
     sampling, information = np.zeros((2, len(draws), len(draws)))
-    totals, is_weighted = np.zeros((len(units or ()), len(draws))), fit.data.sample_weights is not None
+    totals, powers = np.zeros((len(units or ()), len(draws))), kish_weights(fit)
     for block, densities in fit.log_densities(slice(None), draws, "conditional"):
         root = np.sqrt(copies[block.where])
         once = (densities - densities.mean(axis=0)) * root
         information += once @ once.T
         if units:
             totals += units.totals((once * root).T, block.where)
-        elif is_weighted:
-            sampling += (whole := once * root) @ whole.T
+        elif powers is not None:  # frequencies are independent copies, so only these powers count twice
+            sampling += (whole := once * np.sqrt(powers[block.where])) @ whole.T
     if units:
         for pools, densities in _held_effects(fit, units, draws):
             information += densities @ densities.T
@@ -101,7 +101,7 @@ def _forms(fit: Fit, draws: np.ndarray) -> _Forms:
     if len(known) == _KEPT:
         known.clear()
     mask = are_apart / are_apart.sum()
-    sampling = sampling if units or is_weighted else information
+    sampling = sampling if units or powers is not None else information
     known[key] = found = _Forms(sampling * mask, information * mask, totals / len(draws) if units else None)
     return found
 
@@ -137,7 +137,7 @@ def leverage_factors(fit: Fit) -> np.ndarray:
 
 
 def _leverage(fit: Fit, units: Units) -> np.ndarray:
-    rows, draws, copies = fit.data.rows(), fit.draws(_LEVERAGE_DRAWS), fit.data.observations().copies
+    rows, draws, copies = fit.data.rows(), fit.draws(_LEVERAGE_DRAWS), fit.family.powers(fit.data.observations())
     few = draws[:: max(len(draws) // _PARAMETER_DRAWS, 1)]
     mean = np.concatenate([block.predictor.mean(axis=0) for block in fit.blocks(rows, few, "conditional")])
     information = np.diagonal(score_and_information(fit, rows, mean.reshape(len(mean), -1), few)[1], axis1=1, axis2=2)

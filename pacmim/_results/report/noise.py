@@ -38,6 +38,11 @@ def noise(fit: Fit, alpha: float) -> list[str]:
         is_forced = fit.specification.lam or fit.data.freq_weights is not None or is_survey(fit)
         facts.append("Gaussian" if is_forced else "Gaussian, since one value of the response is so common")
     lines = [f"Noise: {', '.join(facts)}"] if facts else []
+    if fit.family.temper < 1:
+        lines.append(
+            f"The rows vary {number(1 / fit.family.temper, 2)} times as much as that, so the likelihood is tempered and "
+            "intervals follow the residuals; a hurdle may fit better"
+        )
     if "shape" in trace:
         lines.append(f"Weibull shape {_trace_interval(fit, 'shape', alpha)} (1 is a constant hazard)")
     if fit.family.is_ordered:  # the trace omits the cut that stays at 0

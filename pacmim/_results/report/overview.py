@@ -36,8 +36,8 @@ def heading(fit: Fit) -> list[str]:
         for what in ("weights", "freq_weights", "sample_weights", "offset")
         if getattr(data, what) is not None
     ]
-    if (powers := kish_weights(fit)) is not None:
-        facts.append(f"effective n {powers.sum():.0f}")
+    if data.sample_weights is not None and (powers := kish_weights(fit)) is not None:
+        facts.append(f"effective n {powers.sum() / fit.family.temper:.0f}")
     facts += design_facts(fit)
     if data.kept:
         facts.append(f"keep {few(list(data.kept), 3)}")
