@@ -13,7 +13,7 @@ from .._contract.posterior import Posterior
 from .job import Job
 
 _ROWS, _STEP = 50_000, 1e-3
-_TOLERATED, _CLOSE = 2.0, 1.2  # times the information: at first, and once the likelihood is tempered
+_TOLERATED, _CLOSE = 1.5, 1.2  # times the information: at first, and once the likelihood is tempered
 _ONLY = np.zeros(1, dtype=int)
 
 

@@ -40,8 +40,8 @@ def noise(fit: Fit, alpha: float) -> list[str]:
     lines = [f"Noise: {', '.join(facts)}"] if facts else []
     if fit.family.temper < 1:
         lines.append(
-            f"The rows vary {number(1 / fit.family.temper, 2)} times as much as that, so the likelihood is tempered and "
-            "intervals follow the residuals; a hurdle may fit better"
+            f"The rows vary {number(1 / fit.family.temper, 2)} times as much as that, so the likelihood is tempered "
+            "and intervals follow the residuals; a hurdle may fit better"
         )
     if "shape" in trace:
         lines.append(f"Weibull shape {_trace_interval(fit, 'shape', alpha)} (1 is a constant hazard)")
