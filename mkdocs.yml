@@ -44,6 +44,7 @@ nav:
       - Exposures with confounders: vignettes/exposures.md
       - Survival: vignettes/survival.md
       - Costs and visits: vignettes/costs.md
+      - Temperature and deaths: vignettes/lags.md
       - Classes: vignettes/classes.md
       - Repeated measures: vignettes/repeated.md
       - More columns than rows: vignettes/wide.md
@@ -56,6 +57,7 @@ nav:
       - Questions to ask of a fit: docs/questions.md
       - Zeros, proportions and links: docs/zeros.md
       - Clusters and surveys: docs/surveys.md
+      - Time series: docs/time.md
       - When chains disagree: docs/convergence.md
       - Long fits and clusters: docs/parallel.md
       - R: docs/r.md

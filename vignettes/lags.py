@@ -45,8 +45,7 @@ res.plot_lags("temp", at=0, reference=20, comparison="ratio", cumulative=True, a
 plt.show()
 
 # %% [markdown]
-# Those curves are smoothed. For the number to report, `contrast` takes back the smoothing and the shrinkage, over all
-# lags or over some:
+# `contrast` gives the effect of a whole spell, or of some of its lags:
 
 # %%
 spans = {"lags 0-10": (0, 10), "lags 0-2": (0, 2), "lags 3-10": (3, 10)}

@@ -6,7 +6,7 @@
 #'
 #' `lag_effects()` gives the change in the average response when one lag moves from `reference`, at which all the
 #' others stay. It is smooth along the lags, and `plot(fit, "lags", variable = , at = , reference = )` draws it.
-#' [effect_contrast()] does not smooth or shrink.
+#' As in [effect_contrast()], the total over the lags is not shrunk.
 #'
 #' @inheritParams effects.pacmim
 #' @param column,variable The name of a column.

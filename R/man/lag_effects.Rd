@@ -44,7 +44,8 @@ sampling weights, but not precisions.}
 \item{type}{What is predicted: \code{"response"}, \code{"link"} for the linear predictor or, after \code{Surv()}, \code{"survival"},
 \code{"risk"} or \code{"rmst"}, the restricted mean survival time.}
 
-\item{which}{The same choice under Python's names, in place of \code{type}: \code{"mean"}, \code{"linear"}, and the last three.}
+\item{which}{The same choice under Python's names, in place of \code{type}: \code{"mean"}, \code{"linear"}, and the last three.
+Also \code{"zero"}, the chance of a 0; \code{"positive"}, the mean if positive; and \code{"sd"}, the standard deviation.}
 
 \item{times}{The times at which survival, risk or the restricted mean is taken.}
 
@@ -73,7 +74,7 @@ bring their own. The lags are the variables \code{temp[0]}, \code{temp[1]} and s
 \details{
 \code{lag_effects()} gives the change in the average response when one lag moves from \code{reference}, at which all the
 others stay. It is smooth along the lags, and \code{plot(fit, "lags", variable = , at = , reference = )} draws it.
-\code{\link[=effect_contrast]{effect_contrast()}} does not smooth or shrink.
+As in \code{\link[=effect_contrast]{effect_contrast()}}, the total over the lags is not shrunk.
 }
 \examples{
 fit <- pacmim(log(Ozone) ~ lags(Temp, 2) + Wind, cbind(airquality, day = 1:153), time = day, method = "map")

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
+from .._contract.design import Design
 from .._contract.inputs import Observations, Specification
 from .._contract.posterior import Posterior
 
@@ -40,6 +41,8 @@ class Kept:
             is_binary = len(np.unique(values)) == 2
             rows = Observations((values - values.min()) / np.ptp(values), others, data.blocks, data.linear)
             rows = replace(rows, freq_weights=data.freq_weights, sample_weights=data.sample_weights)
+            # Taken for independent, a smooth series would be fitted whole by a rough function of the date.
+            rows = replace(rows, design=Design(time=data.design.time, series=data.design.series))
             propensities.append(best(rows, Specification("binomial" if is_binary else "gaussian")))
         every = cls(columns, propensities, np.ones(len(columns) + len(propensities), dtype=bool))
         return replace(every, is_used=_adds_something(every.beside(data.X, data.linear))[data.linear.shape[1] :])

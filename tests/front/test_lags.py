@@ -82,10 +82,11 @@ def test_lag_effects_and_contrasts_find_the_truth():
         table = res.lag_effects("x", [1, -1], 0, cumulative=cumulative)
         assert list(table.columns) == ["at", "lag", "estimate", "se", "lower", "upper"]
         assert (np.abs(table.estimate - np.r_[truth, -truth]) < 3 * table.se).all()
-        assert table.se.max() < 0.1
+        assert table.se.max() < 0.12
     for lags, second, truth in ((None, {"x": 0}, 1.25), ((0, 1), {"x": 0}, 0.9), ((2, 4), {}, 0.35)):
         found = res.contrast({"x": 1 if second else lambda x: x + 1}, second, lags=lags)
         assert abs(found.estimate - truth) < 3 * found.se < 0.35
+    assert table.estimate[4] == pytest.approx(res.contrast({"x": 1}, {"x": 0}).estimate, abs=0.01)
     assert list(res.lag_effects("x", 1, 0, new=days(), by="half").half.unique()) == [0, 1]
     assert list(res.index_weights().variable) == [0, 1, 2, 3, 4]
     assert list(res.effects().variable) == ["x"]
@@ -119,3 +120,13 @@ def test_a_contrast_finds_a_curve_that_acts_before_the_lags_are_summed():
     table = days().assign(y=np.convolve(np.abs(days().x), WEIGHTS)[:300] + 0.3 * rng.normal(size=300))
     found = model("y ~ lags(x, 4)", table, time="date").fit("map", rng=0).contrast({"x": 2}, {"x": 1})
     assert abs(found.estimate - WEIGHTS.sum()) < 3 * found.se < WEIGHTS.sum() / 2
+
+
+def test_a_kept_smooth_series_is_not_explained_away_by_the_date():
+    rng, day = np.random.default_rng(0), np.arange(700)
+    x = np.cos(day / 58.1) + np.convolve(rng.normal(size=700), 0.6 ** np.arange(20))[:700] / 3
+    y = np.convolve(x, np.full(11, 1 / 11))[:700] + 0.5 * np.cos(day / 58.1) + 0.2 * rng.normal(size=700)
+    table = pd.DataFrame({"date": pd.date_range("2020", periods=700), "x": x, "y": y})
+    res = model("y ~ lags(x, 10) + date", table, time="date", keep="x").fit("map", rng=0)
+    found = res.contrast({"x": 0.5}, {"x": -0.5})
+    assert abs(found.estimate - 1) < 3 * found.se < 0.25

@@ -36,7 +36,7 @@ class Delays(Base):
     ) -> pd.DataFrame:
         """The change in the average response when one lag moves from `reference`, at which all the others stay.
 
-        It is the posterior's, and so smooth along the lags. `contrast` does not smooth or shrink.
+        It is smooth along the lags. As in `contrast`, their total is not shrunk.
 
         Parameters
         ----------

@@ -11,7 +11,7 @@ from ..._base.messages import Message, Term, listing
 from ..estimates import EST
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
-from .changes import Comparison, changes
+from .changes import Comparison, unshrunk
 from .question import Question
 
 
@@ -60,6 +60,7 @@ def lag_effects(
     warn_of_far_settings(fit, {names[0]: np.array([*values, start[names[0]]])}, "at")
     moved = [names[: lag + 1] if cumulative else [name] for lag, name in enumerate(names)]
     settings = [start | dict.fromkeys(own, value) for value in values for own in moved]
-    found = comparison.summarise(fit, changes(question, [start, *settings], names, comparison), alpha)
+    answer = unshrunk(question, [start, *settings], names, comparison, [*names, *question.subgroups.columns])
+    found = comparison.summarise(fit, answer, alpha)
     items = pd.DataFrame({"at": np.repeat(values, len(names)), "lag": np.tile(np.arange(len(names)), len(values))})
     return question.table(items, {name: found[name] for name in EST}, comparison.has_reference)

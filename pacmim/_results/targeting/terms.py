@@ -57,6 +57,9 @@ class Terms:
         variables = sum(not sums[data.exog.encoder.columns_of_variable.get(name, [])].any() for name in names)
         # A `linear` covariate is declared to have no bend and no interaction.
         products = [(j, j) for j in named if not p <= j < width and not is_binary[j]]
+        # Lags have their bends. A square of their sum would be all but the same in the rows, and far off elsewhere.
+        bent = {width + k for k, own in enumerate(sums.T) if any(own[each.columns].any() for each in bends)}
+        products = [pair for pair in products if pair[0] not in bent]
         if len(named) * len(modifying) <= _MOST_MODIFIED and fit.specification.interactions > 1:
             products += [pair for pair in product(named, modifying) if not any(p <= j < width for j in pair)]
         unit = np.where(is_binary, spread, sample.std(axis=0))
