@@ -1,8 +1,8 @@
 #' Certificates of a fit's risk
 #'
-#' `certify()` bounds the clipped risk, E min((y - f(x))^2, clip), whether or not the model is right or the chains have
-#' mixed. With `held_out`, f is `predict()`. Without it the bound is a PAC-Bayes one from the training rows, and f is
-#' the certificate's own randomised `predictor`.
+#' `certify()` bounds the mean loss of f in new rows, whether or not the model is right or the chains have mixed. With
+#' `held_out`, f is `predict()`, for new groups if there are any. Without it the bound is from half of the training
+#' rows, and f is the certificate's own `predictor`.
 #'
 #' `oracle_bound()` is [oracle_inequality()] at the fit's size and shape. Its `holds` is `FALSE` unless the prior and
 #' `lam` are the theorem's, and at ordinary sizes it is vacuous.
@@ -10,6 +10,9 @@
 #' @inheritParams predict.pacmim
 #' @param fit A fit. One from [hermite_index()] has only the held-out certificate.
 #' @param held_out A data frame, with the response, of rows that the fit has not seen.
+#' @param loss By default `"squared"` for numbers, and `"brier"` for classes and events. `"error"` is how often the most
+#'   probable outcome is wrong.
+#' @param times After `Surv()`, the one time by which the event is predicted.
 #' @param clip The most that one squared error counts. Fix it before looking at the rows.
 #' @param wts The held-out rows' weights, or their column's name: frequencies if the fit has those, and otherwise
 #'   sampling weights. By default they are computed as the fit's were.
@@ -22,24 +25,29 @@
 #' fit <- pacmim(eruptions ~ waiting, faithful[1:150, ], method = "map", seed = 1)
 #' certify(fit, faithful[-(1:150), ], clip = 1)
 #' @export
-certify <- function(fit, held_out = NULL, clip, delta = 0.05, offset = NULL, seed = NULL, wts = NULL) {
-  if (missing(clip)) refuse("clip is needed: the most that one squared error counts")
-  if (!is.null(held_out)) {
-    rows <- new_rows(require_fit(fit, "pacmim_fit"), held_out, offset)
+certify <- function(fit, held_out = NULL, clip = NULL, delta = 0.05, offset = NULL, seed = NULL, wts = NULL,
+                    loss = NULL, times = NULL) {
+  arguments <- list(clip = clip, delta = delta, offset = offset, loss = loss, times = times)
+  if (inherits(fit, "hermite_index") && !is.null(held_out)) {
+    if (length(c(wts, loss, times))) require_fit(fit, "pacmim")
+    if (is.null(clip)) refuse("clip is needed: the most that one squared error counts")
+    rows <- new_rows(fit, held_out, offset)
     rows$held_out <- if (is.null(fit$recipe)) rows$new else with_response(fit, rows$new, held_out)
-    if (!is.null(wts)) require_fit(fit, "pacmim")
-    rows$wts <- held_out_weights(fit, held_out, wts)
     return(as_bound(ask_at(fit, "certify", rows[names(rows) != "new"], clip = clip, delta = delta)))
   }
+  if (!is.null(held_out)) {
+    return(as_bound(judge(fit, "certify", arguments, held_out, wts)))
+  }
   require_fit(fit, "pacmim")
-  if (length(fit$recipe$by_table) || has_learned(fit$terms)) {
+  if (length(fit$recipe$by_table) || has_learned(if (traits_of(fit)$is_censored) stats::delete.response(fit$terms) else fit$terms)) {
     refuse(
       "the formula has a transform, such as scale() or poly(), that learned from every row, so no row is left to ",
       "certify it. Write it with fixed constants, or pass held_out"
     )
   }
-  bound <- as_bound(ask(fit, "certify", clip = clip, delta = delta, offset = offset, rng = seed_of(seed), wts = wts))
+  bound <- as_bound(ask_at(fit, "certify", arguments, rng = seed_of(seed), wts = wts))
   bound$predictor <- new_fit(bound$predictor, model = list(frame = fit$model), recipe = fit$recipe)
+  if (inherits(bound$predictor, "pacmim")) bound$predictor$model <- fit$model[0, , drop = FALSE] # it has half the rows
   bound
 }
 

@@ -25,6 +25,8 @@ NULL
 
 .onLoad <- function(...) {
   options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "pacmim"))
+  setHook(packageEvent("parsnip", "onLoad"), register_engines)
+  if (isNamespaceLoaded("parsnip")) register_engines()
 }
 
 # The same draws in every call, so that differences between calls are differences within a draw.

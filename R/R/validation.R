@@ -137,7 +137,7 @@ at_rows <- function(fit, member, arguments, newdata, has_response = FALSE) {
   if (is.null(fit$recipe) || is.null(newdata)) {
     arguments$new <- new_rows(fit, newdata, arguments$offset)$new
   } else {
-    new <- new_variables(fit, newdata, with_offset = is.null(arguments$offset))
+    new <- new_variables(fit, newdata, call_python("design_names", state = fit$state), with_offset = is.null(arguments$offset))
     terms <- exact_terms(fit, new$columns, smooth = FALSE)
     if (has_response) response <- held_out_response(fit, newdata, "newdata")
   }

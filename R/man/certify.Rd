@@ -9,11 +9,13 @@
 certify(
   fit,
   held_out = NULL,
-  clip,
+  clip = NULL,
   delta = 0.05,
   offset = NULL,
   seed = NULL,
-  wts = NULL
+  wts = NULL,
+  loss = NULL,
+  times = NULL
 )
 
 oracle_bound(
@@ -51,6 +53,11 @@ oracle_bound(
 \item{wts}{The held-out rows' weights, or their column's name: frequencies if the fit has those, and otherwise
 sampling weights. By default they are computed as the fit's were.}
 
+\item{loss}{By default \code{"squared"} for numbers, and \code{"brier"} for classes and events. \code{"error"} is how often the most
+probable outcome is wrong.}
+
+\item{times}{After \code{Surv()}, the one time by which the event is predicted.}
+
 \item{C, sigma, Gamma, K, oracle_risk}{As in \code{\link[=oracle_inequality]{oracle_inequality()}}; by default read from the prior or the data.}
 
 \item{object}{A PAC-Bayes certificate's \code{predictor}.}
@@ -65,9 +72,9 @@ sampling weights. By default they are computed as the fit's were.}
 A \code{pacmim_bound}, as described in \code{\link[=oracle_inequality]{oracle_inequality()}}.
 }
 \description{
-\code{certify()} bounds the clipped risk, E min((y - f(x))^2, clip), whether or not the model is right or the chains have
-mixed. With \code{held_out}, f is \code{predict()}. Without it the bound is a PAC-Bayes one from the training rows, and f is
-the certificate's own randomised \code{predictor}.
+\code{certify()} bounds the mean loss of f in new rows, whether or not the model is right or the chains have mixed. With
+\code{held_out}, f is \code{predict()}, for new groups if there are any. Without it the bound is from half of the training
+rows, and f is the certificate's own \code{predictor}.
 }
 \details{
 \code{oracle_bound()} is \code{\link[=oracle_inequality]{oracle_inequality()}} at the fit's size and shape. Its \code{holds} is \code{FALSE} unless the prior and

@@ -1,6 +1,7 @@
 """The theory and the certificates, applied to a fit of MultiIndex."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,23 +9,46 @@ from typing import Any
 import numpy as np
 
 from .._base.arguments import seed_of
+from .._base.messages import Message, Term
 from .._contract.posterior import Posterior
 from .._data import Dataset
+from .._data.read.held_out import training_rows
 from .._papers.steffen.posterior import SteffenPosterior
+from .._results.calibration import calibrated
 from .._results.fit import Fit
 from .._results.predictions.prediction import mean_response
+from .._results.scale import Scale
+from .._results.validation.folds import held_rows, random_half, require_fit, seen_rows
+from .._results.validation.forecast import horizons
 from ..bounds._bound import Bound
-from ..bounds._certificate import Certificate, certify_held_out
+from ..bounds._certificate import Certificate, certify_held_out, certify_rows
+from ..bounds._losses import read_loss
 from ..bounds._oracle import oracle_inequality, theory_lambda
-from ..bounds._pac_bayes import certify_by_split
+from ..bounds._pac_bayes import certify_by_split, check_split, has_every_level
 from .estimators import estimator
 
 
 def certify(
-    fit: Fit, held_out: Any, clip: float, delta: float, linear: Any, offset: Any, rng: Any, wts: Any
+    fit: Fit,
+    held_out: Any,
+    loss: Any,
+    clip: Any,
+    times: Any,
+    delta: float,
+    given: tuple[Any, Any, Any],
+    rng: Any,
+    results: Callable[[Fit], Any],
 ) -> Certificate:
+    """`given` has the held-out rows' linear covariates, offset and weights."""
+    data, family, (linear, offset, wts) = fit.data, fit.family, given
+    if family.is_censored and (times is None or np.size(times) != 1):
+        raise ValueError(Message("a certificate is of the risk by one time, fixed in advance: give ", Term("times")))
+    times = horizons(data, family, times)
+    are_classes = family.is_categorical or family.is_censored or family.weights_are_trials
+    loss = read_loss(data, are_classes, loss, clip, times[0] if times else None)
+    scale = Scale("risk" if times else "mean", times, "marginal")
     if held_out is not None:
-        return certify_held_out(fit.data, partial(mean_response, fit), held_out, clip, delta, linear, offset, wts)
+        return certify_held_out(data, partial(mean_response, fit, scale=scale), held_out, loss, delta, *given)
     if linear is not None or offset is not None:
         raise ValueError("linear and offset describe held-out rows, so they need held_out")
     if wts is not None:
@@ -33,10 +57,27 @@ def certify(
     def refit(part: Dataset, generator: np.random.Generator) -> Posterior:
         specification = fit.specification
         if specification.lam is not None:  # the same noise, n / (2 lam), on fewer rows
-            specification = replace(specification, lam=specification.lam * len(part.y) / len(fit.data.y))
+            specification = replace(specification, lam=specification.lam * part.units / data.units)
         return estimator(specification).find_mode(part.observations(), specification, seed_of(generator))
 
-    return certify_by_split(fit.data, refit, clip, delta, np.random.default_rng(seed_of(rng)))
+    generator, rows = np.random.default_rng(seed_of(rng)), training_rows(data)
+    is_square = loss.kind == "squared" or (loss.kind == "brier" and np.isin(data.y, (0, 1)).all())
+    if is_square and data.y.ndim == 1 and not data.outcomes and rows.units is None and rows.counts is None:
+        return certify_by_split(data, refit, loss.most, delta, generator)
+    check_split(data, delta)
+    fold = random_half(data, generator)
+    require_fit(data, fold, family.is_categorical)
+    part = seen_rows(data, fold)
+    half, held = calibrated(Fit(part, fit.specification, refit(part, generator))), held_rows(data, fold)
+    found = certify_rows(part, held, mean_response(half, held.rows, scale), loss, delta)
+    return replace(
+        found,
+        name="Split certificate",
+        quantity=f"{loss.title} of the fit to half of the rows at most",
+        assumptions={"the fitted half of the rows has every factor level": has_every_level(part)},
+        notes=(*found.notes, "The model's terms and settings must not have been chosen from these data."),
+        predictor=results(half),
+    )
 
 
 def oracle_bound(fit: Fit, converged: bool, given: dict[str, float | None]) -> Bound:

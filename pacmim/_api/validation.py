@@ -1,7 +1,7 @@
 """Cross-validation of a model, and the comparison of fits."""
 
 import warnings
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,10 +13,9 @@ from .._base.progress import progress
 from .._contract.family import FAMILIES
 from .._contract.inputs import Grouping
 from .._data import Dataset
-from .._data.read.checks import check_dataset
-from .._data.read.held_out import HeldOut, training_rows
+from .._data.read.held_out import HeldOut
 from .._results.validation import comparison
-from .._results.validation.folds import Fold, make_folds
+from .._results.validation.folds import Fold, held_rows, make_folds, require_fit, seen_rows
 from .._results.validation.forecast import Forecast, forecast, horizons
 from .._results.validation.scores import scores
 from .._storage.pickles import public
@@ -79,7 +78,7 @@ def cross_validate(
     # One warning at the end stands for those of the fits. Threads would restore these two settings out of turn.
     with warnings.catch_warnings(action="ignore"), one_blas_thread(), progress(shows_progress(shown), "folds") as bar:
         for fold in parts:
-            _require_fit(data, fold, family.is_categorical)
+            require_fit(data, fold, family.is_categorical)
         pairs = zip(parts, seed.spawn(len(parts)), strict=True)
         calls = [delayed(_predict_fold)(model, fold, times, options | {"rng": child}) for fold, child in pairs]
         for start in range(0, len(calls), wave := effective_n_jobs(n_jobs)):
@@ -105,31 +104,14 @@ def _key(value: Any) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
-def _seen(data: Dataset, fold: Fold) -> Dataset:
-    part = data.take(rows := np.flatnonzero(fold.seen))
-    return part if data.freq_weights is None else replace(part, freq_weights=fold.seen[rows])
-
-
-def _require_fit(data: Dataset, fold: Fold, has_classes: bool) -> None:
-    try:
-        check_dataset(part := _seen(data, fold))
-        if has_classes and len(lost := np.setdiff1d(data.y, part.y)):
-            raise ValueError(f"no row has the class {listing(data.response.decode(lost))}")
-        if data.is_censored and len(np.setdiff1d(data.y[:, 1], [0, *part.y[:, 1]])):
-            raise ValueError("no row has the event")
-    except ValueError as error:
-        raise ValueError(f"in the rows that are fitted to predict fold {fold.label!r}, {error}") from None
-
-
 def _predict_fold(
     model: "MultiIndex", fold: Fold, times: tuple[float, ...], options: dict[str, Any]
 ) -> tuple[Forecast, bool]:
-    data, part = model._data, _seen(model._data, fold)
+    data, part = model._data, seen_rows(model._data, fold)
     if options.get("lam") is not None:  # the same noise, n / (2 lam), on fewer rows
         options = options | {"lam": options["lam"] * part.units / data.units}
     results = type(model)._from_dataset(part, model._specification).fit(**options, n_jobs=1, progress=False)
-    held = training_rows(data).take(rows := np.flatnonzero(fold.held))
-    held, re_form = _in_groups(data, fold, held if data.freq_weights is None else held._replace(counts=fold.held[rows]))
+    held, re_form = _in_groups(data, fold, held_rows(data, fold))
     return forecast(results._fit, held, times, re_form), bool(results.convergence["predictions"])
 
 

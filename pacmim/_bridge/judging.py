@@ -24,6 +24,8 @@ def at_rows(state: State, member: str, arguments: dict[str, Any], terms: Any, ne
         arguments["new"] = table if response is None else (response, table)
     if member in _DRAWS:
         return _DRAWS[member](results._fit, **arguments)
+    if member == "certify":
+        return results.certify(arguments.pop("new"), **arguments)
     return _with_time(getattr(results, member)(**arguments))
 
 
@@ -59,6 +61,11 @@ def cross_validate(state: State, arguments: dict[str, Any]) -> dict[str, Any]:
     positions = rows if labels is None or not labels.is_unique else labels.get_indexer(rows)
     predictions = found.predictions.reset_index(drop=True)
     return {"scores": _with_time(found.scores), "predictions": predictions, "rows": np.asarray(positions) + 1}
+
+
+def design_names(state: State) -> list[str] | None:
+    """The columns that say which new rows depend on each other."""
+    return [name for _, column in data_of(state.open()).design.items() for name in column.names] or None
 
 
 def compare(states: dict[str, State]) -> pd.DataFrame:

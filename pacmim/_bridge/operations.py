@@ -177,6 +177,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "describe": lambda state: _describe(state.open()),
     "row_weights": lambda state, kind: getattr(data_of(state.open()), kind),
     **{function.__name__: function for function in (judging.at_rows, judging.cross_validate, judging.compare)},
+    "design_names": judging.design_names,
     "family": _family,
     "entries": lambda state: getattr(data_of(state.open()).design.entry, "values", None),
     "text_dates": text_dates,

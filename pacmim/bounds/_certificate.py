@@ -1,39 +1,38 @@
-"""Certificates of a fit's clipped risk, E min((y - f(x))^2, clip), and the one that uses held-out rows."""
+"""Certificates of a fit's risk under a bounded loss, and the one that uses held-out rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, rel_entr
 
+from .._base.messages import Message, Term
 from .._data import Dataset, Rows
-from .._data.read.new_rows import read_side
-from .._data.read.tables import as_column, as_frame, is_table, require_aligned, row_labels
-from .._data.variables import read_like
+from .._data.read.held_out import HeldOut, is_within, read_held_out, training_rows
 from .._storage.pickles import public
-from ._bound import Bound, require_fraction, require_positive
-from ._randomized import RandomizedPredictor
+from ._bound import Bound, require_fraction
+from ._losses import Loss, inverse_follow_up
 
-INDEPENDENT = "Assumes independent rows from one population, and a clip fixed before they were seen."
+INDEPENDENT = "Assumes independent rows from one population, and a loss fixed before they were seen."
 _STAKES = 0.95 * 0.5 ** np.arange(10)
 
 
 @public("pacmim.bounds")
 @dataclass(frozen=True)
 class Certificate(Bound):
-    """An upper bound on a predictor's clipped risk, noise included. It does not rely on the model or on mixing.
+    """An upper bound on a predictor's risk, noise included. It does not rely on the model or on mixing.
 
-    It is vacuous from the clipped risk of a constant. It has the attributes of a `Bound`, and one more.
+    It is vacuous from the risk of a constant. It has the attributes of a `Bound`, and one more.
 
     Attributes
     ----------
-    predictor : RandomizedPredictor or None
-        What a PAC-Bayes certificate is about. A held-out one is about `predict`, and has None.
+    predictor : RandomizedPredictor, MultiIndexResults or None
+        What a certificate from the training rows is about. A held-out one is about `predict`, and has None.
     """
 
-    predictor: RandomizedPredictor | None = None
+    predictor: Any = None
 
 
 def invert_kl(observed: float, budget: float) -> float:
@@ -66,95 +65,122 @@ def _largest(is_plausible: Callable[[float], bool], least: float) -> float:
     return high
 
 
-def check_request(data: Dataset, clip: float, delta: float) -> None:
-    require_positive(clip=clip)
+def check_request(data: Dataset, delta: float) -> None:
     require_fraction(delta=delta)
-    if data.groups is not None:
-        raise ValueError("a certificate needs independent rows, and those of a model with groups are not")
-    if data.outcomes or data.is_censored:
-        raise ValueError("a certificate bounds a squared error, so it needs one response of numbers or of two classes")
+    if data.design.time is not None:
+        raise ValueError(Message("a certificate needs independent rows, and those under ", Term("time="), " are not"))
+    if data.design.entry is not None:
+        raise ValueError("a certificate needs rows that are followed from the start, so it cannot allow for late entry")
 
 
 def constant_risk(y: np.ndarray, training: np.ndarray, clip: float, weights: np.ndarray | None = None) -> float:
     """The clipped risk on y of the best of the training mean and deciles."""
-    constants = [training.mean(), *np.quantile(training, np.linspace(0.1, 0.9, 9))]
-    return float(min(np.average(np.minimum((y - constant) ** 2, clip), weights=weights) for constant in constants))
+    constants = [training.mean(axis=0), *np.quantile(training, np.linspace(0.1, 0.9, 9), axis=0)]
+    loss = Loss("squared", clip)
+    return float(min(np.average(loss(y, np.reshape(each, (1, -1))), weights=weights) for each in constants))
 
 
 def certify_held_out(
     data: Dataset,
     predict: Callable[[Rows], np.ndarray],
     held_out: Any,
-    clip: float,
+    loss: Loss,
     delta: float,
     linear: Any = None,
     offset: Any = None,
     wts: Any = None,
 ) -> Certificate:
-    """Hoeffding's bound in its sharp form: kl(empirical risk, risk) <= log(1 / delta) / m, for losses in [0, 1]."""
-    check_request(data, clip, delta)
-    y, rows, weights = _read_held_out(data, held_out, linear, offset, wts)
-    losses = np.fmin((y - predict(rows)) ** 2, clip)
-    risk, baseline = float(np.average(losses, weights=weights)), constant_risk(y, data.y, clip, weights)
-    assumptions = {"the held-out rows are not training rows": not _repeats_training(data, y, rows.X)}
-    notes = [INDEPENDENT, "If these rows choose among J fits or clips, use delta / J."]
+    check_request(data, delta)
+    held = read_held_out(data, held_out, "held_out", linear=linear, offset=offset, wts=wts)
+    assumptions = {"the held-out rows are not training rows": not _repeats_training(data, held.y, held.rows.X)}
     if data.freq_weights is not None or data.sample_weights is not None:
-        assumptions["the held-out rows have weights, as the training rows do: a column, or wts"] = weights is not None
-    count = len(y) if weights is None or data.freq_weights is None else round(weights.sum())
-    if weights is None or data.freq_weights is not None or not np.ptp(weights):
-        value = clip * invert_kl(risk / clip, -np.log(delta) / count)
+        has_weights = held.counts is not None
+        assumptions["the held-out rows have weights, as the training rows do: a column, or wts"] = has_weights
+    if partitions := held.partitions:
+        if any((codes == -1).any() for codes in partitions):
+            raise ValueError("a certificate needs independent rows or groups, so every held-out row must name its own")
+        assumptions["the held-out groups are not training groups"] = bool((held.outermost() < 0).all())
+    return replace(certify_rows(data, held, predict(held.rows), loss, delta), assumptions=assumptions)
+
+
+def certify_rows(data: Dataset, held: HeldOut, predicted: np.ndarray, loss: Loss, delta: float) -> Certificate:
+    """`data` is what made the predictions."""
+    y, units, predicted = held.y, held.units, predicted.reshape(len(held.y), -1)
+    if units is not None and not all(is_within(codes, units) for codes in held.partitions):
+        raise ValueError("a certificate needs independent rows or groups, and crossed groups are not")
+    counts = np.ones(len(y)) if held.counts is None else held.counts
+    if loss.kind != "squared" and held.rows.weights is not None and (held.rows.weights != 1).any():
+        counts, held = counts * held.rows.weights, held._replace(are_frequencies=False)  # a row's trials may be alike
+    notes = [INDEPENDENT, "If these rows choose among J fits or clips, use delta / J."]
+    if units is not None:
+        notes[0] = "Assumes independent groups from one population. The risk is that of rows in new groups."
+    sizes = counts if units is None else np.bincount(np.unique(units, return_inverse=True)[1], counts)
+    is_simple = units is None and (held.are_frequencies or not np.ptp(counts))
+    count = round(counts.sum()) if is_simple and held.are_frequencies else len(sizes)
+    most = max(each.max() / each.mean() for each in (sizes, _sizes(data)) if each is not None)
+    if not is_simple and most > 1 + 1e-9:
+        what = "sampling weight is" if units is None else "group weighs"
+        notes.append(f"Assumes that no {what} over {most:.3g} times the mean, the most that was seen.")
+
+    def bound(losses: np.ndarray, largest: float, delta: float) -> float:
+        """Hoeffding's in its sharp form: kl(empirical risk, risk) <= log(1 / delta) / m, for losses in [0, 1]."""
+        if is_simple or most <= 1 + 1e-9:
+            return largest * invert_kl(np.average(losses, weights=counts) / largest, -np.log(delta) / count)
+        if units is not None:
+            losses = np.bincount(np.unique(units, return_inverse=True)[1], counts * losses) / sizes
+        return largest * weighted_bound(losses / largest, sizes / sizes.mean() / most, delta)
+
+    weights, terms = counts, {"rows" if units is None else "groups": float(count)}
+    if loss.time is not None:
+        is_known, y = (y[:, 0] >= loss.time) | (y[:, 1] > 0), y[:, 1] * (y[:, 0] <= loss.time)
+        if not (held.y[:, 0] >= loss.time).any():
+            raise ValueError(f"no held-out row was followed to time {loss.time:g}")
+        weights = counts * is_known * inverse_follow_up(held.y, loss.time, counts, None)[0]
+    losses = loss(y, predicted)
+    if loss.time is None:
+        value = bound(losses, loss.most, delta)
     else:
-        most = max(each.max() / each.mean() for each in (weights, data.sample_weights) if each is not None)
-        value = clip * weighted_bound(losses / clip, weights / weights.mean() / most, delta)
-        notes.append(f"Assumes that no sampling weight is over {most:.3g} times the mean, as none here is.")
+        worst = np.max([loss(np.full(len(y), cause), predicted) for cause in range(predicted.shape[1] + 1)], axis=0)
+        value = bound(np.where(is_known, losses, worst), loss.most, delta / 3 if is_simple else delta)
+        terms["censored_share"] = float(np.average(~is_known, weights=counts))
+        if is_simple:
+            notes.append("Assumes that censoring is independent of the events and of the predictors.")
+            factors, largest = inverse_follow_up(held.y, loss.time, counts, delta / 3)
+            if largest < np.inf:
+                value = min(value, bound(losses * is_known * factors, loss.most * largest, delta / 3))
+        else:
+            notes.append("A row that was censored earlier counts at its worst outcome.")
+    terms["empirical_risk"] = float(np.average(losses, weights=weights))
+    if loss.kind == "squared":
+        terms = {"clip": loss.most} | terms | {"clipped_share": float(np.average(losses == loss.most, weights=counts))}
+        baseline = constant_risk(y, data.y, loss.most, counts)
+    else:
+        constant = np.broadcast_to(np.average(predicted, axis=0, weights=counts), predicted.shape)
+        baseline = float(np.average(loss(y, constant), weights=weights))
     return Certificate(
         "Held-out certificate",
-        "clipped risk of predict() at most",
+        f"{loss.title} of predict() at most",
         value,
         1 - delta,
         vacuous=value >= baseline,
-        assumptions=assumptions,
-        terms={
-            "clip": clip,
-            "rows": count,
-            "empirical_risk": risk,
-            "clipped_share": float(np.average(losses == clip, weights=weights)),
-            "constant_risk": baseline,
-        },
+        terms=terms | {"constant_risk": baseline},
         notes=tuple(notes),
     )
 
 
-def _read_held_out(
-    data: Dataset, held_out: Any, linear: Any, offset: Any, wts: Any
-) -> tuple[np.ndarray, Rows, np.ndarray | None]:
-    name = data.response.name
-    if isinstance(held_out, tuple) and len(held_out) == 2:
-        response, new = held_out
-    elif is_table(held_out) and name in (new := as_frame(held_out, "held_out")).columns:
-        response = new[name]
-    elif is_table(held_out) and (encoder := data.response_encoder) is not None:
-        response = read_side(encoder, new, "held_out").matrix[:, 0]
-    else:
-        raise ValueError(f"held_out must be a table with a column {name!r}, or a pair (response, predictors)")
-    population, column = data.population(new, linear, offset), as_column(response, "the held-out response")
-    rows, weights = population.rows(), population.average_weights(wts, False)
-    if weights is not None and data.freq_weights is not None and (weights != weights.round()).any():
-        raise ValueError("the held-out rows' frequency weights must be whole numbers")
-    length = len(rows.X if rows.complete is None else rows.complete)
-    require_aligned(column, length, None if row_labels(response) is None else row_labels(new), "the held-out response")
-    y = read_like(data.response, column)[slice(None) if rows.complete is None else rows.complete]
-    if np.isinf(y).any():
-        raise ValueError(f"the held-out response {name!r} has infinite values")
-    if not (known := ~np.isnan(y) & (weights is None or weights > 0)).any():
-        raise ValueError("held_out has no complete rows")
-    return y[known], rows.take(known), None if weights is None else weights[known]
+def _sizes(data: Dataset) -> np.ndarray | None:
+    """The weights of the independent units among the training rows."""
+    if not data.groupings and data.design.cluster is None:
+        return data.sample_weights
+    training = training_rows(data)
+    assert training.units is not None
+    return np.bincount(training.units, training.counts)
 
 
 def _repeats_training(data: Dataset, y: np.ndarray, X: np.ndarray) -> bool:
     """Whether more held-out rows equal a training row than the training rows' own repeats can explain."""
     seen, new = (
-        pd.util.hash_pandas_object(pd.DataFrame(matrix, copy=False).assign(y=response), index=False)
+        pd.util.hash_pandas_object(pd.DataFrame(np.column_stack([matrix, response]), copy=False), index=False)
         for response, matrix in ((data.y, data.X), (y, X))
     )
     expected = len(new) * (seen.duplicated(keep=False).sum() + 1) / len(seen)

@@ -48,7 +48,17 @@ def _refuse_learned_transforms(data: Dataset) -> None:
         )
 
 
-def _has_every_level(part: Dataset) -> bool:
+def check_split(data: Dataset, delta: float) -> None:
+    """Whether a fit to half of the rows would owe nothing to the others."""
+    check_request(data, delta)
+    _refuse_learned_transforms(data)
+    if data.imputation is not None and data.imputation.gaps:
+        raise ValueError("the imputation learned from every row, so no row is left to certify the fit; pass held_out")
+    if data.design.sample_strata:
+        raise ValueError("rows in sample_strata are no simple random sample; pass held_out")
+
+
+def has_every_level(part: Dataset) -> bool:
     """If so, the columns are coded as these rows alone would code them."""
     factors = {name: variable.levels for name, variable in part.variables.items() if variable.levels}
     return all(len(np.unique(part.observed(name))) == len(levels) for name, levels in factors.items())
@@ -62,14 +72,7 @@ def certify_by_split(
     generator: np.random.Generator,
 ) -> Certificate:
     """`refit` must see nothing but the rows that it is given."""
-    check_request(data, clip, delta)
-    _refuse_learned_transforms(data)
-    if data.imputation is not None and data.imputation.gaps:
-        raise ValueError("the imputation learned from every row, so no row is left to certify the fit; pass held_out")
-    if data.design.cluster or data.design.sample_strata:
-        raise ValueError("rows in a cluster or in sample_strata are no simple random sample; pass held_out")
-    if data.freq_weights is not None or data.sample_weights is not None:
-        raise ValueError("rows with freq_weights or sample_weights are no simple random sample; pass held_out")
+    check_split(data, delta)
     if len(data.y) < _LEAST_ROWS:
         raise ValueError(f"a PAC-Bayes certificate needs at least {_LEAST_ROWS} rows, and there are {len(data.y)}")
     halves = np.array_split(generator.permutation(len(data.y)), 2)
@@ -85,7 +88,7 @@ def certify_by_split(
     return replace(
         bound,
         vacuous=bound.value >= baseline,
-        assumptions={"the prior's half of the rows has every factor level": _has_every_level(prior_part)},
+        assumptions={"the prior's half of the rows has every factor level": has_every_level(prior_part)},
         terms=bound.terms | {"constant_risk": baseline},
         predictor=RandomizedPredictor(data, posterior, mean, root),
     )

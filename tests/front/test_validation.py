@@ -143,6 +143,20 @@ def test_late_entry_and_competing_risks():
     assert_allclose(shares[0] @ (cause == 2), curves.cinc[1][curves.times <= 15][-1])
 
 
+def test_strata_and_causes_are_judged_by_their_risks():
+    table = TABLE.assign(
+        fast=TABLE.site % 2, cause=np.where(TABLE.status == 1, "censored", np.where(TABLE.hit, "a", "b"))
+    )
+    table["time"] /= 1 + 20 * table.fast
+    res, new = fit("Surv(time, cause)", table[:200], "x1 + strata(fast)", dim=1), table[200:]
+    found, risks = res.score(new, times=0.2), res.predict(new, which="risk", times=0.2)
+    curves = CumIncidenceRight(new.time, new.cause.map({"censored": 0, "a": 1, "b": 2}))
+    observed = [own[curves.times <= 0.2][-1] for own in curves.cinc]
+    assert_allclose(found.estimate["observed_over_expected"], observed / risks.mean())
+    assert found.outcome["concordance"].tolist() == ["a", "b"] and (found.estimate["concordance"] > 0.6).all()
+    assert res.certify(new, times=0.2).terms["empirical_risk"] == pytest.approx(found.estimate["brier"].sum())
+
+
 def test_groups_widen_the_errors_and_leave_together():
     table = TABLE.assign(y=TABLE.y + np.random.default_rng(0).normal(size=20)[TABLE.site])
     grouped = model("y", table[:200], groups="site", family="gaussian")
@@ -215,7 +229,8 @@ def test_rows_have_their_own_contrasts():
     found = res.contrast({"x1": 0.5}, {"x1": 0}, new=new, per_row=True)
     assert found.index.equals(NEW.index) and found.iloc[0].isna().all()
     assert ((found.estimate - np.sin(1 + NEW.x2) + np.sin(NEW.x2)).abs() < 4 * found.se)[1:].all()
-    assert_allclose(found.estimate.mean(), res.contrast({"x1": 0.5}, {"x1": 0}, new=new).estimate)
+    average, rows = (res.contrast({"x1": 0.5}, {"x1": 0}, per_row=each) for each in (False, True))
+    assert_allclose(rows.estimate.mean(), average.estimate)
     with pytest.raises(ValueError, match="by is for averages"):
         res.contrast({"x1": 0.5}, {}, by="x2", per_row=True)
 
@@ -228,3 +243,27 @@ def test_the_classifiers_weights():
     assert np.average(counted.predict_proba(X)[:, 1] - y, weights=TRAIN.w - 1) == pytest.approx(0, abs=0.01)
     chances = pacmim.MultiIndexClassifier(**options, class_weight="balanced").fit(X, y).predict_proba(X)[:, 1]
     assert (chances[y == 1].mean() + chances[y == 0].mean()) / 2 == pytest.approx(0.5, abs=0.02)
+
+
+def test_clusters_leave_together_and_only_the_past_predicts():
+    folds = model("y", cluster="site").cross_validate(2, rng=0, method="map").predictions.fold
+    assert (folds.groupby(TRAIN.site).nunique() == 1).all()
+    timed = model("y", TRAIN.assign(day=TRAIN.index[::-1], y=TRAIN.y + 5 * (TRAIN.index < 100)), time="day")
+    found = timed.cross_validate(1, rng=0, method="map")
+    assert found.predictions.index.equals(TRAIN.index[:100]) and found.scores.estimate["mae"] > 4.8
+    with pytest.raises(ValueError, match="must be spans of time"):
+        timed.cross_validate(TRAIN.index % 2)
+
+
+def test_a_weak_modifier_is_within_the_rows_intervals():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(4):
+        table = TABLE.assign(t=rng.integers(0, 2, 500), effect=1 + 0.5 * (TABLE.x2 > 0))
+        res = fit(
+            "y", table.assign(y=table.eval("2 * x1 + t * effect") + rng.normal(size=500)), "x1 + x2 + t", keep="t"
+        )
+        found = res.contrast({"t": 1}, {"t": 0}, per_row=True)
+        plain = np.subtract(*(res.predict_draws(table.assign(t=t), draws=400) for t in (1, 0)))
+        intervals = (found.lower, found.upper), np.quantile(plain, [0.025, 0.975], axis=0)
+        covered.append([table.effect.between(*ends).mean() for ends in intervals])
+    assert np.mean(covered, axis=0)[0] > max(0.75, np.mean(covered, axis=0)[1] + 0.1)

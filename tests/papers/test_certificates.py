@@ -128,5 +128,4 @@ def test_refusals(res):
     for formula in ("y ~ scale(x1) + x2", "center(y) ~ x1 + x2"):
         with pytest.raises(ValueError, match="learned from every row"):
             MultiIndex.from_formula(formula, TRAIN).fit("map", rng=0).certify(clip=1)
-    with pytest.raises(ValueError, match="independent rows"):
-        MultiIndex.from_formula("y ~ x1 + x2", TRAIN, groups="g").fit("map", rng=0).certify(NEW, clip=1)
+    assert not MultiIndex.from_formula("y ~ x1 + x2", TRAIN, groups="g").fit("map", rng=0).certify(NEW, clip=1).holds

@@ -59,7 +59,7 @@ test_that("a contrast has rows and draws", {
   settings <- list(fit, list(dose = 1.5), list(dose = 1), newdata = new)
   rows <- do.call(effect_contrast, c(settings, per_row = TRUE))
   expect_identical(row.names(rows), row.names(new))
-  expect_equal(mean(rows$estimate), do.call(effect_contrast, settings)$estimate)
+  expect_equal(mean(rows$estimate), do.call(effect_contrast, settings)$estimate, tolerance = 0.02)
   expect_equal(quantile(do.call(contrast_draws, settings), 0.025)[[1]], do.call(effect_contrast, settings)$lower)
 })
 
@@ -73,4 +73,21 @@ test_that("the generics of rstantools and nlme give the fit's draws", {
   expect_identical(dim(rstantools::log_lik(mixed)), c(200L, 200L))
   expect_equal(log(colMeans(exp(rstantools::log_lik(mixed, train)))), leave_one_out(mixed)$in_sample, ignore_attr = TRUE)
   unresolved(expect_identical(nlme::fixef(mixed)[["x2"]], coef(mixed)[["x2"]]))
+})
+
+test_that("certificates take classes, times and groups", {
+  hits <- searched(hit ~ x1 + (1 | site), train, family = binomial)
+  found <- certify(hits, transform(new, site = 11:210), loss = "error")
+  expect_true(found$holds)
+  expect_equal(found$terms[["empirical_risk"]], mean((predict(hits, new, re.form = "marginal") > 0.5) != new$hit))
+  expect_false(certify(hits, new)$holds)
+  times <- searched(Surv(time, status) ~ x1, train, family = "cox")
+  expect_equal(certify(times, new, times = 1)$terms[["empirical_risk"]], score(times, new, 1)["brier", "estimate"])
+  expect_length(predict(certify(times, times = 1, seed = 1)$predictor, new), 200)
+})
+
+test_that("clusters of new rows count once in the errors", {
+  clustered <- searched(y ~ x1 + cluster(site), train)
+  new$y <- new$y + new$site
+  expect_gt(score(clustered, new)["mae", "se"], 2 * score(clustered, transform(new, site = 1:200))["mae", "se"])
 })

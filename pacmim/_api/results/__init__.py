@@ -47,9 +47,6 @@ class MultiIndexResults(Plots, Blocks, Delays, Parameters, Survival, Stored):
     {'dose': 1.0, 'sex': 1.0}
     """
 
-    def __init__(self, fit: Fit) -> None:
-        self._fit = fit
-
     def summary(self, alpha: float = 0.05) -> Summary:
         """Fit, convergence, effects and indices on one screen.
 

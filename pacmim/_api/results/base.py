@@ -12,7 +12,8 @@ from ..._results.structure.indices import Indices
 
 
 class Base:
-    _fit: Fit
+    def __init__(self, fit: Fit) -> None:
+        self._fit = fit
 
     @cached_property
     def _diagnostics(self) -> pd.DataFrame:

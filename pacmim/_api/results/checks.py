@@ -122,23 +122,25 @@ class Checks(Judging):
         self,
         held_out: Any = None,
         *,
-        clip: float,
+        clip: float | None = None,
         delta: float = 0.05,
         linear: Any = None,
         offset: Any = None,
         rng: Any = None,
         wts: Any = None,
+        loss: str | None = None,
+        times: float | None = None,
     ) -> "Certificate":
-        """Bound E min((y - f(x))^2, clip), whether or not the chains have mixed.
+        """Bound the mean loss of f in new rows, whether or not the model is right or the chains have mixed.
 
         Parameters
         ----------
         held_out : table or tuple, optional
             Rows that the fit has not seen: a table with the response among its columns, or a pair (y, X). Then f is
-            `predict`. Without it, the bound is a PAC-Bayes one from the training rows, and f is the certificate's own
-            randomised `predictor`.
-        clip : float
-            The largest loss that counts. Fix it before looking at the rows.
+            `predict`, for new groups if there are any. Without it, the bound is from half of the training rows, and f
+            is the certificate's own `predictor`.
+        clip : float, optional
+            For numbers, the largest squared error that counts. Fix it before looking at the rows.
         delta : float
             The bound holds with probability 1 - delta.
         linear, offset : array, optional
@@ -148,6 +150,11 @@ class Checks(Judging):
         wts : array or str, optional
             The held-out rows' weights: frequencies if the fit has those, and otherwise sampling weights. By default
             they are read from the column that gave the fit's.
+        loss : {"squared", "brier", "error"}, optional
+            By default the clipped squared error of numbers, and the Brier score of classes or events. "error" is how
+            often the most probable outcome is wrong.
+        times : float, optional
+            For censored times, the one time by which the event is predicted.
 
         Returns
         -------
@@ -156,7 +163,7 @@ class Checks(Judging):
         """
         from ..guarantees import certify
 
-        return certify(self._fit, held_out, clip, delta, linear, offset, rng, wts)
+        return certify(self._fit, held_out, loss, clip, times, delta, (linear, offset, wts), rng, type(self))
 
     def oracle_bound(
         self,

@@ -1,7 +1,9 @@
 """New rows with their response, against which a fit is judged."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,11 +11,13 @@ import pandas as pd
 
 from ..._base.messages import Message, Term, listing
 from ..._contract.design import Column
+from ..population import Population
 from ..rows import Rows
-from ..variables import Variable, read_like, read_variable
+from ..variables import Variable, read_groups, read_like, read_variable
 from .new_rows import read_side
 from .response import read_events
 from .tables import as_array, as_column, as_frame, is_table, require_aligned, row_labels, without_r
+from .times import read_times
 
 if TYPE_CHECKING:
     from ..dataset import Dataset
@@ -26,16 +30,70 @@ class HeldOut(NamedTuple):
     rows: Rows
     counts: np.ndarray | None  # frequency or sampling weights
     are_frequencies: bool
-    units: np.ndarray | None  # codes of the clusters, if the rows are not independent
+    #: Codes of each grouping, and of the clusters or spans of time, as `Groups.codes` has them in new rows.
+    partitions: tuple[np.ndarray, ...]
 
     def take(self, chosen: np.ndarray) -> "HeldOut":
-        counts, units = (None if each is None else each[chosen] for each in (self.counts, self.units))
-        return HeldOut(self.y[chosen], self.rows.take(chosen), counts, self.are_frequencies, units)
+        counts, partitions = (
+            None if self.counts is None else self.counts[chosen],
+            tuple(own[chosen] for own in self.partitions),
+        )
+        return HeldOut(self.y[chosen], self.rows.take(chosen), counts, self.are_frequencies, partitions)
+
+    def outermost(self) -> np.ndarray:
+        """The first partition, or one that holds its parts whole."""
+        return reduce(lambda found, codes: codes if is_within(found, codes) else found, self.partitions)
+
+    @property
+    def units(self) -> np.ndarray | None:
+        """Codes from 0 of the rows that are not independent of each other. A row with no label is alone."""
+        return numbered(self.outermost()) if self.partitions else None
+
+
+def is_within(inner: np.ndarray, outer: np.ndarray) -> bool:
+    inner, outer = numbered(inner), numbered(outer)
+    return len(np.unique(inner * len(outer) + outer)) == inner.max() + 1
+
+
+def numbered(codes: np.ndarray) -> np.ndarray:
+    return np.unique(np.where(codes == -1, codes.max() + 1 + np.arange(len(codes)), codes), return_inverse=True)[1]
 
 
 def training_rows(data: "Dataset") -> HeldOut:
-    rows = data.rows()
-    return HeldOut(data.y, rows, data.population().counts, data.sample_weights is None, independent_units(data, rows))
+    rows, design = data.rows(), data.design
+    partitions = [] if design.time is None else [_spans(design.time.values)]
+    if design.cluster is not None:  # its label holds only within its stratum
+        strata = 0 if design.sample_strata is None else design.sample_strata.values
+        partitions.append((strata * len(data.y) + design.cluster.values).astype(int))
+    partitions += [grouping.codes for grouping in rows.groupings]
+    return HeldOut(data.y, rows, data.population().counts, data.sample_weights is None, tuple(partitions))
+
+
+def _spans(times: np.ndarray) -> np.ndarray:
+    """As many runs of consecutive times as each has times, which are about independent."""
+    distinct, place = np.unique(times, return_inverse=True)
+    return place // max(int(np.sqrt(len(distinct))), 1)
+
+
+def _new_partitions(data: "Dataset", population: Population) -> Iterator[np.ndarray]:
+    design, others = data.design, population.others
+    if design.time is not None:
+        is_there = design.time.name in others.columns
+        yield _spans(
+            read_times([population._kept(others[design.time.name])])[0] if is_there else np.arange(len(population))
+        )
+    if design.cluster is not None:
+        parts = [own for own in (design.sample_strata, design.cluster) if own and set(own.names) <= set(others.columns)]
+        if not parts or parts[-1] is not design.cluster:
+            yield np.full(len(population), -1)
+            return
+        codes, labels = read_groups([population._kept(others[name]) for own in parts for name in own.names])
+        met = {
+            ":".join(str(own.levels[code]) for own, code in zip(parts, row, strict=True))
+            for row in set(zip(*(own.values for own in parts), strict=True))
+        }
+        lookup = [k if str(label) in met else -2 - k for k, label in enumerate(labels)]
+        yield np.array([*lookup, -1])[np.nan_to_num(codes, nan=-1).astype(int)]
 
 
 def read_held_out(
@@ -82,18 +140,8 @@ def read_held_out(
         known &= each is None or each > 0
     if not known.any():
         raise ValueError(Message(Term(what), " has no complete rows"))
-    return HeldOut(y, rows, counts, data.freq_weights is not None, independent_units(data, rows)).take(known)
-
-
-def independent_units(data: "Dataset", rows: Rows) -> np.ndarray | None:
-    """The first grouping's groups, or those of a grouping that holds them whole. A row with no label is alone."""
-    partitions = [grouping.codes for grouping in rows.groupings]
-    units = None
-    for codes in partitions:
-        codes = np.unique(np.where(codes == -1, codes.max() + 1 + np.arange(len(codes)), codes), return_inverse=True)[1]
-        if units is None or len(np.unique(units * len(codes) + codes)) == units.max() + 1:
-            units = codes
-    return units
+    partitions = *_new_partitions(data, population), *(grouping.codes for grouping in rows.groupings)
+    return HeldOut(y, rows, counts, data.freq_weights is not None, partitions).take(known)
 
 
 def _entries(data: "Dataset", fitted: Column, start: pd.Series | None, new: Any, what: str) -> Column:

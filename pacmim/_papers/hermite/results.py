@@ -14,6 +14,7 @@ from ..._storage.archive import Stored
 from ..._storage.pickles import public
 from ..._summary import Summary, interval, number
 from ...bounds._certificate import Certificate, certify_held_out
+from ...bounds._losses import read_loss
 from .fitted import HermiteFit
 from .passes import unit
 from .spectrum import hermite_spectrum, order_of_degeneracy
@@ -178,8 +179,9 @@ class HermiteIndexResults(Stored):
         Certificate
             The bound, and whether it is vacuous.
         """
+        loss = read_loss(self._data, False, None, clip, None)
         return certify_held_out(
-            self._data, lambda rows: self._fit.link(self._fit.indices(rows.X)), held_out, clip, delta
+            self._data, lambda rows: self._fit.link(self._fit.indices(rows.X)), held_out, loss, delta
         )
 
     def summary(self, alpha: float = 0.05) -> Summary:

@@ -47,7 +47,7 @@ def applies(fit: Fit) -> bool:
         return False
     effects = sum(each.effects[0].size for each in posterior.groups)
     has_room = effects <= _MOST_EFFECTS * (columns == 1) and posterior.draws.background.shape[1] <= _MOST_FUNCTIONS
-    return has_room and family.has_noise_model and (columns == 1 or family.is_categorical or bool(family.parts))
+    return has_room and family.has_noise_model and (columns == 1 or not family.is_continuous)
 
 
 def integrated(

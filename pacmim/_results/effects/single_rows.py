@@ -11,6 +11,7 @@ from ..._data import Population
 from ..estimates import with_design
 from ..fit import Fit
 from ..predictions.simulation import require_room
+from ..targeting.modifiers import modified
 from ..targeting.step import targeted
 from .averages import Answer, is_defined, without_gaps
 from .changes import CONTRAST_COLUMNS, Comparison, read_contrast, unshrunk
@@ -58,6 +59,7 @@ def _answers(question: Question, a: Any, b: Any, comparison: Comparison) -> Iter
     settings, names, modifiers = read_contrast(question, a, b)
     fit = targeted(question.fit, names, modifiers)
     draws, count = fit.draws(_DRAWS), len(question.population)
+    fit = modified(fit, names, draws)
     for rows in np.array_split(np.arange(count), -(-count // _ROWS_AT_A_TIME)):
         point = None
         if not fit.is_sampled:

@@ -1,13 +1,16 @@
 """Which rows each fit of a cross-validation sees, and which it predicts."""
 
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._base.arguments import whole
-from ..._base.messages import Message, Term
+from ..._base.messages import Message, Term, listing
 from ..._data import Dataset
-from ..._data.read.held_out import training_rows
+from ..._data.read.checks import check_dataset
+from ..._data.read.held_out import HeldOut, training_rows
 from ..._data.read.tables import as_column, row_labels, without_r
 from ..._data.variables import read_labels
 
@@ -24,7 +27,13 @@ def make_folds(data: Dataset, folds: Any, are_classes: bool, rng: np.random.Gene
     copies = np.ones(len(data.y)) if data.freq_weights is None else data.freq_weights
     if np.ndim(folds := without_r(folds)) or isinstance(folds, str):
         codes, labels = _given(data, folds)
+        if data.design.time is not None:
+            return _forward(data.design.time.values, codes, labels)
         return [Fold(label, copies * (codes != k), copies * (codes == k)) for k, label in enumerate(labels)]
+    if data.design.time is not None:
+        times, place = np.unique(data.design.time.values, return_inverse=True)
+        count = 1 + whole(folds, "folds", 1, len(times) - 1)
+        return _forward(place, place * count // len(times), range(count))
     units = training_rows(data).units
     count = whole(folds, "folds", 2, data.units if units is None else max(int(units.max()) + 1, 2))
     if units is not None:
@@ -34,6 +43,53 @@ def make_folds(data: Dataset, folds: Any, are_classes: bool, rng: np.random.Gene
         kinds = data.y[:, 1] if data.is_censored else data.y if are_classes else np.zeros(len(copies))
         held = _dealt(copies, kinds, count, rng)
     return [Fold(k + 1, copies - own, own) for k, own in enumerate(held)]
+
+
+def _forward(times: np.ndarray, codes: np.ndarray, labels: Any) -> list[Fold]:
+    """Each fold is predicted from the rows before its first, so the earliest is only fitted."""
+    folds = [Fold(label, 1.0 * (times < times[codes == k].min()), 1.0 * (codes == k)) for k, label in enumerate(labels)]
+    spans = sorted((times[fold.held > 0].min(), times[fold.held > 0].max()) for fold in folds)
+    if any(earlier[1] >= later[0] for earlier, later in pairwise(spans)):
+        raise ValueError(
+            Message(
+                "with ", Term("time="), " only the past predicts, so folds must be spans of time that do not overlap"
+            )
+        )
+    return [fold for fold in folds if fold.seen.any()]
+
+
+def random_half(data: Dataset, rng: np.random.Generator) -> Fold:
+    """Of the independent units, whatever they hold."""
+    copies, units = np.ones(len(data.y)) if data.freq_weights is None else data.freq_weights, training_rows(data).units
+    if units is None and data.freq_weights is not None:
+        held = 1.0 * rng.binomial(copies.round().astype(int), 0.5)
+    else:
+        units = np.arange(len(copies)) if units is None else units
+        held = copies * (rng.permutation(units.max() + 1) % 2)[units]
+    return Fold("half", copies - held, held)
+
+
+def held_rows(data: Dataset, fold: Fold) -> HeldOut:
+    held = training_rows(data).take(rows := np.flatnonzero(fold.held))
+    return held if data.freq_weights is None else held._replace(counts=fold.held[rows])
+
+
+def seen_rows(data: Dataset, fold: Fold) -> Dataset:
+    part = data.take(rows := np.flatnonzero(fold.seen))
+    return part if data.freq_weights is None else replace(part, freq_weights=fold.seen[rows])
+
+
+def require_fit(data: Dataset, fold: Fold, has_classes: bool) -> None:
+    try:
+        check_dataset(part := seen_rows(data, fold))
+        if has_classes and len(lost := np.setdiff1d(data.y, part.y)):
+            raise ValueError(f"no row has the class {listing(data.response.decode(lost))}")
+        if (strata := data.design.strata) and len(lost := np.setdiff1d(strata.values, strata.values[fold.seen > 0])):
+            raise ValueError(f"no row is of the stratum {listing(strata.levels[code] for code in lost)}")
+        if data.is_censored and len(np.setdiff1d(data.y[:, 1], [0, *part.y[:, 1]])):
+            raise ValueError("no row has the event")
+    except ValueError as error:
+        raise ValueError(f"in the rows that are fitted to predict fold {fold.label!r}, {error}") from None
 
 
 def _given(data: Dataset, folds: Any) -> tuple[np.ndarray, tuple[Any, ...]]:

@@ -27,11 +27,12 @@ class Forecast:
     mean: np.ndarray  # for censored times, the risks
     counts: np.ndarray  # frequency or sampling weights
     trials: np.ndarray
-    units: np.ndarray | None = None
+    units: np.ndarray | None = None  # of dependent rows; -1 for a row that is alone
     entry: np.ndarray | None = None
     log_density: np.ndarray | None = None
     is_inside: np.ndarray | None = None  # the 90% interval for an observation
     log_hazard: np.ndarray | None = None  # by causes
+    order: np.ndarray | None = None  # the same; with competing risks, a high hazard need not mean a high risk
 
     @classmethod
     def join(cls, parts: list[Self], order: np.ndarray) -> Self:
@@ -59,8 +60,12 @@ def forecast(fit: Fit, held: HeldOut, times: tuple[float, ...], re_form: str, is
     if not is_whole or is_about_classes(found):
         return found
     if family.is_censored:
-        linear = mean_response(fit, rows, Scale("linear", (), re_form))
-        return replace(found, log_hazard=linear.reshape(len(linear), -1))
+        latest = found.mean[:, len(times) - 1 :: len(times)]
+        if fit.data.design.strata is None:
+            linear = mean_response(fit, rows, Scale("linear", (), re_form)).reshape(latest.shape)
+        else:  # the predictor leaves out the strata's baselines
+            linear = np.log(-np.log1p(-np.clip(latest, 1e-300, 1 - 1e-15)))
+        return replace(found, log_hazard=linear, order=linear if latest.shape[1] == 1 else latest)
     if not family.has_noise_model:
         return found
     draws, densities = fit.draws(2 * DRAWS), np.empty(len(held.y))
@@ -99,6 +104,6 @@ def _of(fit: Fit, held: HeldOut, scale: Scale, mean: np.ndarray) -> Forecast:
         mean.reshape(len(ones), -1),
         ones if held.counts is None else held.counts,
         ones if trials is None else trials,
-        held.units,
+        held.outermost() if held.partitions else None,
         None if held.rows.design.entry is None else held.rows.design.entry.values,
     )

@@ -4,17 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..._data.read.held_out import numbered
 from .forecast import Forecast
 
 #: From weights as samples by rows, to values with the samples on their first axis.
 Statistic = Callable[[np.ndarray], np.ndarray]
-_SAMPLES, _VALUES, _CELLS = (100, 1000), 5_000_000, 1_000_000  # the least and most; those times the rows; at a time
+_SAMPLES, _VALUES, _CELLS = (200, 1000), 1_000_000, 1_000_000  # the least and most; those times the rows; at a time
 
 
 def with_errors(found: Forecast, statistic: Statistic) -> tuple[np.ndarray, np.ndarray]:
     """The estimate, and its standard error: NaN if there is only one unit, or the samples seldom define it."""
     rng, rows = np.random.default_rng(0), len(found.counts)
-    units = np.arange(rows) if found.units is None else np.unique(found.units, return_inverse=True)[1]
+    units = np.arange(rows) if found.units is None else numbered(found.units)
     sizes = found.counts if found.units is None and found.are_frequencies else np.ones(units.max() + 1)
     samples, total = int(np.clip(_VALUES // rows, *_SAMPLES)), round(sizes.sum())
 

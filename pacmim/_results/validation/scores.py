@@ -136,7 +136,7 @@ def _of_classes(found: Forecast) -> Iterator[Metric]:
 
 
 def _of_times(found: Forecast) -> Iterator[Metric]:
-    assert found.log_hazard is not None
+    assert found.log_hazard is not None and found.order is not None
     require_follow_up(found)
     follow_up, seen = FollowUp(found.y, found.entry), set()
 
@@ -153,7 +153,8 @@ def _of_times(found: Forecast) -> Iterator[Metric]:
     for key, cause, risk in zip(found.keys, causes(found), found.mean.T, strict=True):
         hazard, outcome = found.log_hazard[:, cause - 1], {name: key[name] for name in key if name != "time"}
         if cause not in seen:
-            yield Metric("concordance", partial(follow_up.concordance, risk=hazard, cause=cause), _SHARE, outcome)
+            order = found.order[:, cause - 1]
+            yield Metric("concordance", partial(follow_up.concordance, risk=order, cause=cause), _SHARE, outcome)
         yield Metric("brier", partial(brier, key["time"], cause, risk), _SHARE, key)
         yield Metric("observed_over_expected", partial(ratio, key["time"], cause, risk), _POSITIVE, key)
         if cause not in seen:
