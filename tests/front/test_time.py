@@ -82,6 +82,7 @@ def test_a_stored_fit_predicts_and_extends(tmp_path):
         ("y ~ x + gappy", {"missing": "impute", "family": "student", "keep": "x"}),
         ("third ~ x", {"family": "multinomial"}),
         ("I(y > 0) ~ x", {}),
+        ("I(count * (gappy > 1)) ~ x", {"family": "zeroinflated"}),
     ],
 )
 def test_time_with_other_options(formula, options):
@@ -142,6 +143,7 @@ def test_dates_in_any_form_are_one_variable_whose_cycles_go_on(tmp_path):
     assert np.sqrt(np.mean((res.predict(table[800:].astype(str)) - truth[800:]) ** 2)) < 0.06
     assert list(res.effects().variable) == list(res.inclusion_probs.index) == ["date"]
     assert_allclose(res.contrast({"date": "2020-03-01"}, {"date": pd.Timestamp("2020-03-02")}).estimate, 1, atol=0.1)
+    assert res.quantiles(0.5) == {"date": dates[399]}
     assert res.average_prediction(["date"], points=3).date[0] == dates[0]
     with pytest.raises(ValueError, match="must hold dates"):
         res.predict(pd.DataFrame({"date": [2020.0]}))

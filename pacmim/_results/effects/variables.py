@@ -81,4 +81,4 @@ def quantiles(fit: Fit, q: float, variables: Any) -> dict[str, float]:
         names = members(fit, chosen_terms(fit, variables))
     if factors := [name for name in names if movable(fit)[name].levels]:
         raise ValueError(f"{factors[0]!r} is a factor, and has no quantiles")
-    return {name: float(training_quantiles(fit, name, between(q, "q"))) for name in names}
+    return {name: movable(fit)[name].show(training_quantiles(fit, name, between(q, "q"))) for name in names}

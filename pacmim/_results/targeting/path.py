@@ -22,6 +22,8 @@ def path_root(fit: Fit, columns: int) -> sparse.csr_array:
 
 def given_path(fit: Fit, score: np.ndarray, information: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From rows whose noise includes the path, to the same working residuals under noise that does not."""
+    values, axes = np.linalg.eigh(information)  # a row's own effect would run away on a negative curvature
+    information = (axes * np.maximum(values, 0)[:, None]) @ axes.mT
     if fit.family.is_continuous:
         share = _variances(fit).max() / np.mean(fit.posterior.trace["noise"] ** 2)
     else:
