@@ -81,8 +81,8 @@ def test_a_link_gives_the_generalised_linear_models_coefficients(link):
 def test_a_tweedie_does_not_take_a_few_huge_amounts_for_structure():
     """Short exposures have claims of the usual size, so their rates are huge."""
     rng, n = np.random.default_rng(0), 2000
-    rows = pd.DataFrame(rng.normal(size=(n, 3)), columns=["a", "b", "c"]).assign(years=rng.uniform(0.003, 1, n))
-    rows["cost"] = (rng.random(n) < 0.1) * rng.lognormal(6, 1.6, n)
+    rows = pd.DataFrame(rng.normal(size=(n, 3)), columns=["a", "b", "c"]).assign(years=0.003 ** rng.random(n))
+    rows["cost"] = (rng.random(n) < 0.1) * rng.lognormal(6, 1.2, n)
     res = quick_fit(MultiIndex.from_formula("cost ~ .", rows, family="tweedie", offset="np.log(years)"), warmup=30)
     assert "tempered" in str(res.summary()) and res.inclusion_probs.max() < 0.7
     assert res.average_prediction().se[0] == pytest.approx(rows.cost.sem(), rel=0.5)
