@@ -226,7 +226,7 @@ plot_residuals <- function(fit, style) {
   if (traits$is_categorical) {
     return(plot_fitted_shares(fit, style))
   }
-  type <- if (traits$has_noise_law) "quantile" else "response"
+  type <- if (traits$has_noise_model) "quantile" else "response"
   label <- paste(type, "residual")
   fitted <- as.matrix(stats::fitted(fit))
   residuals <- as.matrix(stats::residuals(fit, type))

@@ -1,6 +1,8 @@
 test_that("the default family follows the response", {
-  expect_identical(family(searched(I(y > 0) ~ x1 + x2, base))$family, "binomial")
-  expect_true(all(predict(searched(breaks ~ wool, transform(warpbreaks, breaks = breaks %/% 3))) > 0))
+  expect_identical(family(searched(I(y > 0) ~ x1 + x2, base, family = "auto"))$family, "binomial")
+  set.seed(1)
+  counts <- data.frame(n = rpois(200, exp(base$x1)), x1 = base$x1)
+  expect_identical(family(searched(n ~ x1, counts, family = "auto"))$family, "negbinomial")
 })
 
 test_that("a ratio after a logarithm is refused", {
