@@ -39,7 +39,7 @@ certify <- function(fit, held_out = NULL, clip = NULL, delta = 0.05, offset = NU
     return(as_bound(judge(fit, "certify", arguments, held_out, wts)))
   }
   require_fit(fit, "pacmim")
-  if (length(fit$recipe$by_table) || has_learned(if (traits_of(fit)$is_censored) stats::delete.response(fit$terms) else fit$terms)) {
+  if (length(fit$recipe$by_table) || has_learned(fit$terms)) {
     refuse(
       "the formula has a transform, such as scale() or poly(), that learned from every row, so no row is left to ",
       "certify it. Write it with fixed constants, or pass held_out"
@@ -47,7 +47,10 @@ certify <- function(fit, held_out = NULL, clip = NULL, delta = 0.05, offset = NU
   }
   bound <- as_bound(ask_at(fit, "certify", arguments, rng = seed_of(seed), wts = wts))
   bound$predictor <- new_fit(bound$predictor, model = list(frame = fit$model), recipe = fit$recipe)
-  if (inherits(bound$predictor, "pacmim")) bound$predictor$model <- fit$model[0, , drop = FALSE] # it has half the rows
+  if (inherits(bound$predictor, "pacmim")) { # it has only half of the rows
+    bound$predictor$model <- fit$model[0, , drop = FALSE]
+    bound$predictor$recipe$sources <- lapply(fit$recipe$sources, take_rows, 0)
+  }
   bound
 }
 
@@ -71,7 +74,7 @@ with_response <- function(fit, matrix, held_out) {
 held_out_response <- function(fit, held_out, what) {
   held_out <- in_fitted_units(fit, held_out, what)
   require_columns(fit$recipe, fit$recipe$response, held_out)
-  require_row_by_row(fit$recipe, fit$response)
+  require_row_by_row(fit$recipe, label_of(fit$recipe$response))
   y <- as_input_errors(eval(fit$recipe$response, held_out, environment(fit$terms)))
   if (inherits(y, "Surv")) {
     return(as.data.frame(surv_columns(y)))

@@ -198,6 +198,9 @@ table_dependent <- function(model, others) {
     try(suppressWarnings(eval(expression, lapply(used, take_rows, rows), environment(model$formula))), TRUE)
   }
   depends <- function(expression, whole = at(expression, seq_len(nrow(frame)))) {
+    if (inherits(whole, "Surv") && is.call(expression)) { # one row cannot show that its status is coded 1 and 2
+      return(any(vapply(as.list(expression)[-1], depends, NA)))
+    }
     differs <- function(row) {
       alone <- at(expression, row)
       !inherits(alone, "try-error") && !isTRUE(all.equal(as.vector(alone), as.vector(take_rows(whole, row))))

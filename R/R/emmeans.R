@@ -11,7 +11,8 @@
 #' it reports posterior medians and HPD intervals, and otherwise means and standard deviations. It holds each number at
 #' its mean, where [average_prediction()] averages over the rows.
 #'
-#' marginaleffects takes each row's own group where the rows name one. Its `type` is `"response"` or `"link"`, and
+#' marginaleffects takes each row's own group where the rows name one, as `re.form = NULL` does. Unlike
+#' [effect_contrast()], it shrinks a weak effect. Its `type` is `"response"` or `"link"`, and
 #' `which`, `times` and `re.form` pass on to [predict_draws()]. It weights rows equally unless it is given `wts`, and
 #' after `na.action = na.pass` it sees the training rows with their gaps filled in one way.
 #'

@@ -9,6 +9,7 @@
 #' As in [effect_contrast()], the total over the lags is not shrunk.
 #'
 #' @inheritParams effects.pacmim
+#' @param fit A fit with lags.
 #' @param column,variable The name of a column.
 #' @param max_lag The longest lag, in steps of the times.
 #' @param at The values to which a lag moves.

@@ -51,7 +51,9 @@ register_engine <- function(model, mode, defaults) {
   }
   predicts("raw", NULL)
   if (mode == "regression") {
-    ends <- function(found, object) data.frame(.pred_lower = unname(found[, "lwr"]), .pred_upper = unname(found[, "upr"]))
+    ends <- function(found, object) {
+      data.frame(.pred_lower = unname(found[, "lwr"]), .pred_upper = unname(found[, "upr"]))
+    }
     predicts("numeric", NULL)
     predicts("conf_int", ends, interval = "confidence", level = quote(level))
     predicts("pred_int", ends, interval = "prediction", level = quote(level))

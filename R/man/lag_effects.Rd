@@ -26,6 +26,8 @@ lag_effects(
 pacmim_lags(column, max_lag)
 }
 \arguments{
+\item{fit}{A fit with lags.}
+
 \item{at}{The values to which a lag moves.}
 
 \item{reference}{The value that they are compared with.}

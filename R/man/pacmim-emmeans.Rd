@@ -14,7 +14,8 @@ classes it gives probabilities, by the response's name, and several responses go
 it reports posterior medians and HPD intervals, and otherwise means and standard deviations. It holds each number at
 its mean, where \code{\link[=average_prediction]{average_prediction()}} averages over the rows.
 
-marginaleffects takes each row's own group where the rows name one. Its \code{type} is \code{"response"} or \code{"link"}, and
+marginaleffects takes each row's own group where the rows name one, as \code{re.form = NULL} does. Unlike
+\code{\link[=effect_contrast]{effect_contrast()}}, it shrinks a weak effect. Its \code{type} is \code{"response"} or \code{"link"}, and
 \code{which}, \code{times} and \code{re.form} pass on to \code{\link[=predict_draws]{predict_draws()}}. It weights rows equally unless it is given \code{wts}, and
 after \code{na.action = na.pass} it sees the training rows with their gaps filled in one way.
 }

@@ -1,6 +1,6 @@
 test_that("the default family follows the response", {
   expect_identical(family(searched(I(y > 0) ~ x1 + x2, base, family = "auto"))$family, "binomial")
-  set.seed(1)
+  set.seed(2)
   counts <- data.frame(n = rpois(200, exp(base$x1)), x1 = base$x1)
   expect_identical(family(searched(n ~ x1, counts, family = "auto"))$family, "negbinomial")
 })

@@ -62,7 +62,7 @@ test_that("a column's name, whatever it holds, changes nothing but the labels", 
 
 test_that("a time or a duration means the same in any class and units", {
   table <- transform(base, stay = as.difftime(5 + 4 * x1, units = "days"), day = as.Date("2020-06-01") + round(99 * x2))
-  fit <- searched(y ~ log(as.numeric(stay)) + day, table)
+  fit <- searched(y ~ log(as.numeric(stay)) + day, table, lam = 1e4) # whose contrasts are plain
   new <- data.frame(stay = as.difftime(7, units = "days"), day = as.Date("2020-04-10"))
   week <- as.difftime(1, units = "weeks")
   other <- data.frame(stay = week, day = as.POSIXct("2020-04-10", tz = "Asia/Tokyo"))
@@ -70,7 +70,8 @@ test_that("a time or a duration means the same in any class and units", {
   expect_equal(average_prediction(fit, as.list(other))$estimate, unname(predict(fit, new)))
   shifted <- effect_contrast(fit, list(day = \(day) day + week), list())$estimate
   expect_equal(shifted, mean(predict(fit, transform(table, day = day + 7)) - fitted(fit)))
-  expect_refusal(predict(fit, transform(new, day = "2020-04-10")), "'day' has the class character, but had Date")
+  expect_equal(predict(fit, transform(new, day = "2020-04-10")), predict(fit, new))
+  expect_refusal(predict(fit, transform(new, day = "10/04/2020")), "'day'")
   expect_refusal(predict(searched(y ~ x1, base), data.frame(x1 = week)), "'x1' has the class difftime")
 })
 

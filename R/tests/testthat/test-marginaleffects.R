@@ -11,12 +11,13 @@ expect_same_draws <- function(found, expected, columns = c("estimate", "lower", 
 }
 
 test_that("averages agree with pacmim's own", {
-  contrast <- function(...) effect_contrast(fit, list(t = 1), list(t = 0), ...)
+  contrast <- function(...) transform(effects(fit, "t", re.form = NULL, ...), estimate = change)
   expect_same_draws(marginaleffects::avg_comparisons(fit, variables = "t"), contrast())
   expect_same_draws(marginaleffects::avg_comparisons(fit, variables = "t", by = "site"), contrast(by = "site"))
   expect_same_draws(marginaleffects::avg_comparisons(fit, variables = "t", type = "link"), contrast(type = "link"))
-  expect_same_draws(marginaleffects::avg_slopes(fit, variables = "x1"), marginal_effects(fit, "x1"))
-  expect_same_draws(marginaleffects::avg_predictions(fit, variables = "t"), average_prediction(fit, list(t = 0:1)))
+  expect_same_draws(marginaleffects::avg_slopes(fit, variables = "x1"), marginal_effects(fit, "x1", re.form = NULL))
+  averages <- average_prediction(fit, list(t = 0:1), re.form = NULL)
+  expect_same_draws(marginaleffects::avg_predictions(fit, variables = "t"), averages)
   expect_setequal(marginaleffects::avg_slopes(fit)$term, c("x1", "dose", "t"))
 })
 

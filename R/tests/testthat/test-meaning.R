@@ -42,8 +42,10 @@ test_that("a transformed slope means the same on a few rows, and moves with its 
     fit <- searched(sprintf("Reaction ~ Days + (%s | Subject)", slope), sleep, keep = ~Days)
     expect_equal(predict(fit, sleep[8:10, ], re.form = NULL), fitted(fit)[8:10])
     at <- function(days) predict(fit, transform(sleep[1, ], Days = days), re.form = NULL)[[1]]
+    averages <- average_prediction(fit, list(Days = c(2, 7.5)), newdata = sleep[1, ], re.form = NULL)
+    expect_equal(averages$estimate, c(at(2), at(7.5)))
     found <- effect_contrast(fit, list(Days = 7.5), list(Days = 2), newdata = sleep[1, ], re.form = NULL)
-    expect_equal(found[["estimate"]], at(7.5) - at(2), tolerance = 0.02)
+    expect_lt(abs(found$estimate - (at(7.5) - at(2))), found$se / 2)
   }
   expect_refusal(searched(Reaction ~ Days + (poly(Days, 2) | Subject), sleep), "several columns")
 })

@@ -55,7 +55,8 @@ test_that("a binomial response may take any of glm's forms", {
   )
   expect_refusal(searched(outcome ~ x1, table), "use family = \"binomial\"")
   expect_refusal(searched(cbind(wins, 5 - wins) ~ x1, table), "wins")
-  expect_refusal(searched(hit ~ x1, table, family = binomial("probit")), "probit")
+  expect_identical(family(searched(hit ~ x1, table, family = binomial("probit")))$link, "probit")
+  expect_refusal(searched(hit ~ x1, table, family = binomial("cauchit")), "cauchit")
 })
 
 test_that("the other families and priors reach the fit", {

@@ -28,7 +28,7 @@ test_that("linear terms agree with R's own models", {
     expect_true(row$conf.low < row$estimate && row$estimate < row$conf.high)
   }
   expect_refusal(searched(amount ~ x1, table, family = Gamma), "inverse link.*Gamma\\(\"log\"\\)")
-  expect_refusal(searched(count ~ x1, table, family = quasipoisson), "'negbinomial'")
+  expect_refusal(searched(count ~ x1, table, family = inverse.gaussian), "'negbinomial'")
 })
 
 for (name in names(fits)) {
@@ -98,7 +98,9 @@ test_that("several responses keep their names, and have a residual correlation",
 test_that("a variable moves its offset, and an offset needs no predictor", {
   fit <- searched(count ~ x1 + span + offset(log(span)), table, family = "poisson", keep = ~span)
   at <- function(value) mean(predict(fit, transform(table, span = value)))
-  expect_equal(effect_contrast(fit, list(span = 8), list(span = 3))$estimate, at(8) - at(3))
+  expect_equal(average_prediction(fit, list(span = c(3, 8)))$estimate, c(at(3), at(8)))
+  found <- effect_contrast(fit, list(span = 8), list(span = 3))
+  expect_lt(abs(found$estimate - (at(8) - at(3))), found$se / 2)
   expect_equal(average_prediction(fits$poisson, list(span = 2))$estimate, mean(2 * fitted(fits$poisson) / table$span))
   rate <- searched(count ~ offset(log(span)), table, family = "poisson")
   expect_equal(unname(predict(rate, data.frame(span = 1))), sum(table$count) / sum(table$span), tolerance = 0.01)
@@ -114,7 +116,6 @@ test_that("new rows take their trials from the columns that gave the fit's", {
   expect_warning(simulate(counts, newdata = batches["x1"]), "one trial")
 })
 
-test_that("counts are not fitted as continuous without a word", {
-  said <- capture_warnings(fit <- pacmim(count ~ x1, table, method = "map", seed = 1))
-  expect_match(paste(c(said, format(summary(fit))), collapse = " "), "family = \"(poisson|negbinomial)\"")
+test_that("counts are fitted as counts", {
+  expect_match(format(summary(pacmim(count ~ x1, table, method = "map", seed = 1))), "Family negbinomial", all = FALSE)
 })

@@ -1,7 +1,7 @@
 # The treatment's effect is 0.5 where g is "lo", 1 where it is "mid" and 1.5 where it is "hi".
 trial <- transform(base, t = rep(c(FALSE, TRUE), 100), dose = exp(x3))
 trial$y <- 5 + trial$y + 0.5 * as.integer(trial$g) * trial$t + log(trial$dose)
-fit <- searched(y ~ x1 + x2 + log(dose), trial, linear = ~ t * g)
+fit <- searched(y ~ x1 + x2 + log(dose), trial, linear = ~ t * g, lam = 1e4) # whose contrasts are plain
 at <- function(rows, ...) {
   values <- eval(substitute(list(...)), rows, parent.frame())
   predict(fit, replace(rows, names(values), values))

@@ -84,6 +84,9 @@ test_that("certificates take classes, times and groups", {
   times <- searched(Surv(time, status) ~ x1, train, family = "cox")
   expect_equal(certify(times, new, times = 1)$terms[["empirical_risk"]], score(times, new, 1)["brier", "estimate"])
   expect_length(predict(certify(times, times = 1, seed = 1)$predictor, new), 200)
+  relative <- searched(Surv(time / mean(time), status) ~ x1, train, family = "cox")
+  expect_refusal(certify(relative, times = 1), "learned from every row")
+  expect_refusal(score(relative, new), "depends on the other rows")
 })
 
 test_that("clusters of new rows count once in the errors", {
