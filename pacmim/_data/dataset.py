@@ -264,7 +264,7 @@ def _up_to_date(fields: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had at most one grouping, of intercepts, and an offset that followed no variable."""
     if "groups" not in fields:
         return fields
-    fields = fields | {"dropped_by": {}}
+    fields = fields | {"dropped_by": {}, "response_encoders": {}}
     codes, labels, named = fields.pop("groups"), fields.pop("group_labels"), fields["named"]
     fields["groupings"] = () if codes is None else (Groups.intercepts(named.get("groups", "groups"), labels, codes),)
     if "offset" in named:

@@ -23,8 +23,8 @@ def table():
     return table.assign(yes=(table.y > 0).astype(int), time=rng.exponential(np.exp(-f)), event=1)
 
 
-def fit(formula, table, **options):
-    return quick_fit(MultiIndex.from_formula(formula, table, **options), draws=150, warmup=30)
+def fit(formula, table, draws=150, **options):
+    return quick_fit(MultiIndex.from_formula(formula, table, **options), draws=draws, warmup=30)
 
 
 def error_of_mean(values, weights, clusters, strata):
@@ -38,7 +38,8 @@ def error_of_mean(values, weights, clusters, strata):
     ("response", "family"), [("y", "auto"), ("yes", "binomial"), ("count", "hurdle"), ("count", "quasipoisson")]
 )
 def test_a_mean_and_an_effect_have_the_clusters_errors(table, response, family):
-    res = fit(f"{response} ~ x + t + cluster(g)", table, family=family, keep="t")
+    draws = 1000 if family == "hurdle" else 150  # it mixes slowest, and an SE's relative error is sqrt(2 / ESS)
+    res = fit(f"{response} ~ x + t + cluster(g)", table, draws, family=family, keep="t")
     error = error_of_mean(table[response], table.w**0, table.g, table.h * 0)
     assert res.average_prediction().se[0] == pytest.approx(error, rel=0.2)
     line = smf.ols(f"{response} ~ x + t", table).fit(cov_type="cluster", cov_kwds={"groups": table.g})

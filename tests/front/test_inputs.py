@@ -146,7 +146,7 @@ def test_misspelt_keywords(table):
         ({"dim": 2.5}, {}, "dim must be a whole number"),
         ({"max_dim": 33}, {}, "max_dim must be a whole number from 1 to 32"),
         ({"dim": 3, "max_dim": 2}, {}, "above max_dim"),
-        ({"family": "tweedie"}, {}, "family must be one of"),
+        ({"family": "pareto"}, {}, "family must be one of"),
         ({"family": "binomial"}, {}, "'y' must be 0 or 1"),
         ({"family": "negbinomial"}, {}, "'y' must hold counts"),
         ({"basis": "spline"}, {}, "basis must be one of"),
