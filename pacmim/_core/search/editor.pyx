@@ -174,6 +174,14 @@ cdef class Editor:
                 if number != rows.integrated:
                     rows.update_factor(number, None)
 
+    def integrate(self, int number):
+        """Makes this the grouping whose effects the evidence integrates out, and returns the last. Then `reweigh`."""
+        cdef Rows rows = self.space.rows[0]
+        cdef int last = rows.integrated
+        for rows in self.space.rows:
+            rows.integrated = number
+        return last
+
     def reweigh(self):
         """After the rows' targets or precisions have changed."""
         with nogil:

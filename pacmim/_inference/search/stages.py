@@ -14,7 +14,7 @@ from ..._core.families.learned import Learned
 from ..._core.search.scan import column_scores
 from ..._core.workspace import Workspace
 from ..job import Job
-from . import declared, simplify
+from . import absorbed, declared, simplify
 from .candidates import Proposer
 from .editing import Draft
 from .grow import Grower
@@ -38,6 +38,14 @@ def search(job: Job, seed: np.random.SeedSequence, stop: np.ndarray) -> Found:
     whole = Search(job, np.random.default_rng(seed), stop)
     whole.from_nothing()
     return whole.found(0)
+
+
+def unsearched(job: Job) -> Draws:
+    """The best model with no more indices than there must be."""
+    bare = Search(job, np.random.default_rng(0), np.zeros(1, np.intc))
+    bare.grower.budget = -1
+    bare.grower.start()
+    return bare.draft.draw()
 
 
 class Search:
@@ -80,6 +88,7 @@ class Search:
         self._finish()
 
     def _finish(self) -> None:
+        absorbed.reclaim(self.grower, self.job.problem)
         self.grower.finish()
         self.settle_weights(0 if self.family.has_free_scale else 3)
         declared.make_positive(self.draft)

@@ -75,10 +75,12 @@ def changes(question: Question, settings: Sequence[Setting], names: list[str], c
     """Each later setting against the first, where they differ in the named variables."""
     fit = question.fit
     moved = draws_using(fit, names)
-    if not moved.any() and not fit.is_sampled:  # the search does not know how far from 0 the change could be
-        draws = unshrunk(question, settings, names, comparison, list(question.subgroups.columns)).draws
-        return Answer(draws, np.zeros(draws.shape[1:]))
-    return average(where_defined(question, settings, names), settings, comparison.combine, moved)
+    shrunk = partial(average, where_defined(question, settings, names), settings, comparison.combine, moved)
+    if fit.is_sampled or (moved.any() and variable_inclusion(fit).reindex(names, fill_value=1).any()):
+        return shrunk()
+    # The search left them out, but for any random slope or offset, and does not know how large their change could be.
+    draws = unshrunk(question, settings, names, comparison, list(question.subgroups.columns)).draws
+    return Answer(draws, shrunk().point if moved.any() else np.zeros(draws.shape[1:]))
 
 
 def unshrunk(
