@@ -23,11 +23,12 @@ from .sampler.centre import centre
 from .sampler.driver import Driver
 from .sampler.run import Run
 from .search.laplace import suits_laplace
+from .search.stages import unsearched
 from .spread import is_better, is_cramped
 from .tempering import fair_power, tempered
 
 _LAPLACE_DRAWS = 1000
-_TEMPERINGS = 3
+_TEMPERINGS, _CLOSE = 4, 1.2  # searches at most, and the factor within which a power has settled
 _FIXED_SEED = 0  # the same for every fit, since all seeds must sample one posterior
 _SLOWEST = 1300  # draws from each chain that a trial run may say are needed, before the fallback is called on
 
@@ -96,16 +97,25 @@ def prepare(data: Observations, specification: Specification) -> Job:
 
 def _for_the_mean(job: Job, data: Observations, search: Callable[[Job], Choice]) -> tuple[Job, Choice]:
     """Searches again: tempered, if the likelihood is too sure; by least squares, if learned noise hides effects."""
+    if job.family.may_be_tempered:
+        return _with_fair_power(job, data, search)
     chosen = search(job)
-    for _ in range(_TEMPERINGS * job.family.may_be_tempered):  # a fit that follows the huge rows hides some of them
-        if (power := fair_power(_posterior(job, chosen, chosen.found.model), data)) == 1:
-            break
-        job = tempered(job, power)
-        chosen = search(job)
     if not (job.family.learns_noise and hides_effects(_posterior(job, chosen, chosen.found.model), data)):
         return job, chosen
     job = replace(job, frame=replace(job.frame, family=job.family.by_least_squares()))
     return job, search(job)
+
+
+def _with_fair_power(whole: Job, data: Observations, search: Callable[[Job], Choice]) -> tuple[Job, Choice]:
+    bare = IndexPosterior(unsearched(whole), whole.frame, chains=1, max_dim=0, rows=whole.rows)
+    power = fair_power(bare, data)
+    for _ in range(_TEMPERINGS):
+        job = tempered(whole, power)
+        chosen = search(job)
+        power = fair_power(_posterior(job, chosen, chosen.found.model), data)
+        if 1 / _CLOSE < power / job.family.temper < _CLOSE:
+            break
+    return job, chosen
 
 
 def _for_the_spread(

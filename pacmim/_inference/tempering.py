@@ -2,6 +2,7 @@
 
 If it is right, the squares of the rows' scores add up to their information. A few huge amounts can make them many times
 that, and the fit would then take those rows for structure. So the likelihood is raised to the ratio of the two.
+A fit that follows those rows hides them, so the ratio is first taken before any index is sought.
 """
 
 from dataclasses import replace
@@ -13,12 +14,12 @@ from .._contract.posterior import Posterior
 from .job import Job
 
 _ROWS, _STEP = 50_000, 1e-3
-_TOLERATED, _CLOSE = 1.5, 1.2  # times the information: at first, and once the likelihood is tempered
+_TOLERATED = 1.5  # times the information
 _ONLY = np.zeros(1, dtype=int)
 
 
 def fair_power(best: Posterior, data: Observations) -> float:
-    """Beyond any that it has: 1 unless the squared scores are far too large. For a predictor of one column."""
+    """1 unless the squared scores are far too large. For a predictor of one column."""
     some = slice(None, None, -(-len(data.y) // _ROWS))
     X, weights = data.X[some], None if data.weights is None else data.weights[some]
     fitted = best.predictor(X, data.linear[some], _ONLY) + (0 if data.offset is None else data.offset[some])
@@ -28,12 +29,14 @@ def fair_power(best: Posterior, data: Observations) -> float:
         best.log_likelihood(data.y[some], fitted + by, X, weights, _ONLY)[0] for by in (-_STEP, 0, _STEP)
     )
     copies = np.ones(len(X)) if data.copies is None else data.copies[some]
-    ratio = best.family.temper * copies @ ((high - low) / 2) ** 2 / (copies @ (2 * middle - low - high))
-    return float(1 / ratio) if ratio > (_TOLERATED if best.family.temper == 1 else _CLOSE) else 1.0
+    ratio = copies @ ((high - low) / 2) ** 2 / (copies @ (2 * middle - low - high))
+    return float(1 / ratio) if ratio > _TOLERATED else 1.0
 
 
 def tempered(job: Job, power: float) -> Job:
+    if power == 1:
+        return job
     response = job.problem.response
     copies = power * (np.ones(job.rows) if response.copies is None else response.copies)
     problem = replace(job.problem, response=replace(response, weight=power * response.weight, copies=copies))
-    return Job(problem, replace(job.frame, family=replace(job.family, temper=power * job.family.temper)))
+    return Job(problem, replace(job.frame, family=replace(job.family, temper=power)))
