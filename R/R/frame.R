@@ -38,7 +38,8 @@ read_model <- function(formula, data, linear, extras, na_action, family = NULL) 
     data = data, row = seq_len(NROW(response)), drop.unused.levels = TRUE, na.action = usable$apply
   )))
   if (usable$imputes) frame <- with_gaps_counted_singly(frame)
-  used <- c(formula[[2]], variables, offsets, unname(lapply(extras[!names(extras) %in% c("subset", "unreached")], `[[`, "expression")))
+  carried <- extras[!names(extras) %in% c("subset", "unreached")]
+  used <- c(formula[[2]], variables, offsets, unname(lapply(carried, `[[`, "expression")))
   list(
     formula = formula, description = description, frame = frame, sides = sides, offsets = offsets, bars = bars,
     columns = row_variables(used, data, scope, NROW(response), frame[["(row)"]]), imputes = usable$imputes,

@@ -8,7 +8,8 @@ model_info.pacmim <- function(x, ...) {
   is_binary <- traits$weights_are_trials
   is_linear <- traits$link == "identity"
   # The flags that a linear model has all exist, whichever release of insight this is.
-  info <- lapply(insight::model_info(stats::lm(y ~ 1, list(y = 1:3))), function(flag) if (is.logical(flag)) FALSE else flag)
+  info <- insight::model_info(stats::lm(y ~ 1, list(y = 1:3)))
+  info <- lapply(info, function(flag) if (is.logical(flag)) FALSE else flag)
   utils::modifyList(info, list(
     is_linear = is_linear, is_binomial = is_binary, is_bernoulli = is_binary && all(x$y %in% 0:1),
     is_logit = traits$link == "logit", is_probit = traits$link == "probit", is_count = is_count,

@@ -22,7 +22,8 @@
 #' lag_effects(fit, "Temp", at = 85, reference = 70, cumulative = TRUE)
 #' @export
 lag_effects <- function(fit, variable, at, reference, level = 0.95, cumulative = FALSE, newdata = NULL, by = NULL,
-                        wts = NULL, type = "response", which = NULL, times = NULL, re.form = "auto",
+                        wts = NULL, type = "response", which = NULL, times = NULL,
+                        re.form = "auto", # nolint: object_name_linter.
                         comparison = "difference", hypothesis = NULL) {
   arguments <- list(
     variable = variable, at = I(at), reference = reference, alpha = alpha_of(level), cumulative = cumulative,

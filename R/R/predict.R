@@ -44,12 +44,11 @@ predict.pacmim <- function(object, newdata = NULL,
   interval <- choice(interval)
   type <- choice(type)
   is_point <- interval == "none" && !se.fit && !mcse
+  require_intervals(type, is_point)
   if (type == "index") {
-    if (!is_point) refuse("the indices have no intervals or standard errors")
     return(index_values(object, newdata))
   }
   if (type == "class") {
-    if (!is_point) refuse("a class has no intervals or standard errors; its probability has")
     return(likeliest_class(object, stats::predict(object, newdata, offset = offset, re.form = re.form)))
   }
   arguments <- c(list(offset = offset), scale_of(type, which, times, groups_for(re.form, newdata), given))
@@ -69,6 +68,11 @@ predict.pacmim <- function(object, newdata = NULL,
   take <- function(columns) by_row(along_keys(table, columns), object, newdata)
   errors <- lapply(c(se.fit = "mean_se", mcse = "mcse")[c(se.fit, mcse)], take)
   if (length(errors)) c(list(fit = take(columns)), errors) else take(columns)
+}
+
+require_intervals <- function(type, is_point) {
+  if (!is_point && type == "index") refuse("the indices have no intervals or standard errors")
+  if (!is_point && type == "class") refuse("a class has no intervals or standard errors; its probability has")
 }
 
 groups_for <- function(re_form, newdata) {

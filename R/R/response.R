@@ -25,9 +25,7 @@ read_response <- function(frame, family) {
     drop_dim(weights)
   })
   if (inherits(y, "Surv")) {
-    if (ncol(y) == 3 && !is.null(frame[["(entry)"]])) refuse("Surv() has a start, so entry cannot be passed as well")
-    start <- if (ncol(y) == 3) list(entry = if (is.call(expression)) label_of(expression[[2]]) else "start")
-    return(list(data = c(data, lapply(surv_columns(y), I)), named = start))
+    return(list(data = c(data, lapply(surv_columns(y), I)), named = named_start(frame, expression)))
   }
   if (NCOL(y) == 1) {
     if (is_labels(y)) check_spelling(y, names(frame)[1])
@@ -41,6 +39,13 @@ read_response <- function(frame, family) {
   }
   data[c("y", "weights")] <- list(I(y[, 1] / rowSums(y)), I(rowSums(y)))
   list(data = data, extras = list(weights = call("rowSums", expression)))
+}
+
+named_start <- function(frame, expression) {
+  if (ncol(frame[[1]]) == 3) {
+    if (!is.null(frame[["(entry)"]])) refuse("Surv() has a start, so entry cannot be passed as well")
+    list(entry = if (is.call(expression)) label_of(expression[[2]]) else "start")
+  }
 }
 
 are_successes_and_failures <- function(y) NCOL(y) == 2 && is.numeric(y) && isTRUE(all(y >= 0))

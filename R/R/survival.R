@@ -101,8 +101,7 @@ with_frailties_as_groups <- function(term, scope) {
     is_normal <- length(term) == 2 || (length(term) == 3 && is.character(term[[3]]) && startsWith(term[[3]], "gauss"))
     return(if (is_normal) call("(", call("|", 1, term[[2]])) else term)
   }
-  added <- if (is_call_of(term, "+")) seq_along(term)[-1] else if (is_call_of(term, "-") && length(term) == 3) 2
-  for (k in added) term[[k]] <- with_frailties_as_groups(term[[k]], scope)
+  for (k in added_terms(term)) term[[k]] <- with_frailties_as_groups(term[[k]], scope)
   term
 }
 

@@ -14,8 +14,7 @@ split_calls <- function(right, what, columns, scope) {
       found[[name]] <<- eval(term[[3]], scope)
       return(sum_of(lapply(columns(name, found[[name]]), as.name)))
     }
-    added <- if (is_call_of(term, "+")) seq_along(term)[-1] else if (is_call_of(term, "-") && length(term) == 3) 2
-    for (k in added) term[[k]] <- without(term[[k]])
+    for (k in added_terms(term)) term[[k]] <- without(term[[k]])
     term
   }
   rest <- without(right)
@@ -23,11 +22,18 @@ split_calls <- function(right, what, columns, scope) {
   list(rest = rest, found = found)
 }
 
+# The positions of what a call adds to a formula.
+added_terms <- function(term) {
+  if (is_call_of(term, "+")) seq_along(term)[-1] else if (is_call_of(term, "-") && length(term) == 3) 2
+}
+
 is_instant <- function(column) inherits(column, c("Date", "POSIXt"))
 
 # Text in ISO form as dates. Python knows that form.
 with_dates <- function(data, names) {
-  is_text <- function(name) is.character(data[[name]]) && any(grepl("^\\s*\\d{4}-", utils::head(data[[name]], 1000)))
+  is_text <- function(name) {
+    is.character(data[[name]]) && any(grepl("^\\s*\\d{4}-", utils::head(data[[name]], 1000), useBytes = TRUE))
+  }
   if (!is.list(data) || !length(names <- Filter(is_text, intersect(names, names(data))))) {
     return(data)
   }

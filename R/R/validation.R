@@ -80,7 +80,9 @@ plot_calibration <- function(fit, newdata = NULL, bins = 10, times = NULL, ...) 
     own <- table[rows, ]
     ends <- unlist(own[c("predicted", "observed", "lower", "upper")])
     title <- if (have_own_units) as.character(series[rows[1]])
-    panel(ends, ends, style[!is_keyword], xlab = paste("predicted", label), ylab = paste("observed", label), main = title)
+    panel(ends, ends, style[!is_keyword],
+      xlab = paste("predicted", label), ylab = paste("observed", label), main = title
+    )
     graphics::abline(0, 1, col = "grey70")
     graphics::segments(own$predicted, own$lower, own$predicted, own$upper, col = colours[series[rows]])
     graphics::points(own$predicted, own$observed, pch = 19, col = colours[series[rows]])
@@ -137,7 +139,8 @@ at_rows <- function(fit, member, arguments, newdata, has_response = FALSE) {
   if (is.null(fit$recipe) || is.null(newdata)) {
     arguments$new <- new_rows(fit, newdata, arguments$offset)$new
   } else {
-    new <- new_variables(fit, newdata, call_python("design_names", state = fit$state), with_offset = is.null(arguments$offset))
+    carried <- call_python("design_names", state = fit$state)
+    new <- new_variables(fit, newdata, carried, with_offset = is.null(arguments$offset))
     terms <- exact_terms(fit, new$columns, smooth = FALSE)
     if (has_response) response <- held_out_response(fit, newdata, "newdata")
   }

@@ -3,8 +3,8 @@
 log_ratio <- function(found) c(log(found$estimate), log(found$upper / found$lower) / (2 * 1.96))
 expect_like_coxph <- function(found, peer, name) {
   error <- sqrt(stats::vcov(peer)[name, name])
-  expect_lt(abs(log_ratio(found)[1] - coef(peer)[[name]]), error)
-  expect_equal(log_ratio(found)[2] / error, 1, tolerance = 0.3)
+  testthat::expect_lt(abs(log_ratio(found)[1] - coef(peer)[[name]]), error)
+  testthat::expect_equal(log_ratio(found)[2] / error, 1, tolerance = 0.3)
 }
 hazards <- function(formula, data, ...) {
   pacmim(formula, data, method = "map", seed = 1, cores = 1, background = FALSE, ...)

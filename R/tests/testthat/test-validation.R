@@ -71,7 +71,8 @@ test_that("the generics of rstantools and nlme give the fit's draws", {
   expect_equal(colMeans(rstantools::posterior_epred(mixed, new, re.form = NA)), predict(mixed, new))
   expect_lt(max(abs(colMeans(rstantools::posterior_predict(mixed, seed = 1)) - fitted(mixed))), 0.15)
   expect_identical(dim(rstantools::log_lik(mixed)), c(200L, 200L))
-  expect_equal(log(colMeans(exp(rstantools::log_lik(mixed, train)))), leave_one_out(mixed)$in_sample, ignore_attr = TRUE)
+  densities <- colMeans(exp(rstantools::log_lik(mixed, train)))
+  expect_equal(log(densities), leave_one_out(mixed)$in_sample, ignore_attr = TRUE)
   unresolved(expect_identical(nlme::fixef(mixed)[["x2"]], coef(mixed)[["x2"]]))
 })
 
