@@ -1,9 +1,11 @@
 # From a model frame to the design matrices that Python takes.
 
 # `data` is for Python's from_ready(); `recipe` is what R keeps in order to encode new rows.
-build_design <- function(model, family = NULL, keep = NULL) {
+build_design <- function(model, family = NULL, keep = NULL, may_pool = FALSE) {
   frame <- model$frame
-  sides <- lapply(model$sides, learn_side, model)
+  alone <- lone_variables(model)
+  optional <- if (may_pool) setdiff(alone, if (!is.null(keep)) as_variables(names_in(keep, "keep"), alone))
+  sides <- lapply(model$sides, learn_side, model, alone, optional)
   response <- read_response(frame, family)
   extras <- utils::modifyList(model$extras, as.list(response$extras))
   named <- Map(label_of, extras, names(extras))
@@ -42,17 +44,27 @@ positions_in <- function(frame, terms) {
   match(vapply(variables_of(terms), deparse1, ""), vapply(variables_of(attr(frame, "terms")), deparse1, ""))
 }
 
-learn_side <- function(terms, model) {
+# The predictors that are in one term, and have no other part in the model. Only these can be pooled.
+lone_variables <- function(model) {
+  labels <- lapply(attr(model$sides$exog, "term.labels"), str2lang)
+  others <- c(labels, model$sides$linear[[2]], model$offsets, model$bars, model$extras$groups)
+  uses <- unlist(lapply(others, all.vars))
+  shared <- uses[duplicated(uses)]
+  names(labelled(Filter(function(label) !any(all.vars(label) %in% shared), labels)))
+}
+
+learn_side <- function(terms, model, alone, optional) {
   positions <- positions_in(model$frame, terms)
   attr(terms, "predvars") <- attr(attr(model$frame, "terms"), "predvars")[c(1, positions + 1)]
   frame <- model$frame[positions]
   factors <- vapply(frame, is_labels, NA)
-  check_labels(frame[factors])
+  pooled <- unlist(check_labels(frame[factors], alone, optional))
   recipe <- list(terms = terms, levels = lapply(frame[factors], function(column) levels(as.factor(column))))
+  recipe$pooled <- pooled
   for (name in names(which(factors))) {
     if (!is.factor(frame[[name]])) frame[[name]] <- factor(frame[[name]], recipe$levels[[name]])
   }
-  check_widths(terms, frame)
+  check_widths(terms, with_codes(recipe, frame))
   matrix <- design_matrix(recipe, frame)
   recipe$contrasts <- attr(matrix, "contrasts")
 
@@ -67,7 +79,8 @@ learn_side <- function(terms, model) {
     ready = list(
       matrix = matrix, columns = I(make.unique(as.character(colnames(matrix)))),
       terms = I(labels[attr(matrix, "assign")]), factors = I(labels[vapply(links, `[[`, NA, "is_factor")]),
-      values = values, dates = date_clocks(lone[setdiff(intersect(names(lone), labels), names(values))])
+      pooled = as.list(pooled), values = values,
+      dates = date_clocks(lone[setdiff(intersect(names(lone), labels), names(values))])
     )
   )
 }
@@ -104,9 +117,19 @@ learn_offset <- function(model) {
   )
 }
 
-check_labels <- function(columns) {
+# Gives the names of those that Python pools.
+check_labels <- function(columns, alone, optional) {
   Map(check_spelling, columns, names(columns))
-  if (length(columns)) call_python("check_labels", columns = `row.names<-`(columns, NULL))
+  if (length(columns)) {
+    columns <- `row.names<-`(columns, NULL)
+    call_python("check_labels", columns = columns, alone = as.list(alone), optional = as.list(optional))
+  }
+}
+
+# A pooled factor is one column of codes.
+with_codes <- function(side, frame) {
+  for (name in side$pooled) frame[[name]] <- as.integer(frame[[name]]) - 1
+  frame
 }
 
 # In a term, a factor has its contrasts where `factors` says 1, and a column for each level where it says 2.
@@ -140,7 +163,7 @@ design_matrix <- function(side, frame) {
   constant <- names(which(lengths(side$levels) == 1)) # model.matrix() has no contrasts for one level
   for (name in constant) attr(frame[[name]], "contrasts") <- matrix(1, dimnames = list(NULL, ""))
   contrasts <- side$contrasts[setdiff(names(side$contrasts), constant)]
-  frame <- structure(frame, terms = side$terms)
+  frame <- structure(with_codes(side, frame), terms = side$terms)
   full <- as_input_errors(stats::model.matrix(side$terms, frame, if (length(contrasts)) contrasts))
   structure(
     full[, -1, drop = FALSE],

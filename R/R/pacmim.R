@@ -111,7 +111,8 @@ pacmim <- function(formula, data = NULL, subset = NULL, weights = NULL,
   if (declared$is_in_formula || length(c(lags$past, model$periods))) {
     model[c("formula", "description")] <- list(formula, deparse1(formula))
   }
-  design <- as_input_errors(build_design(model, family, keep))
+  may_pool <- is.null(dim) && is.null(indices) && !identical(attr(prior, "python"), "SteffenPrior")
+  design <- as_input_errors(build_design(model, family, keep, may_pool))
   design$data$past <- lags$past$stored
   design$recipe$past <- lags$past
   tell_of_gaps(model)

@@ -109,7 +109,12 @@ predict.hermite_index <- function(object, newdata = NULL, type = c("response", "
 }
 
 index_values <- function(fit, newdata) {
-  values <- by_row(ask_at(fit, "transform", new_rows(fit, newdata, exog_only = TRUE)), fit, newdata)
+  values <- if (inherits(fit, "pacmim") && has_new_levels(fit, newdata)) {
+    ask_about(fit, "transform", list(), newdata, smooth = FALSE)
+  } else {
+    ask_at(fit, "transform", new_rows(fit, newdata, exog_only = TRUE))
+  }
+  values <- by_row(values, fit, newdata)
   colnames(values) <- sprintf("index%d", seq_len(ncol(values)))
   values
 }

@@ -25,7 +25,7 @@ new_variables <- function(fit, newdata, columns = NULL, with_offset = TRUE) {
   recipe <- fit$recipe
   newdata <- with_past(fit, in_fitted_units(fit, newdata))
   sides <- Filter(Negate(is.null), recipe[c("exog", "linear")])
-  frames <- lapply(sides, new_frame, recipe, newdata)
+  frames <- lapply(sides, function(side) new_frame(side, recipe, newdata, open_factors(fit, side)))
   size <- nrow(frames$exog)
   offsets <- if (with_offset) new_offsets(recipe, newdata)
   if (length(offsets) > 1) offsets[[label_of(sum_of(recipe$offsets))]] <- Reduce(`+`, offsets)
@@ -39,7 +39,33 @@ new_variables <- function(fit, newdata, columns = NULL, with_offset = TRUE) {
   )
   table <- lapply(table[!duplicated(names(table))], function(each) if (NROW(each) == 1) rep(each, size) else each)
   table <- structure(table, names = as.character(names(table)), class = "data.frame", row.names = .set_row_names(size))
-  c(list(columns = table), Map(design_matrix, sides, frames))
+  c(list(columns = table), Map(design_matrix, sides, Map(with_met_levels, sides, frames)))
+}
+
+# Those that may have new levels. Python must be able to work out every column in which they have a part.
+open_factors <- function(fit, side) {
+  variables <- traits_of(fit)$variables
+  interactions <- grep(":", variables, fixed = TRUE, value = TRUE)
+  is_fixed <- function(name) any(grepl(paste0(":", name), paste0(":", interactions), fixed = TRUE))
+  Filter(Negate(is_fixed), setdiff(intersect(names(side$levels), variables), fit$recipe$tangled))
+}
+
+has_new_levels <- function(fit, newdata) {
+  side <- fit$recipe$exog
+  if (is.null(newdata) || !length(side$levels)) {
+    return(FALSE)
+  }
+  frame <- new_frame(side, fit$recipe, with_past(fit, in_fitted_units(fit, newdata)), open_factors(fit, side))
+  any(vapply(frame[names(side$levels)], nlevels, 0) > lengths(side$levels))
+}
+
+# Python reads a factor by its labels, so in the matrix any level may stand for a new one.
+with_met_levels <- function(side, frame) {
+  for (name in names(side$levels)) {
+    codes <- pmin(as.integer(frame[[name]]), length(side$levels[[name]]))
+    frame[[name]] <- structure(codes, levels = side$levels[[name]], class = "factor")
+  }
+  frame
 }
 
 # The weights, groups and slopes of which newdata has the makings. A fit of the first release has only their names.
@@ -131,11 +157,16 @@ new_offsets <- function(recipe, newdata) {
   })
 }
 
-new_frame <- function(side, recipe, newdata) {
+# The factors that are `open` gain any new levels.
+new_frame <- function(side, recipe, newdata, open = NULL) {
   require_columns(recipe, side$terms, newdata)
   frame <- as_input_errors(stats::model.frame(side$terms, newdata, na.action = stats::na.pass))
   require_row_by_row(recipe, names(frame))
-  for (name in names(frame)) frame[[name]] <- conform_column(frame[[name]], name, side$levels[[name]])
+  for (name in names(frame)) {
+    levels <- side$levels[[name]]
+    if (name %in% open) levels <- setdiff(c(levels, as.character(frame[[name]])), NA)
+    frame[[name]] <- conform_column(frame[[name]], name, levels)
+  }
   frame
 }
 

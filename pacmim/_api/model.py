@@ -25,7 +25,7 @@ from .._results.fit import MAX_DRAWS, Fit
 from .._storage.pickles import public
 from .estimators import estimator
 from .results import MultiIndexResults
-from .specification import specify
+from .specification import may_pool, specify
 from .validation import CrossValidation, cross_validate
 
 MAX_CHAINS = 256
@@ -156,7 +156,8 @@ class MultiIndex:
     ) -> None:
         roles = {name: value for name, value in locals().items() if name in _data.ROLES}
         exog, blocks, roles = with_lags(exog, blocks, roles, "exog")
-        data = _data.from_arrays(endog, exog, linear=linear, missing=missing, **roles)
+        pools = may_pool(dim, indices, prior, keep)
+        data = _data.from_arrays(endog, exog, linear=linear, missing=missing, may_pool=pools, **roles)
         self._data, self._specification = specify(
             data,
             family,
@@ -218,7 +219,8 @@ class MultiIndex:
         plain, blocks = without_lags(plain, options.get("blocks"))
         data, options["blocks"], roles = with_lags(data, blocks, roles, "data")
         plain, blocks = without_blocks(plain, data, [linear, *roles.values()])
-        dataset = _data.from_formula(plain, data, subset, linear=linear, missing=missing, **roles)
+        pools = may_pool(*map(options.get, ("dim", "indices", "prior", "keep")))
+        dataset = _data.from_formula(plain, data, subset, linear=linear, missing=missing, may_pool=pools, **roles)
         dataset.formula, options["blocks"] = " ".join(formula.split()), blocks + listed(options.get("blocks"))
         return cls._from_dataset(dataset, **options)
 

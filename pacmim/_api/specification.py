@@ -8,10 +8,12 @@ import numpy as np
 from .._base.arguments import one_of, switch, whole
 from .._base.messages import Message, Term, warn
 from .._contract.family import FAMILIES
-from .._contract.inputs import MAX_DIM, MAX_LINEAR, MAX_ORDER, Prior, Specification
+from .._contract.inputs import MAX_BLOCK, MAX_DIM, MAX_LINEAR, MAX_ORDER, Prior, Specification
 from .._data import Dataset
 from .._data.blocks import Block, declare, listed, with_kept
 from .._data.cycles import with_periods
+from .._data.pooling import MayPool
+from .._data.read.tables import without_r
 from .._families import read_family
 from .._families.links import read_link
 from .._papers.steffen.prior import SteffenPrior
@@ -19,6 +21,18 @@ from .._results.units import check_units
 from .estimators import ESTIMATORS
 
 _PRIORS = Term("None or a pacmim.Prior or SteffenPrior", "NULL, or made by pacmim_prior() or steffen_prior()")
+
+
+def may_pool(dim: Any, indices: Any, prior: Any, keep: Any) -> MayPool:
+    """Options that say what the indices are, or that a factor is not to be shrunk, ask for its columns."""
+    kept = set(map(str, [keep] if isinstance(keep := without_r(keep), str) or not np.iterable(keep) else keep))
+    return lambda name: dim is None and indices is None and not isinstance(prior, SteffenPrior) and name not in kept
+
+
+def _too_many_levels(data: Dataset, name: str, what: str) -> ValueError:
+    return ValueError(
+        f"column {name!r} has {len(data.variables[name].levels):,} levels; {what} the limit is {MAX_BLOCK}"
+    )
 
 
 def specify(
@@ -72,7 +86,7 @@ def specify(
         dim = len(indices)
     if dim is not None and max_dim is not None and dim > max_dim:
         raise ValueError(f"dim ({dim}) is above max_dim ({max_dim})")
-    if not data.columns:
+    if len(data.columns) == len(pooled := data.exog.encoder.pooled):
         if dim:
             raise ValueError(f"dim is {dim}, but the model has no predictors for its indices")
         dim = 0
@@ -82,6 +96,8 @@ def specify(
     if prior is not None and type(prior).__name__ not in ESTIMATORS:
         raise TypeError(Message("prior must be ", _PRIORS, f", not {prior!r}"))
     if isinstance(prior, SteffenPrior):
+        for name in pooled:
+            raise _too_many_levels(data, name, "under Steffen's prior")
         family = "gaussian" if FAMILIES[family].learns_noise else family  # its loss is the square
         if prior.link == "pursuit" and dim is None:  # Section 4's sampler keeps d fixed
             dim = min(max_dim or 2, len(data.columns))
@@ -133,6 +149,8 @@ def _kept_columns(data: Dataset) -> tuple[tuple[int, ...], ...]:
     """A variable with a linear term of its own has its main effect already."""
     found = []
     for name in data.kept:
+        if data.variables[name].is_pooled:
+            raise _too_many_levels(data, name, "in keep")
         if not data.linear.encoder.columns_made_of(name):
             if not (columns := data.exog.encoder.columns_made_of(name)):
                 raise ValueError(f"keep names {name!r}, which has no term of its own; add one to the formula")
@@ -153,6 +171,10 @@ def _open_columns(indices: Any, data: Dataset) -> tuple[tuple[int, ...], ...]:
     for number, names in enumerate(indices, 1):
         named = slice(None) if names is None else data.exog.encoder.find_columns(names, "indices")
         is_open = np.isin(blocks, blocks[named])
+        for name, column in data.exog.encoder.pooled.items():
+            if names is not None and is_open[column]:
+                raise _too_many_levels(data, name, "in an index")
+            is_open[column] = False
         if not (is_open & varies).any():
             raise ValueError(f"indices leaves index {number} no column that varies")
         open_columns.append(tuple(np.flatnonzero(is_open).tolist()))

@@ -13,9 +13,10 @@ from .._base.progress import progress
 from .._contract.family import FAMILIES
 from .._contract.inputs import Grouping
 from .._data import Dataset
+from .._data.new_levels import notice
 from .._data.read.held_out import HeldOut
 from .._results.validation import comparison
-from .._results.validation.folds import Fold, held_rows, make_folds, require_fit, seen_rows
+from .._results.validation.folds import Fold, held_rows, make_folds, require_fit, seen_rows, unmet_levels
 from .._results.validation.forecast import Forecast, forecast, horizons
 from .._results.validation.scores import scores
 from .._storage.pickles import public
@@ -85,6 +86,7 @@ def cross_validate(
             bar.advance("Cross-validating", 0, len(calls) - start)
             found += pool(n_jobs)(calls[start : start + wave])
             bar.advance("Cross-validating", len(found) - start, len(calls) - len(found))
+    _warn_of_unmet_levels(data, parts)
     if unsettled := [fold.label for fold, (_, has_converged) in zip(parts, found, strict=True) if not has_converged]:
         cause = f"the predictions had not converged in fold {listing(unsettled)}; more "
         warn(Message(cause, Term("draws"), " may give slightly better scores"), ConvergenceWarning)
@@ -98,6 +100,15 @@ def cross_validate(
     if joined.log_density is not None:
         table["log_score"] = joined.log_density
     return CrossValidation(scores(joined, alpha), table)
+
+
+def _warn_of_unmet_levels(data: Dataset, folds: list[Fold]) -> None:
+    labels: dict[str, list[Any]] = {}
+    for fold in folds:
+        for name, unmet in unmet_levels(data, fold).items():
+            labels[name] = list(dict.fromkeys([*labels.get(name, ()), *unmet.labels]))
+    if labels:
+        warn(notice(labels, "a fold's fit"))
 
 
 def _key(value: Any) -> str:

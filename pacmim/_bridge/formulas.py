@@ -13,6 +13,7 @@ from .._data import Dataset, ReadyMatrix, from_ready
 from .._data.covariates import Covariates
 from .._data.dates import as_dates
 from .._data.lags import Lags, Past
+from .._data.pooling import suits_pooling
 from .._data.read.checks import check_variable, warn_of_empty
 from .._data.read.design import design_of
 from .._data.read.limits import check_block, check_size
@@ -22,15 +23,22 @@ from .._storage.archive import loads
 from .wire import State
 
 
-def check_labels(columns: pd.DataFrame) -> None:
-    """Refuse, before R expands them into dummies, identifiers and text that is not a factor's."""
+def check_labels(columns: pd.DataFrame, alone: Any = (), optional: Any = ()) -> list[str] | None:
+    """Refuse, before R expands them into dummies, identifiers and text that is not a factor's. Says which to pool.
+
+    Those that are `alone` have one term and no other part. No option asks for the columns of the `optional` ones.
+    """
+    pooled = []
     for name, column in columns.items():
         variable, values = read_variable(str(name), column)
         if variable.kind == "date":
             raise ValueError(f"column {name!r} holds dates as text; convert it with as.Date() or factor()")
         if not variable.levels and variable.kind == "number":
             raise ValueError(f"column {name!r} holds numbers as text; convert it with as.numeric() or factor()")
-        check_variable(variable, values, unchosen=False)
+        if name in alone and suits_pooling(values, name in optional):
+            pooled.append(str(name))
+        check_variable(replace(variable, is_pooled=name in pooled), values, unchosen=False)
+    return pooled or None
 
 
 def choose_columns(names: list[str], are_empty: np.ndarray) -> list[str]:
@@ -86,7 +94,9 @@ def read_dataset(exog: dict[str, Any], linear: dict[str, Any] | None, offset: An
 
 def _ready(side: dict[str, Any]) -> ReadyMatrix:
     values, dates = _variables(side["values"]), side.get("dates") or {}
-    return ReadyMatrix(side["matrix"], side["columns"], side["terms"], side["factors"], values, dates)
+    return ReadyMatrix(
+        side["matrix"], side["columns"], side["terms"], side["factors"], values, dates, side.get("pooled") or ()
+    )
 
 
 def _variables(by_term: dict[str, Any]) -> dict[str, pd.Series]:

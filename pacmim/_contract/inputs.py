@@ -75,6 +75,7 @@ class Observations:
     sample_weights: np.ndarray | None = None  # (n,) positive, on any scale
     completions: Completions | None = None  # X and linear hold one of them, drawn given the response too
     design: Design = NO_DESIGN
+    pooled: tuple[int, ...] = ()  # columns of X that hold a factor's codes, whose levels have Gaussian effects
 
     @property
     def copies(self) -> np.ndarray | None:

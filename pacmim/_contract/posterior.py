@@ -95,6 +95,8 @@ class Posterior(ABC):
     in_background: np.ndarray | None = None
     need: np.ndarray | None = None
     needed: np.ndarray | None = None  # (any number, p) bool: joint draws of that
+    #: (p,), with pooled factors: in their columns, the probability that the levels differ; otherwise 0.
+    through_levels: np.ndarray | None = None
     #: Set by the search alone: the one best model, for point estimates. The draws keep its form.
     mode: "Posterior | None" = None
     #: Part of the predictor and the link, that gives each draw the response's mean. The likelihood leaves it out.
@@ -108,6 +110,10 @@ class Posterior(ABC):
         other = copy(self)
         other.shift, other.mode = shift, mode or (self.mode and self.mode.shifted(None))
         return other
+
+    def with_levels_as_groups(self) -> Self:
+        """The pooled factors' effects leave the predictor, and follow those of the groupings."""
+        return self
 
     def _unshifted(self, predictor: np.ndarray, draws: np.ndarray) -> np.ndarray:
         return predictor if self.shift is None else predictor - self.shift[draws, None]

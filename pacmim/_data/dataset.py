@@ -16,6 +16,7 @@ from .covariates import Covariates, Groups
 from .encoder import Encoder
 from .lags import Past
 from .missing.imputation import Imputation
+from .new_levels import Unmet, with_new_levels
 from .population import Population
 from .read.new_rows import NewRows
 from .read.tables import without_r
@@ -108,6 +109,7 @@ class Dataset:
             self.sample_weights,
             self._completions(),
             self.design,
+            tuple(self.exog.encoder.pooled.values()),
         )
 
     def _completions(self) -> Completions | None:
@@ -223,9 +225,22 @@ class Dataset:
         if exog_only and new is not None:
             return NewRows(self, new).exog_alone().rows()
         population = self.population(new, linear, offset, weights, own_groups=own_groups)
-        if new is None and self.imputation is not None and self.imputation.gaps:
+        return population.rows() if new is not None else self.as_new({})
+
+    def as_new(self, unmet: Mapping[str, Unmet]) -> Rows:
+        """The training rows, for a fit that has seen neither their response nor these levels."""
+        population = self._training
+        if self.imputation is not None and self.imputation.gaps:
             population = self.imputation.blind(population)
-        return population.rows()
+        return with_new_levels(population, unmet).rows()
+
+    def with_levels_as_groups(self) -> "Dataset":
+        """Each pooled factor is a further grouping too."""
+        added = (
+            Groups.intercepts(name, self.variables[name].levels, self.observed(name).astype(int)).without_unused()
+            for name in self.exog.encoder.pooled
+        )
+        return replace(self, groupings=(*self.groupings, *added))
 
     def to_payload(self) -> dict[str, Any]:
         """Plain data, for storage."""

@@ -23,7 +23,7 @@ class Term(NamedTuple):
     start: int
     stop: int
     variables: tuple[int, ...]  # positions among the encoder's variables
-    rule: str  # "copy", "table", "product", "cycle" or "expression"
+    rule: str  # "copy", "codes", "table", "product", "cycle" or "expression"
     is_factor: bool = False
     grid: np.ndarray | None = None  # for "table": the variable's values, rising, and the columns at each
     table: np.ndarray | None = None
@@ -61,6 +61,7 @@ class Encoder:
         # A lone column needs no formulaic, unless another term shares it: the coding of each then depends on both.
         dates = {alias for alias, j in position.items() if variables[j].kind == "date"}
         coded = [term for term in source.terms if len(term) > 1 or (counts[term[0]] != 1 and term[0] not in dates)]
+        coded = [term for term in coded if not any(variables[position[a]].is_pooled for a in ALIAS.findall(term[0]))]
         for alias in dates.intersection(factor for term in coded for factor in term):
             raise ValueError(f"the date {source.names[alias]!r} cannot be multiplied; the link finds interactions")
         evaluated: dict[tuple[str, ...], Evaluated] = {}
@@ -74,6 +75,8 @@ class Encoder:
             name, members = unalias(":".join(term), source.names), tuple(position[alias] for alias in aliases)
             if term in evaluated:
                 encoder.add(name, evaluated[term].columns, members, "expression", is_factor=evaluated[term].is_factor)
+            elif variables[members[0]].is_pooled:
+                encoder.add(name, [name], members, "codes", is_factor=True)
             elif levels := variables[members[0]].levels:
                 baseline = min(1, len(levels) - 1)  # a factor with one level keeps a column, which is constant
                 grid, table = np.arange(len(levels), dtype=float), np.eye(len(levels))[:, baseline:]
@@ -189,13 +192,19 @@ class Encoder:
                 opens_block[term.start + 1 : term.stop] = False
         return np.cumsum(opens_block) - 1
 
+    @property
+    def pooled(self) -> dict[str, int]:
+        """The column of each pooled factor."""
+        return {self.variables[term.variables[0]].name: term.start for term in self.terms if term.rule == "codes"}
+
     @cached_property
     def is_identity(self) -> bool:
         return all(term.rule == "copy" and term.variables == (j,) for j, term in enumerate(self.terms))
 
     @cached_property
     def _copies(self) -> tuple[np.ndarray, np.ndarray]:
-        pairs = np.array([(term.start, term.variables[0]) for term in self.terms if term.rule == "copy"], dtype=int)
+        copied = (term for term in self.terms if term.rule in ("copy", "codes"))
+        pairs = np.array([(term.start, term.variables[0]) for term in copied], dtype=int)
         return pairs.reshape(-1, 2)[:, 0], pairs.reshape(-1, 2)[:, 1]
 
     def _frame(self, values: np.ndarray) -> pd.DataFrame:

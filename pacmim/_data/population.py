@@ -46,9 +46,15 @@ class Population:
     labels: pd.Index | None = None
     moved: dict[str, Any] = field(default_factory=dict)  # by variable: one coded value, or one for each row
     design: Design = NO_DESIGN
+    with_new_levels: dict[str, pd.Series] = field(default_factory=dict)  # such factors, in every row that was given
 
     def __len__(self) -> int:
         return len(self.exog.values)
+
+    @property
+    def ways(self) -> int:
+        """Of filling the gaps."""
+        return next((len(own.fills) for own in self.gaps.values()), 1)
 
     @cached_property
     def _sides(self) -> dict[str, Covariates]:
@@ -90,6 +96,9 @@ class Population:
                 moved[name] = self._coded(name, value, what)
                 gaps.pop(name, None)
                 continue
+            if self.variables[name].is_pooled and name in self.with_new_levels:
+                fault = f" cannot set {name!r} by a function, since some rows have a level that the fit did not meet"
+                raise ValueError(Message(Term(what), fault))
             column = self.observed(name).copy()
             moved[name] = self._shifted(name, value, column, what)
             if name in gaps:
@@ -144,7 +153,7 @@ class Population:
         local = np.flatnonzero(np.isin(chosen, np.concatenate([own.rows for own in gaps.values()])))
         if not len(local):
             return None
-        rows, ways = chosen[local], len(next(iter(gaps.values())).fills)
+        rows, ways = chosen[local], self.ways
         filled = {name: value if np.ndim(value) == 0 else np.tile(value[local], ways) for name, value in now.items()}
         for name, own in gaps.items():
             values, (here, there) = np.tile(self.observed(name)[rows], (ways, 1)), find(own.rows, rows)
@@ -161,6 +170,8 @@ class Population:
 
         A factor or a grouping comes as a categorical, with its levels in their order.
         """
+        if name in self.with_new_levels:
+            return self._kept(self.with_new_levels[name])
         if name in self.variables:
             column = pd.Series(self.variables[name].decode(self._sides[name].observed(name)), name=name)
             return column.mask(column.index.isin(self.gaps[name].rows)) if name in self.gaps else column

@@ -1,5 +1,6 @@
 """Rows as a fit's draws take them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,13 @@ class Rows(NamedTuple):
                 completions = Completions(here, ways.X[:, there], ways.linear[:, there], ways.log_weight[:, there])
         design = self.design.take(rows)
         return Rows(self.X[rows], self.linear[rows], offset, weights, None, None, groupings, completions, design)
+
+    def averaged(self, function: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        """A function of X and the linear covariates, with an entry for each row: its mean over the row's ways."""
+        values = function(self.X, self.linear)
+        if (ways := self.completions) is not None:
+            values[ways.rows] = sum(map(function, ways.X, ways.linear)) / len(ways.X)
+        return values
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """One entry (or row) of `values` for each row that was given: NaN for those left out."""

@@ -37,6 +37,7 @@ class Variable:
     is_ordered: bool = False
     zone: str | None = None  # of a date, which is held as days since 1970 on this zone's clock
     per_day: float = 0  # if R's numbers stand for a date: 1 for its days, or 86,400 for seconds in UTC
+    is_pooled: bool = False  # a factor that is one column of codes; see `pooling`
 
     def days(self, values: np.ndarray) -> np.ndarray:
         """The values on which a `Cycle` acts."""

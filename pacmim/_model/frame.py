@@ -8,12 +8,13 @@ import numpy as np
 
 from .._contract.clock import noise_gaps
 from .._contract.family import FAMILIES, Family
-from .._contract.inputs import Observations, Specification
+from .._contract.inputs import Grouping, Observations, Specification
 from .._contract.posterior import Posterior
 from .._core.model.problem import Columns, Priors, Problem, Response, Ways
 from .background import Background
 from .groups import GroupScaling
 from .kept import Kept
+from .pooled import Pooled
 from .scaling import Scaling
 
 _DWARFED = 0.01  # the share of the response's variance that the linear terms leave
@@ -29,16 +30,20 @@ class Frame:
     #: Where the linear terms dwarf all else: their least squares fit on the fixed columns, taken as known.
     known: np.ndarray | None = None
     is_serial: bool = False
+    pooled: tuple[Pooled, ...] = ()  # they are the last of the groupings
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, kept: Kept | None) -> Self:
         linear = data.linear if kept is None else kept.beside(data.X, data.linear)
-        scaling = Scaling.of(data.X, data.blocks, linear, specification.prior.straighten, specification.blocks)
+        scaling = Scaling.of(
+            data.X, data.blocks, linear, specification.prior.straighten, specification.blocks, data.pooled
+        )
         kind, fixed = FAMILIES[specification.family], scaling.fixed(linear)
         known = _dwarfing_fit(data, fixed) if kind.is_continuous and data.completions is None else None
         family = kind.of(_with_known(data, fixed, known), specification, int(scaling.block_start[-1]))
-        groupings = [GroupScaling.of(grouping) for grouping in data.groupings]
-        return cls(scaling, family, groupings, kept, known=known, is_serial=data.design.time is not None)
+        pooled = tuple(Pooled.of(data.X, column) for column in data.pooled)
+        groupings = [GroupScaling.of(grouping) for grouping in _groupings(data, pooled)]
+        return cls(scaling, family, groupings, kept, known=known, is_serial=data.design.time is not None, pooled=pooled)
 
     def beside(self, background: Background | None) -> Self:
         if background is None:
@@ -60,7 +65,7 @@ class Frame:
             self.family.weights(data.weights, n) * (1 if copies is None else copies),
             np.atleast_2d(y)[:-1],
         )
-        pairs = zip(data.groupings, self.groupings, strict=True)
+        pairs = zip(_groupings(data, self.pooled), self.groupings, strict=True)
         response = Response(
             y, weight, offset, copies, tuple((codes, terms @ own.mixing) for (codes, terms), own in pairs)
         )
@@ -84,6 +89,7 @@ class Frame:
             "known": self.known,
             "is_serial": self.is_serial,
             "groupings": [asdict(own) for own in self.groupings],
+            "pooled": [asdict(own) for own in self.pooled],
             "kept": self.kept and self.kept.to_payload(),
             "background": self.background and self.background.to_payload(),
         }
@@ -99,7 +105,12 @@ class Frame:
             payload["background"] and Background.from_payload(payload["background"]),
             payload["known"],
             is_serial=payload.get("is_serial", False),
+            pooled=tuple(Pooled(**own) for own in payload.get("pooled", ())),
         )
+
+
+def _groupings(data: Observations, pooled: tuple[Pooled, ...]) -> list[Grouping]:
+    return [*data.groupings, *(own.grouping(data.X) for own in pooled)]
 
 
 def _dwarfing_fit(data: Observations, fixed: np.ndarray) -> np.ndarray | None:

@@ -1,6 +1,7 @@
 """The core's draws, seen in the user's units."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from .._core.bases.shapes import catalogue
 from .._core.draws import Draws
 from .._core.model.problem import Columns
 from .._core.trace import Trace
+from . import pooled
 from .background import NEED_LOG_ODDS
 from .frame import Frame
 from .groups import read_groups
@@ -45,8 +47,7 @@ class IndexPosterior(Posterior):
         self._read_other_columns()
         self._own = self.family.parameters(draws.family, self._mixing)
         self.residual_covariance = self.family.residual_covariance(self._own)
-        self._group_outputs = read_groups(frame.groupings, draws.groups, self._outputs, True)
-        self.groups = tuple(map(self._groups_in_user_units, self._group_outputs))
+        self._read_groups()
         self.trace = self._trace()
         if frame.is_serial:
             self._read_serial()
@@ -84,6 +85,24 @@ class IndexPosterior(Posterior):
             self.needed = None if background.needed is None else (made_of @ background.needed.T).T
         if kept is not None:
             self.always_acts = np.isin(np.arange(p), kept.columns) | (self.always_acts is not None and self.always_acts)
+
+    def _read_groups(self) -> None:
+        frame = self.frame
+        every, count = read_groups(frame.groupings, self.draws.groups, self._outputs, True), len(frame.pooled)
+        self._group_outputs = every[: len(every) - count]
+        self._pooled = list(zip(frame.pooled, every[len(every) - count :], strict=True))
+        self.groups = tuple(map(self._groups_in_user_units, self._group_outputs))
+        if count:
+            self.through_levels = np.zeros(len(frame.scaling.sd))
+            for factor, drawn in self._pooled:
+                self.through_levels[factor.column] = pooled.inclusion(drawn)
+
+    def with_levels_as_groups(self) -> Self:
+        other, added = copy(self), [drawn for _, drawn in self._pooled]
+        other._pooled, other.through_levels, other._group_outputs = [], None, self._group_outputs + added
+        other.groups = (*self.groups, *map(self._groups_in_user_units, added))
+        other.mode = self.mode and self.mode.with_levels_as_groups()
+        return other
 
     def _read_serial(self) -> None:
         """The trace's "noise" then includes the path, and the "autocorrelation" of continuous noise is of both."""
@@ -130,7 +149,9 @@ class IndexPosterior(Posterior):
         by_block = prior_inclusion(default_priors(specification, scaling))
         if self.frame.background is not None:
             by_block[:] = expit(NEED_LOG_ODDS)
-        return scaling.by_user_column(np.repeat(by_block, np.diff(scaling.block_start)))
+        by_column = scaling.by_user_column(np.repeat(by_block, np.diff(scaling.block_start)))
+        by_column[[factor.column for factor in self.frame.pooled]] = pooled.PRIOR_INCLUSION
+        return by_column
 
     def features(self, X: np.ndarray, transformed: bool = False) -> np.ndarray:
         return self.frame.scaling.features(X, transformed)
@@ -154,6 +175,8 @@ class IndexPosterior(Posterior):
         values = predict.predictor(self._core_trace, columns, draws)
         if self.frame.background is not None:
             values += self._background(columns, draws)
+        for factor, drawn in self._pooled:
+            values += factor.effects(drawn, X, draws)
         values = self._in_user_units(values, draws)
         values += self.family.centre + (0 if self.frame.known is None else self.frame.known @ columns.fixed[1:])
         if self.shift is not None:

@@ -40,7 +40,7 @@ class Kept:
         for values in (each for each in subjects if is_selected and np.ptp(each)):
             is_binary = len(np.unique(values)) == 2
             rows = Observations((values - values.min()) / np.ptp(values), others, data.blocks, data.linear)
-            rows = replace(rows, freq_weights=data.freq_weights, sample_weights=data.sample_weights)
+            rows = replace(rows, freq_weights=data.freq_weights, sample_weights=data.sample_weights, pooled=data.pooled)
             # Taken for independent, a smooth series would be fitted whole by a rough function of the date.
             rows = replace(rows, design=Design(time=data.design.time, series=data.design.series))
             propensities.append(best(rows, Specification("binomial" if is_binary else "gaussian")))

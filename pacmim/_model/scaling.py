@@ -40,12 +40,15 @@ class Scaling:
         linear: np.ndarray,
         may_transform: bool,
         declared: tuple[DeclaredBlock, ...] = (),
+        pooled: tuple[int, ...] = (),
     ) -> Self:
+        """The `pooled` columns are left out, as constant ones are."""
         n, p = X.shape
         least, most = X.min(axis=0), X.max(axis=0)
         centre = sum(_chunk(X, where).sum(axis=0) for where in _chunks(n, p)) / n
         squares = sum(((_chunk(X, where) - centre) ** 2).sum(axis=0) for where in _chunks(n, p))
         varies = most - least > 1e-14 * np.maximum(np.abs(least), np.abs(most))
+        varies[list(pooled)] = False
         sd = np.where(varies, np.sqrt(squares / n), 1)
         blocks, place, is_smooth = _regrouped(blocks, declared)
         order = np.flatnonzero(varies)[np.lexsort((place[varies], blocks[varies]))]

@@ -19,6 +19,7 @@ from .scale import MOMENTS, POPULATION, Axis, Scale
 
 MAX_DRAWS = 4_000_000  # in all chains together
 MEAN, LINEAR, FITTED = Scale(), Scale("linear"), Scale(re_form="conditional")
+NEW_EFFECTS = 32  # of a new level, over which one model's prediction is averaged
 _BLOCK_CELLS = 500_000
 _BACKGROUND_COST = 1000
 _WAYS = 16  # of filling a row's gaps, over which its likelihood is averaged
@@ -45,6 +46,18 @@ class Fit:
     def point(self) -> "Fit":
         """What point estimates average over: the best model after a search, and otherwise every draw."""
         return self if self.posterior.mode is None else replace(self, posterior=self.posterior.mode)
+
+    @cached_property
+    def grouped(self) -> "Fit":
+        """The same model, with its pooled factors out of the predictor and among the groupings."""
+        if self.posterior.through_levels is None:
+            return self
+        return Fit(self.data.with_levels_as_groups(), self.specification, self.posterior.with_levels_as_groups())
+
+    @property
+    def is_pooled(self) -> np.ndarray:
+        """By column: whether it holds a factor's codes, which are no numbers."""
+        return np.isin(np.arange(self.data.X.shape[1]), list(self.data.exog.encoder.pooled.values()))
 
     @cached_property
     def memory(self) -> dict[Any, Any]:
@@ -96,6 +109,11 @@ class Fit:
         chains = self.posterior.chains
         length = self.size // chains
         return (length * np.arange(chains)[:, None] + evenly(length, max(most // chains, 1))).ravel()
+
+    def turns(self, rows: Rows) -> int:
+        """The fewest draws that reach every way to fill these rows' gaps, and the spread of any new level."""
+        has_new_levels = (rows.X[:, self.is_pooled] < 0).any()
+        return max(1 if rows.completions is None else len(rows.completions.X), NEW_EFFECTS * int(has_new_levels))
 
     def some_rows(self, most: int) -> np.ndarray:
         """A fixed random choice of training rows, smaller where rows are very wide."""

@@ -81,7 +81,7 @@ def features(posterior: Posterior, rows: Rows, count: int) -> tuple[np.ndarray, 
     values = np.empty((len(rows.X), count))
     for first in range(0, len(values), _BLOCK_ROWS):
         block = rows.take(slice(first, first + _BLOCK_ROWS))
-        predictor = posterior.predictor(block.X, block.linear, draws)
+        predictor = block.averaged(lambda X, linear: posterior.predictor(X, linear, draws).T).T
         values[first : first + _BLOCK_ROWS] = posterior.response(
             predictor if block.offset is None else predictor + block.offset, draws
         ).T

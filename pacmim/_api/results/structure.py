@@ -187,7 +187,7 @@ class Structure(Base):
             Rows by indices.
         """
         rows = self._fit.data.rows(new, exog_only=new is not None)
-        return rows.wrap(self._indices.values(rows.X), self._indices.names)
+        return rows.wrap(rows.averaged(lambda X, _: self._indices.values(X)), self._indices.names)
 
     def credible_radius(self, alpha: float = 0.05) -> float:
         """How well the space of the indices is known.

@@ -55,7 +55,8 @@ class Imputation:
 
         The variables that are `bounded` are filled within their observed range, as all are in new rows.
         """
-        own = {each.name: (values[:, j], bool(each.levels)) for side, values in sides for j, each in enumerate(side)}
+        pairs = (pair for side, values in sides for pair in zip(side, values.T, strict=True))
+        own = {each.name: (column, bool(each.levels)) for each, column in pairs if not each.is_pooled}
         if empty := [name for name, (column, _) in own.items() if np.isnan(column).all()]:
             raise ValueError(f"column {empty[0]!r} is empty in the rows that have a response")
         columns = [*own.values(), *beside]
@@ -105,7 +106,8 @@ class Imputation:
 
         A row's ways depend on that row alone. Its values pick the first, so that rows do not err together.
         """
-        if not (own := {name: side.observed(name) for side in sides for name in side.encoder.position}):
+        own = {name: side.observed(name) for side in sides for name in side.encoder.position}
+        if not own or not self.names:
             return sides, {}
         values = np.column_stack([own.get(name, np.full(len(sides[0].values), np.nan)) for name in self.names])
         absent = np.isnan(values)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.messages import Message, Term, listing, warn
-from ..._contract.inputs import MAX_LINEAR
+from ..._contract.inputs import MAX_BLOCK, MAX_LINEAR
 from ..covariates import Covariates
 from ..dataset import WEIGHTS, Dataset
 from ..encoder import Encoder
@@ -30,7 +30,12 @@ def check_variable(variable: Variable, values: np.ndarray, unchosen: bool, units
             f"column {name!r} has {levels} levels in {rows} rows, like an identifier; drop it or pass it as groups"
         )
     if levels > MAX_LEVELS:
-        raise ValueError(f"column {name!r} has {levels} levels; the limit is {MAX_LEVELS}. Pass it as groups")
+        raise ValueError(f"column {name!r} has {levels:,} levels; the limit is {MAX_LEVELS:,}. Pass it as groups")
+    if levels > MAX_BLOCK and not variable.is_pooled:
+        raise ValueError(
+            f"column {name!r} has {levels:,} levels; the limit is {MAX_BLOCK}, unless it is one term among the "
+            "predictors and has no other part in the model"
+        )
     if levels or not unchosen or variable.kind == "date":
         return
     if _UNNAMED.fullmatch(name):

@@ -39,6 +39,7 @@ class ReadyMatrix:
     factors: Collection[str] = ()  # terms whose columns enter an index together
     values: Mapping[str, pd.Series] = field(default_factory=dict)
     dates: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by column, a Variable's `per_day` and `zone`
+    pooled: Collection[str] = ()  # the terms of factors whose one column holds their codes
 
 
 def from_ready(
@@ -131,9 +132,11 @@ def _by_term(ready: ReadyMatrix, matrix: np.ndarray) -> tuple[Encoder, np.ndarra
             encoder.add(name, columns, (), "product", is_factor=is_factor, parents=parents)
         elif tabulated := name in ready.values and _tabulate(ready.values[name], matrix[:, span]):
             variable, column, grid, table = tabulated
-            encoder.add(
-                name, columns, new_variable(variable, column), "table", is_factor=is_factor, grid=grid, table=table
-            )
+            used = new_variable(replace(variable, is_pooled=name in ready.pooled), column)
+            if name in ready.pooled:
+                encoder.add(name, columns, used, "codes", is_factor=True)
+            else:
+                encoder.add(name, columns, used, "table", is_factor=is_factor, grid=grid, table=table)
         else:
             for j in span:
                 encoder.add(name, [ready.columns[j]], new_variable(Variable(ready.columns[j]), matrix[:, j]), "copy")

@@ -9,6 +9,7 @@ from ..._base.messages import Message, Term
 from ..._contract.design import FIELDS
 from ..dataset import Dataset
 from ..formula.parse import GroupTerm, Terms
+from ..pooling import MayPool, never
 from ..variables import Variable, read_groups, read_numbers, read_variable, warn_of_doubtful_labels
 from .arguments import Reader, Source, read_array
 from .design import read_design
@@ -21,7 +22,9 @@ from .training_rows import Inputs, assemble
 ROLES = ("weights", "freq_weights", "sample_weights", "offset", "groups", "event", *FIELDS)
 
 
-def from_arrays(endog: Any, exog: Any, *, linear: Any = None, missing: str = "raise", **roles: Any) -> Dataset:
+def from_arrays(
+    endog: Any, exog: Any, *, linear: Any = None, missing: str = "raise", may_pool: MayPool = never, **roles: Any
+) -> Dataset:
     """Where `exog` is a table, `linear` and the `ROLES` may name columns of it, which then leave the predictors."""
     endog, exog, source = without_r(endog), without_r(exog), None
     labels = row_labels(exog)
@@ -43,11 +46,18 @@ def from_arrays(endog: Any, exog: Any, *, linear: Any = None, missing: str = "ra
         if is_there and np.array_equal(source.values[:, source.names.index(name)], own.values[:, 0], equal_nan=True):
             raise ValueError(Message(f"the response {name!r} is also a column of ", Term("exog"), "; leave it out"))
     labels = row_labels(endog) if labels is None else labels
-    return assemble(Inputs(response, source, linear_source, labels, **fields), missing)
+    return assemble(Inputs(response, source, linear_source, labels, **fields), missing, may_pool)
 
 
 def from_formula(
-    formula: str, data: Any, subset: Any = None, *, linear: Any = None, missing: str = "drop", **roles: Any
+    formula: str,
+    data: Any,
+    subset: Any = None,
+    *,
+    linear: Any = None,
+    missing: str = "drop",
+    may_pool: MayPool = never,
+    **roles: Any,
 ) -> Dataset:
     """Functions and constants in the formula are looked up in the nearest calling scope outside pacmim."""
     frame = as_frame(data := without_r(data), "data")
@@ -70,7 +80,7 @@ def from_formula(
         if own.terms[0] in terms.terms or name_of(source) in linear_source.names:
             raise ValueError(f"the response {name_of(source)!r} is also among the predictors; leave it out")
     dataset = assemble(
-        Inputs(response, reader.source(terms), linear_source, reader.chosen(frame.index), **fields), missing
+        Inputs(response, reader.source(terms), linear_source, reader.chosen(frame.index), **fields), missing, may_pool
     )
     dataset.formula = " ".join(formula.split())
     return dataset

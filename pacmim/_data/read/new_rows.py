@@ -1,5 +1,6 @@
 """New rows, read by name or by position and encoded as the training rows were."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from ..._base.messages import Message, Term, listing, warn
 from ..covariates import Covariates, Groups
 from ..encoder import Encoder
 from ..missing.group_level import by_group, from_group
+from ..new_levels import NewLevels, notice, with_new_levels
 from ..population import Gaps, Population
 from ..variables import Variable, plain, read_groups, read_like, read_numbers
 from .design import read_new_design
@@ -30,6 +32,8 @@ from .tables import (
 if TYPE_CHECKING:
     from ..dataset import Dataset
 
+Read = Callable[[Variable, pd.Series], np.ndarray]
+
 
 class NewRows:
     """Reads a table or an array against the data of a fit."""
@@ -44,7 +48,8 @@ class NewRows:
         self.unreached: np.ndarray | None = None
         if data.past is not None and self.frame is not None:
             self.frame, self.unreached = data.past.for_new_rows(self.frame, data.design)
-        self.sides = [read_side(data.exog.encoder, new if self.frame is None else self.frame, "new")]
+        self.levels = NewLevels(data.imputation is not None)
+        self.sides = [read_side(data.exog.encoder, new if self.frame is None else self.frame, "new", self.levels.read)]
         self.length = len(self.sides[0].values)
 
     def exog_alone(self) -> Population:
@@ -54,7 +59,7 @@ class NewRows:
         sides, gaps = [self.sides[0], linear], dict[str, Gaps]()
         if self.data.imputation is not None and sides[0].given is None:
             sides, gaps = self.data.imputation.complete([self._from_groups(side) for side in sides])
-        return Population(sides[0], sides[1], gaps=gaps)
+        return with_new_levels(Population(sides[0], sides[1], gaps=gaps), self.levels.found)
 
     def _from_groups(self, side: Covariates) -> Covariates:
         """A variable that describes the groups is taken from the group's other new rows, or else from the fit's."""
@@ -86,6 +91,8 @@ class NewRows:
 
     def _usable(self, found: Population, own_groups: bool = False) -> Population:
         """Without the rows that lack a value, or where a term is undefined."""
+        if self.levels.found:
+            warn(notice({name: own.labels for name, own in self.levels.found.items()}))
         sides = [found.exog, found.linear, *(groups.slopes for groups in found.groupings)]
         total = sum((_matrix(side).sum(axis=1) for side in sides), np.zeros(self.length))
         complete = ~np.isnan(total + sum(column for column in (found.offset, found.weights) if column is not None))
@@ -122,8 +129,8 @@ class NewRows:
                 raise ValueError(
                     Message(f"the model has linear covariates ({columns}); pass them as ", Term("linear="))
                 )
-            return read_side(encoder, self.frame, "new")
-        side = read_side(encoder, linear, "linear")
+            return read_side(encoder, self.frame, "new", self.levels.read)
+        side = read_side(encoder, linear, "linear", self.levels.read)
         require_aligned(side.values if row_labels(linear) is None else linear, self.length, self.given_labels, "linear")
         return side
 
@@ -152,7 +159,7 @@ class NewRows:
 
     def _groups(self, groups: Groups, own: bool) -> Groups:
         encoder = groups.slopes.encoder
-        if (slopes := self._by_variable(encoder)) is None:
+        if (slopes := self._by_variable(encoder, self.levels.read_slope)) is None:
             absent = listing(self._absent(encoder))
             raise ValueError(Message(Term("new"), f" has no column {absent}, whose slope varies with {groups.name!r}"))
         return replace(groups, codes=self._codes(groups, own), slopes=slopes)
@@ -180,7 +187,7 @@ class NewRows:
         given.update(*(side.encoder.position for side in self.sides))
         return [name for name in encoder.position if name not in given]
 
-    def _by_variable(self, encoder: Encoder) -> Covariates | None:
+    def _by_variable(self, encoder: Encoder, read: Read = read_like) -> Covariates | None:
         """From the table, or from the predictors where they came without names; None if a variable is in neither."""
         if self._absent(encoder):
             return None
@@ -189,10 +196,12 @@ class NewRows:
         values = np.empty((self.length, len(encoder.variables)))
         for j, variable in enumerate(encoder.variables):
             if self.frame is not None and variable.name in self.frame.columns:
-                values[:, j] = _read(self.frame, [variable], "names", "new")[:, 0]
+                values[:, j] = _read(self.frame, [variable], "names", "new", read)[:, 0]
             else:
                 side = next(side for side in self.sides if variable.name in side.encoder.position)
                 values[:, j] = side.observed(variable.name)
+                if unmet := self.levels.found.get(variable.name):
+                    values[:, j] = read(variable, unmet.column)
         refuse_infinite(values, list(encoder.position))
         return Covariates(encoder, values)
 
@@ -201,21 +210,21 @@ def _matrix(side: Covariates) -> np.ndarray:
     return refuse_infinite(side.matrix, side.encoder.columns)
 
 
-def read_side(encoder: Encoder, new: Any, what: str) -> Covariates:
+def read_side(encoder: Encoder, new: Any, what: str, read: Read = read_like) -> Covariates:
     """With NaN where a value is missing."""
     if encoder.matching != "encoded":
-        values = _read(new, encoder.variables, encoder.matching, what)
+        values = _read(new, encoder.variables, encoder.matching, what, read)
         return Covariates(encoder, refuse_infinite(values, list(encoder.position)))
     matrix = encoder.with_cycles(_read(new, [Variable(name) for name in encoder.given_columns], "names", what))
     return Covariates(encoder, np.full((len(matrix), len(encoder.variables)), np.nan), matrix)
 
 
-def _read(new: Any, variables: list[Variable], matching: str, what: str) -> np.ndarray:
+def _read(new: Any, variables: list[Variable], matching: str, what: str, read: Read = read_like) -> np.ndarray:
     if not is_table(new):
-        return _by_position(new, variables, what)
+        return _by_position(new, variables, what, read)
     frame, names = as_frame(new, what), [variable.name for variable in variables]
     if matching == "position" and not frame.columns.isin(names).any():
-        values = _by_position(frame.to_numpy(), variables, what)
+        values = _by_position(frame.to_numpy(), variables, what, read)
         if what == "new" and not all(name.isdigit() for name in frame.columns):
             warn(f"the fit had no column names, so the columns {listing(frame.columns)} were taken by position")
         return values
@@ -223,14 +232,14 @@ def _read(new: Any, variables: list[Variable], matching: str, what: str) -> np.n
     frame = frame[names]
     if is_numeric(frame) and _are_numbers(variables):
         return own_copy(frame.to_numpy(dtype=float))
-    return _read_columns([column for _, column in frame.items()], variables, len(frame))
+    return _read_columns([column for _, column in frame.items()], variables, len(frame), read)
 
 
 def _are_numbers(variables: list[Variable]) -> bool:
     return not any(variable.levels or variable.kind == "date" for variable in variables)
 
 
-def _by_position(new: Any, variables: list[Variable], what: str) -> np.ndarray:
+def _by_position(new: Any, variables: list[Variable], what: str, read: Read) -> np.ndarray:
     array = as_array(new, what)
     if array.ndim == 1:
         array = array[:, None] if len(variables) == 1 else array[None, :]
@@ -239,13 +248,13 @@ def _by_position(new: Any, variables: list[Variable], what: str) -> np.ndarray:
         raise ValueError(f"{what} must have {len(variables)} columns ({names}), but has shape {array.shape}")
     if array.dtype.kind in "biuf" and _are_numbers(variables):
         return own_copy(array)
-    return _read_columns([pd.Series(column) for column in array.T], variables, len(array))
+    return _read_columns([pd.Series(column) for column in array.T], variables, len(array), read)
 
 
-def _read_columns(columns: list[pd.Series], variables: list[Variable], length: int) -> np.ndarray:
+def _read_columns(columns: list[pd.Series], variables: list[Variable], length: int, read: Read) -> np.ndarray:
     values = np.empty((length, len(variables)), order="F")
     for j, (variable, column) in enumerate(zip(variables, columns, strict=True)):
-        values[:, j] = read_like(variable, column)
+        values[:, j] = read(variable, column)
     return values
 
 

@@ -13,6 +13,7 @@ from ..dataset import Dataset
 from ..lags import NO_PAST, Past
 from ..missing.group_level import describes_groups, draw_for_groups, from_group
 from ..missing.imputation import Imputation, auxiliaries
+from ..pooling import MayPool, never, with_gaps_as_levels, with_pooled
 from . import checks
 from .arguments import Source
 from .follow_up import check_follow_up
@@ -44,10 +45,11 @@ class Inputs:
     unreached: np.ndarray | None = None  # the rows whose past is not there, which go whatever `missing` says
 
 
-def assemble(inputs: Inputs, missing: str) -> Dataset:
+def assemble(inputs: Inputs, missing: str, may_pool: MayPool = never) -> Dataset:
     one_of(missing, "missing", ("raise", "drop", "impute"))
     check_times(inputs.design)
     checks.refuse_dates([*inputs.response.sources, *(groups.slopes for groups in inputs.groups)])
+    inputs = replace(inputs, exog=_pooled(inputs, may_pool, missing == "impute"))
     if missing == "impute":
         inputs = _filled_from_groups(inputs)
     keep, dropped_by, unknown = _usable_rows(inputs, missing)
@@ -68,6 +70,19 @@ def assemble(inputs: Inputs, missing: str) -> Dataset:
     check_groupings(made.groupings, made.units)
     checks.warn_of_doubts(made, inputs.exog.terms.unchosen if inputs.exog.matching == "names" else set())
     return made
+
+
+def _pooled(inputs: Inputs, may_pool: MayPool, imputes: bool) -> Source:
+    """The predictors. Another language has chosen the pooled factors already."""
+    exog, variables, values = inputs.exog, inputs.exog.variables, inputs.exog.values
+    if exog.encoder is None:
+        sources = filter(None, [inputs.linear, inputs.offset, *(groups.slopes for groups in inputs.groups)])
+        elsewhere = [name for own in sources for name in own.names] + [n for own in inputs.groups for n in own.factors]
+        variables = with_pooled(exog.terms, variables, values, elsewhere, may_pool)
+    if imputes:
+        variables, values = with_gaps_as_levels(variables, values)
+    encoder = exog.encoder and replace(exog.encoder, variables=variables)
+    return replace(exog, variables=variables, values=values, encoder=encoder)
 
 
 def _filled_from_groups(inputs: Inputs) -> Inputs:
@@ -106,7 +121,7 @@ def _drawn_for_groups(
 def _columns(sources: list[Source]) -> dict[str, tuple[np.ndarray, bool]]:
     """Each variable's values, and whether they are a factor's."""
     pairs = (pair for source in sources for pair in zip(source.variables, source.values.T, strict=True))
-    return {variable.name: (column, bool(variable.levels)) for variable, column in pairs}
+    return {variable.name: (column, bool(variable.levels)) for variable, column in pairs if not variable.is_pooled}
 
 
 def _usable_rows(inputs: Inputs, missing: str) -> tuple[np.ndarray, dict[str, int], np.ndarray]:

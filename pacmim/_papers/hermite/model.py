@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._base.arguments import one_of, seed_of, whole
 from ..._base.messages import Message, Term, listing, warn
+from ..._contract.inputs import MAX_BLOCK
 from ..._data import Dataset, from_arrays, from_formula
 from ..._storage.pickles import public
 from . import auto
@@ -132,6 +133,7 @@ def _numeric(data: Dataset) -> Dataset:
     extras = {
         "several responses or censored times": data.y.ndim > 1,
         "groups": bool(data.groupings),
+        f"factor of over {MAX_BLOCK} levels": bool(data.exog.encoder.pooled),
         "imputation": data.imputation is not None,
         "formula without predictors": not data.columns,
     }

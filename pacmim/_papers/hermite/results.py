@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..._base.arguments import between
 from ..._base.messages import Message, warn
-from ..._data import Dataset
+from ..._data import Dataset, Rows
 from ..._storage.archive import Stored
 from ..._storage.pickles import public
 from ..._summary import Summary, interval, number
@@ -141,7 +141,7 @@ class HermiteIndexResults(Stored):
             Rows by indices.
         """
         rows = self._data.rows(new)
-        return rows.wrap(self._fit.indices(rows.X), self._names)
+        return rows.wrap(rows.averaged(lambda X, _: self._fit.indices(X)), self._names)
 
     def predict(self, new: Any = None) -> Any:
         """The link at new rows. Each index, and the prediction, is held to its range in training.
@@ -160,7 +160,10 @@ class HermiteIndexResults(Stored):
         Z, (low, high) = self._fit.indices(rows.X), self._fit.index_range
         if far := np.count_nonzero((np.abs(Z - (low + high) / 2) > 0.75 * (high - low)).any(axis=1)):
             warn(f"{far} rows lie far outside the training data; their indices were held to its range")
-        return rows.wrap(self._fit.link(Z))
+        return rows.wrap(self._means(rows))
+
+    def _means(self, rows: Rows) -> np.ndarray:
+        return rows.averaged(lambda X, _: self._fit.link(self._fit.indices(X)))
 
     def certify(self, held_out: Any, *, clip: float, delta: float = 0.05) -> Certificate:
         """Bound E min((y - predict(x))^2, clip), with probability 1 - delta, from rows that the fit has not seen.
@@ -180,9 +183,7 @@ class HermiteIndexResults(Stored):
             The bound, and whether it is vacuous.
         """
         loss = read_loss(self._data, False, None, clip, None)
-        return certify_held_out(
-            self._data, lambda rows: self._fit.link(self._fit.indices(rows.X)), held_out, loss, delta
-        )
+        return certify_held_out(self._data, self._means, held_out, loss, delta)
 
     def summary(self, alpha: float = 0.05) -> Summary:
         """The loadings with their intervals, the Hermite spectrum, and any warnings.

@@ -24,10 +24,11 @@ def linear_r2(fit: Fit, rows: np.ndarray) -> float:
     """Its leave-one-out R^2 at its best penalty; NaN for classes and censored times."""
     if fit.family.is_categorical or fit.family.is_censored:
         return np.nan
+    fit = fit.grouped
     chosen, y, weights = fit.data.rows().take(rows), fit.data.y[rows], error_weights(fit, rows)
     offset = np.zeros(len(y)) if chosen.offset is None else chosen.offset
     copies = np.ones(len(y)) if fit.data.freq_weights is None else fit.data.freq_weights[rows]
-    design, weights = np.column_stack([chosen.X, chosen.linear]), weights / weights.sum()
+    design, weights = np.column_stack([chosen.X[:, ~fit.is_pooled], chosen.linear]), weights / weights.sum()
     design = design[:, np.ptp(design, axis=0) > 0]
     design = design - weights @ design
     design /= np.sqrt(weights @ design**2)

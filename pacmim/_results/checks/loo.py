@@ -121,7 +121,7 @@ def _pointwise(fit: Fit, rows: np.ndarray, scale: Scale) -> np.ndarray:
 
 
 def _left_out(fit: Fit, rows: np.ndarray, draws: np.ndarray, integrates_background: bool) -> Iterator[LeftOut]:
-    own, y = powers(fit)[rows], fit.data.y[rows]
+    fit, own, y = fit.grouped, powers(fit)[rows], fit.data.y[rows]
     if integrates_background and left_out_background.applies(fit):
         blocks = fit.log_densities(rows, draws, "conditional")
         for block, in_sample, densities in left_out_background.integrated(fit, rows, draws, blocks):

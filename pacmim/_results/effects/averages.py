@@ -39,7 +39,6 @@ _SPREAD_ROWS = 8000  # under all settings together
 _WIDE = 4_000_000  # entries of the design matrix that one setting may encode
 _CLOSE = 0.5  # a sample's error that varies by more of the posterior's spread is measured by more draws
 _FOLDS = (20, 400)
-_WAYS = 32
 _NUDGE = 1e-3
 
 
@@ -69,8 +68,7 @@ def average(
     many, point = _many_rows(question, settings), None
     own: Any = 0.0
     if not fit.is_sampled:
-        ways = 1 if fit.data.imputation is None else _WAYS  # the draws take turns among the ways to fill the gaps
-        point = combine(_means(fit.point, question, settings, many, np.zeros(ways, int)).mean(axis=0, keepdims=True))[0]
+        point = combine(_means(fit.point, question, settings, many, question.turns).mean(axis=0, keepdims=True))[0]
     if is_moved.any():
         values[is_moved] = _quantities(question, settings, combine, many, draws[is_moved], budget, point)
         if question.is_survey and (units := units_of(fit)):
@@ -113,7 +111,8 @@ def _quantities(
         return combine(_means(fit, question, settings, sample, chosen))
 
     sample = many.thinned(int(np.clip(budget // (len(draws) * len(settings) * many.size), *_ROWS)))
-    if point is not None and not (fit.data.groupings and question.scale.re_form in ("conditional", POPULATION)):
+    has_effects = fit.data.groupings and question.scale.re_form in ("conditional", POPULATION)
+    if point is not None and not has_effects and not fit.is_pooled.any() and not question.population.with_new_levels:
         # The best model has seen the many rows, so the draws need only enough for their spread.
         some = sample if cost > _DEAR else many.thinned(max(_SPREAD_ROWS // (len(settings) * many.size), _ROWS[0]))
         if 3 * len(some.rows) < len(many.rows):

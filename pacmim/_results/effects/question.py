@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..._base.messages import Message, Term, listing, warn
 from ..._data import Population
-from ..fit import Fit
+from ..fit import NEW_EFFECTS, Fit
 from ..predictions.extrapolation import warn_of_extrapolation
 from ..sampling import is_survey
 from ..scale import POPULATION, Scale, read_scale
@@ -28,6 +28,11 @@ class Question:
     scale: Scale
     is_survey: bool  # the rows are the fit's own, and were sampled with weights, in clusters or in strata
     say: Callable[[str], None] = warn
+
+    @property
+    def turns(self) -> np.ndarray:
+        """The best model's one draw, as often as `Fit.turns` asks for any of the rows."""
+        return np.zeros(max(self.population.ways, NEW_EFFECTS * bool(self.population.with_new_levels)), int)
 
     @property
     def key_names(self) -> list[str]:

@@ -17,7 +17,7 @@ from .averages import Answer, is_defined, without_gaps
 from .changes import CONTRAST_COLUMNS, Comparison, read_contrast, unshrunk
 from .question import Question
 
-_DRAWS, _ROWS_AT_A_TIME, _WAYS = 1000, 1000, 32
+_DRAWS, _ROWS_AT_A_TIME = 1000, 1000
 
 
 def refuse_averages(**keywords: Any) -> None:
@@ -63,7 +63,7 @@ def _answers(question: Question, a: Any, b: Any, comparison: Comparison) -> Iter
     for rows in np.array_split(np.arange(count), -(-count // _ROWS_AT_A_TIME)):
         point = None
         if not fit.is_sampled:
-            ways = np.zeros(1 if fit.data.imputation is None else _WAYS, int)
+            ways = question.turns
             point = comparison.combine(_means(fit.point, question, settings, rows, ways).mean(axis=0, keepdims=True))[0]
         yield Answer(with_design(fit, comparison.combine(_means(fit, question, settings, rows, draws)), draws), point)
 

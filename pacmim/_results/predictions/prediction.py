@@ -22,8 +22,7 @@ _COLUMNS = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower",
 def mean_response(fit: Fit, rows: Rows, scale: Scale = MEAN) -> np.ndarray:
     """One value for each row, or rows by outcomes or times."""
     draws = fit.point.draws(DRAWS)
-    if rows.completions is not None and len(draws) < len(rows.completions.X):
-        draws = np.resize(draws, len(rows.completions.X))
+    draws = np.resize(draws, max(len(draws), fit.turns(rows)))
     mean = np.empty((len(rows.X), fit.width(scale)))
     for where, values in fit.point.walk(rows, draws, scale):
         mean[where] = values.mean(axis=0)

@@ -32,6 +32,7 @@ class Waves:
         if X.shape[1] > _WAVES:
             columns[0] = rng.choice(X.shape[1], _WAVES, replace=False)
         frequencies = rng.normal(0, _FREQUENCY, columns.shape) / fit.posterior.column_sd[columns]
+        frequencies *= ~fit.is_pooled[columns]
         frequencies[1] *= rng.random(_WAVES) < 0.5
         return cls(columns, frequencies, rng.uniform(0, 2 * np.pi, _WAVES))
 

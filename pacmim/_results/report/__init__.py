@@ -8,7 +8,7 @@ from ..checks.concerns import concerns, unresolved_indices
 from ..structure.indices import Indices
 from .blocks import blocks
 from .effects import coefficients, effects
-from .noise import groups, noise
+from .noise import groups, noise, pooled_factors
 from .overview import accuracy, heading, mixing, verdict
 from .serial import serial
 from .structure import directions, structure, weights
@@ -24,7 +24,7 @@ def summarise(indices: Indices, diagnostics: pd.DataFrame, alpha: float) -> Summ
             blocks(fit, alpha),
             *survival(fit, alpha),
             *coefficients(fit, alpha),
-            [*noise(fit, alpha), *serial(fit, alpha)],
+            [*noise(fit, alpha), *serial(fit, alpha), *pooled_factors(fit, alpha)],
             *groups(fit, alpha),
             directions(fit, alpha),
             [*structure(fit, indices, alpha), *filter(None, [unresolved_indices(fit, diagnostics)])],

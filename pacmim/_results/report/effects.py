@@ -119,7 +119,7 @@ def _by_outcome(fit: Fit, table: pd.DataFrame, alpha: float) -> dict[str, pd.Dat
 
 
 def _largest_levels(fit: Fit, name: str, codes: list[float]) -> list[float]:
-    rows = fit.typical_rows(20)
+    rows = fit.typical_rows(1 if fit.data.variables[name].is_pooled else 20)  # pooled levels add the same to every row
     moved = fit.data.rows_at(np.tile(rows, len(codes)), {name: np.repeat(codes, len(rows))})
     values = fit.point.values(without_gaps(moved), fit.point.draws(40), LINEAR).mean(axis=0)
     means = values.reshape(len(codes), len(rows), -1).mean(axis=1)

@@ -78,6 +78,17 @@ def _joint_noise(fit: Fit) -> str:
     return f"SD {few(spreads, 4)}; strongest correlation {correlation.iloc[j, k]:z.2f} ({names[j]}, {names[k]})"
 
 
+def pooled_factors(fit: Fit, alpha: float) -> list[str]:
+    """With several columns in the predictor, the largest of their SDs."""
+    if not (names := fit.data.exog.encoder.pooled):
+        return []
+    table, lines = variance_components(fit.grouped, alpha), []
+    for name in names:
+        spread = interval(*table[table.group == name].nlargest(1, "estimate")[["estimate", "lower", "upper"]].iloc[0])
+        lines.append(f"The {len(fit.data.variables[name].levels)} levels of {short(name)} are pooled: SD {spread}")
+    return lines
+
+
 def groups(fit: Fit, alpha: float) -> list[pd.DataFrame | list[str]]:
     """A line for one grouping of intercepts, and otherwise a table."""
     if not (groupings := fit.data.groupings):

@@ -70,7 +70,7 @@ def _gaps(fit: Fit) -> list[str]:
 def accuracy(fit: Fit) -> list[str]:
     if len(draws := fit.draws(loo.DRAWS)) < 25:
         return []
-    rows = _scored_rows(fit)
+    rows = _scored_rows(fit.grouped)
     left_out = loo.leave_one_out(fit, rows)
     line = _score(fit, rows, left_out)
     if len(rows) < len(fit.data.y):

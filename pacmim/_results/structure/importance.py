@@ -36,9 +36,10 @@ def _shuffled_shares(fit: Fit, parts: list[dict[str, list[int]]]) -> np.ndarray:
     partner = np.random.default_rng(0).permutation(len(rows.X))
     base = np.atleast_3d(fit.posterior.predictor(rows.X, rows.linear, draws))
     variance = ((base - base[:, partner]) ** 2).mean(axis=1) / 2
-    shares = np.zeros((len(draws), len(parts)))
+    shares, is_pooled = np.zeros((len(draws), len(parts))), fit.is_pooled
     for k, part in enumerate(parts):
-        moved = (variance > 0).all(axis=1) & ("linear" in part or fit.includes(part["X"])[draws] > 0)
+        always_acts = "linear" in part or is_pooled[part["X"]].any()
+        moved = (variance > 0).all(axis=1) & (always_acts or fit.includes(part["X"])[draws] > 0)
         if not moved.any():
             continue
         kept = {side: getattr(rows, side)[:, columns] for side, columns in part.items()}

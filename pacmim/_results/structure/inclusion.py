@@ -66,11 +66,11 @@ def index_terms(fit: Fit) -> list[str]:
 
 
 def _through_keep(fit: Fit) -> np.ndarray:
-    """By column: 1 if it is kept, and otherwise the probability that it acts through a kept one's propensity."""
+    """By column: 1 if it is kept, and otherwise the probability that it acts through a propensity or pooled levels."""
     through = fit.point.posterior.through_propensity
     probs = np.zeros(len(fit.data.columns)) if through is None else through.astype(float)
     probs[_kept_columns(fit)] = 1
-    return probs
+    return probs if fit.posterior.through_levels is None else np.maximum(probs, fit.posterior.through_levels)
 
 
 def _kept_columns(fit: Fit) -> list[int]:
@@ -170,7 +170,7 @@ def _clusters(fit: Fit, threshold: float) -> list[list[int]]:
     probs = inclusion_probs(fit).to_numpy()
     columns = np.sort(np.argsort(-probs, kind="stable")[:_CLUSTERED_COLUMNS])
     sample = fit.data.X[np.ix_(fit.some_rows(2000), columns)]
-    varies = np.ptp(sample, axis=0) > 0
+    varies = (np.ptp(sample, axis=0) > 0) & ~fit.is_pooled[columns]
     columns, sample = columns[varies], sample[:, varies]
     if len(columns) < 2:
         return []

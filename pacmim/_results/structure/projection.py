@@ -27,6 +27,7 @@ class WholePredictor:
     """Some draws of it at typical rows, with the linear covariates at their means."""
 
     def __init__(self, fit: Fit, draws: np.ndarray) -> None:
+        fit = fit.grouped  # pooled levels are no part of an index
         data, rows = fit.data, fit.typical_rows(_ROWS)
         self.X, linear = data.X[rows], np.tile(data.linear.matrix.mean(axis=0), (len(rows), 1))
         self.values = np.atleast_3d(fit.posterior.predictor(self.X, linear, draws))

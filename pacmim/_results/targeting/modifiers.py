@@ -88,7 +88,7 @@ def modified(fit: Fit, names: Sequence[str], draws: np.ndarray) -> Fit:
         or data.design.cluster
     ):
         return fit
-    varies = np.not_equal(*data.exog.range)
+    varies = np.not_equal(*data.exog.range) & ~fit.is_pooled
     named = [j for j in _columns(data, names) if j < len(varies) and varies[j]]
     likely = np.argsort(-inclusion_probs(fit).to_numpy(), kind="stable").tolist()
     others = [j for j in likely if varies[j] and j not in named][:_MOST_CURVED]

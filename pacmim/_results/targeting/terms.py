@@ -106,11 +106,13 @@ def _block_sums(fit: Fit, named: list[int], X: np.ndarray) -> tuple[np.ndarray, 
 
 
 def _open_columns(fit: Fit) -> np.ndarray:
-    """Those of X that the model's options allow to act."""
+    """Those of X that the model's options allow to act. Pooled levels stay shrunk."""
     specification, columns = fit.specification, np.arange(fit.data.X.shape[1])
     if specification.indices is None and specification.dim != 0:
-        return columns >= 0
-    return np.isin(columns, [j for own in (*(specification.indices or ()), *specification.keep) for j in own])
+        return ~fit.is_pooled
+    return ~fit.is_pooled & np.isin(
+        columns, [j for own in (*(specification.indices or ()), *specification.keep) for j in own]
+    )
 
 
 def _candidates(fit: Fit, is_open: np.ndarray, is_binary: np.ndarray) -> tuple[tuple[int, ...], ...]:

@@ -9,6 +9,7 @@ import numpy as np
 from ..._base.arguments import whole
 from ..._base.messages import Message, Term, listing
 from ..._data import Dataset
+from ..._data.new_levels import Unmet, absent_from
 from ..._data.read.checks import check_dataset
 from ..._data.read.held_out import HeldOut, training_rows
 from ..._data.read.tables import as_column, row_labels, without_r
@@ -69,8 +70,13 @@ def random_half(data: Dataset, rng: np.random.Generator) -> Fold:
     return Fold("half", copies - held, held)
 
 
+def unmet_levels(data: Dataset, fold: Fold) -> dict[str, Unmet]:
+    return absent_from(data.population(), fold.seen > 0, fold.held > 0)
+
+
 def held_rows(data: Dataset, fold: Fold) -> HeldOut:
-    held = training_rows(data).take(rows := np.flatnonzero(fold.held))
+    held = training_rows(data)._replace(rows=data.as_new(unmet_levels(data, fold)))
+    held = held.take(rows := np.flatnonzero(fold.held))
     return held if data.freq_weights is None else held._replace(counts=fold.held[rows])
 
 
