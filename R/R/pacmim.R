@@ -6,6 +6,8 @@
 #' @section Formulas:
 #' R's rules apply, as in [lm()]: `poly()`, `I()`, `offset()`, contrasts and `na.exclude` all work. The predictors need
 #' no scaling and no interactions, and the link always has an intercept. A factor enters or leaves an index whole.
+#' One of many or rare levels, up to 10,000, is pooled instead: its levels have Gaussian effects. In new rows, a level
+#' that the fit did not meet is a new draw from its factor's levels.
 #' `.` leaves out the columns that `linear`, the groups and the offset use, and a column given as weights. For many
 #' thousands of predictors, put a matrix in the formula: `y ~ X`.
 #'

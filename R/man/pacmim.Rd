@@ -152,6 +152,8 @@ unknown. Start with \link[=summary.pacmim_fit]{summary()}.
 
 R's rules apply, as in \code{\link[=lm]{lm()}}: \code{poly()}, \code{I()}, \code{offset()}, contrasts and \code{na.exclude} all work. The predictors need
 no scaling and no interactions, and the link always has an intercept. A factor enters or leaves an index whole.
+One of many or rare levels, up to 10,000, is pooled instead: its levels have Gaussian effects. In new rows, a level
+that the fit did not meet is a new draw from its factor's levels.
 \code{.} leaves out the columns that \code{linear}, the groups and the offset use, and a column given as weights. For many
 thousands of predictors, put a matrix in the formula: \code{y ~ X}.
 

@@ -317,7 +317,7 @@ def test_new_rows(table, right):
     assert_array_equal(data.rows(table.iloc[3]).X, data.X[[3]])
     assert_array_equal(data.rows({"x1": table.x1[3], "g": table.g[3]}).X, data.X[[3]])
     assert data.rows(table.iloc[:0]).X.shape == (0, len(data.columns))
-    with pytest.raises(ValueError, match="'g' has the level 'top'"):
+    with pytest.warns(UserWarning, match="'g' has the level 'top'"):
         data.rows(table.assign(g="top"))
     with pytest.raises(ValueError, match="no column 'x1'"):
         data.rows(table.drop(columns="x1"))

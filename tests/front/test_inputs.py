@@ -69,7 +69,7 @@ def test_factor_levels_at_prediction(table):
     full, is_mid = res.predict(table), table.g == "mid"
     assert_series_equal(res.predict(table[is_mid]), full[is_mid])
     assert_series_equal(res.predict(table.astype({"g": pd.CategoricalDtype(["mid", "lo", "hi"])})), full)
-    with pytest.raises(ValueError, match="'g' has the level 'top'"):
+    with pytest.warns(UserWarning, match="'g' has the level 'top'"):
         res.predict(table.assign(g="top"))
 
 

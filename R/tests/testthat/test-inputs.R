@@ -49,7 +49,7 @@ test_that("new rows that cannot be read are refused by column", {
   fit <- searched(y ~ x1 + x2 + g, base)
   x2 <- base$x2
   expect_refusal(predict(fit, base[c("x1", "g")]), "newdata has no column 'x2'")
-  expect_refusal(predict(fit, transform(base, g = "top")), "'g' has the level 'top'")
+  expect_refusal(predict(fit, transform(base, g = "Hi")), "'g' has the level 'Hi'")
   expect_refusal(predict(fit, transform(base, x1 = as.character(x1))), "'x1' must hold numbers")
   expect_warning(far <- predict(fit, transform(base[1:2, ], x1 = c(0, 1e6))), "1 of 2 rows", class = "pacmim_warning")
   expect_true(all(is.finite(far)))

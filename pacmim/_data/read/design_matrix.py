@@ -132,11 +132,11 @@ def _by_term(ready: ReadyMatrix, matrix: np.ndarray) -> tuple[Encoder, np.ndarra
             encoder.add(name, columns, (), "product", is_factor=is_factor, parents=parents)
         elif tabulated := name in ready.values and _tabulate(ready.values[name], matrix[:, span]):
             variable, column, grid, table = tabulated
-            used = new_variable(replace(variable, is_pooled=name in ready.pooled), column)
+            own = new_variable(replace(variable, is_pooled=name in ready.pooled), column)
             if name in ready.pooled:
-                encoder.add(name, columns, used, "codes", is_factor=True)
+                encoder.add(name, columns, own, "codes", is_factor=True)
             else:
-                encoder.add(name, columns, used, "table", is_factor=is_factor, grid=grid, table=table)
+                encoder.add(name, columns, own, "table", is_factor=is_factor, grid=grid, table=table)
         else:
             for j in span:
                 encoder.add(name, [ready.columns[j]], new_variable(Variable(ready.columns[j]), matrix[:, j]), "copy")
