@@ -33,8 +33,8 @@ res = pacmim.MultiIndex.from_formula('fat ~ index(matches("^nm"), weights="smoot
 print(res.summary())
 
 # %% [markdown]
-# The summary moves every wavelength to its own quartile, which is mostly a shift of the whole curve. For a spectrum, read
-# the weights and the predictions instead.
+# The summary moves every wavelength to its own quartile, which is mostly a shift of the whole curve. For a spectrum,
+# read the weights and the predictions instead.
 #
 # ## The weights and the link
 #

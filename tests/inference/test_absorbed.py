@@ -34,7 +34,7 @@ def test_a_mean_slope_is_that_of_the_groups_own_lines(terms, family):
     table = table_of(slope=1.5)
     slopes = pd.Series([np.polyfit(own.x, own.y, 1)[0] for _, own in table.groupby("g")])
     inclusion, change, se = effect(f"y ~ x + idle + {terms}", table, "x", family=family)
-    assert inclusion > 0.8
+    assert inclusion == pytest.approx(1, abs=0.01)
     assert change == pytest.approx(slopes.mean(), abs=slopes.sem())
     assert 0.7 < se / slopes.sem() < 1.6
 

@@ -6,6 +6,7 @@ from libc.string cimport memcpy
 import numpy as np
 
 from ..numerics.memory cimport Owner
+from ..model.factor cimport Factor
 from ..model.output cimport Output
 from ..model.rows cimport Rows
 from ..model.structure cimport Model, Part, add_index, add_part, copy, find_part, remove_index, remove_part, set_weights
@@ -181,6 +182,19 @@ cdef class Editor:
         for rows in self.space.rows:
             rows.integrated = number
         return last
+
+    def groups_part(self):
+        """After `fit`, outputs by rows: what the groups' effects add to the fitted values. A serial path is not one."""
+        cdef Rows rows = self.space.rows[0]
+        parts = np.zeros((self.space.outputs, rows.n))
+        cdef double[:, ::1] out = parts
+        cdef Factor factor
+        cdef int c
+        for c, rows in enumerate(self.space.rows):
+            for factor in rows.factors:
+                if type(factor) is Factor:
+                    factor.add_effects(1, &out[c, 0])
+        return parts
 
     def reweigh(self):
         """After the rows' targets or precisions have changed."""

@@ -19,19 +19,20 @@ _ROWS_PER_WEIGHT = 12
 
 def drop_weak_indices(grower: Grower, strong: float = _STRONG) -> float:
     """The weakest first, while the others take over its work. Returns the share of the fit that is left."""
-    draft, whole = grower.draft, grower.explained()
+    share = grower.explained_by_indices()
+    draft, whole = grower.draft, share()
     while draft.dim:
-        before, explained, without = draft.snapshot(), grower.explained(), []
+        before, explained, without = draft.snapshot(), share(), []
         for k in range(draft.dim):
             _drop(draft, k)
-            without.append(grower.explained())
+            without.append(share())
             draft.restore(before)
         _drop(draft, int(np.argmax(without)))
         draft.refine(range(draft.dim), 3)
-        if explained - grower.explained() > strong * whole:
+        if explained - share() > strong * whole:
             draft.restore(before)
             break
-    return grower.explained() / whole if draft.dim else 0.0
+    return share() / whole if draft.dim else 0.0
 
 
 def _drop(draft: Draft, k: int) -> None:

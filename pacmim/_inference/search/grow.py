@@ -59,15 +59,23 @@ class Grower:
                 if effort == 2 and self.explained() > 0.6:
                     return
 
-    def explained(self) -> float:
+    def explained(self, held: np.ndarray | None = None) -> float:
+        """The share of the targets' variance. With `held`, that stands for the groups' part, and is taken out first."""
         self.draft.fit()
-        shares = []
-        for rows in self.draft.space.rows:
-            target, precision = rows.target_array, rows.precision_array
+        shares, groups = [], None if held is None else self.draft.groups_part()
+        for c, rows in enumerate(self.draft.space.rows):
+            target, fitted, precision = rows.target_array, rows.fitted_array, rows.precision_array
+            if held is not None and groups is not None:
+                target, fitted = target - held[c], fitted - groups[c]
             spread = precision @ (target - np.average(target, weights=precision)) ** 2
-            shares.append([precision @ (target - rows.fitted_array) ** 2, spread])
+            shares.append([precision @ (target - fitted) ** 2, spread])
         left, whole = np.sum(shares, axis=0)
         return 1 - left / whole
+
+    def explained_by_indices(self) -> Callable[[], float]:
+        """`explained` for later models, in which the groups' effects cannot make up for an index that is gone."""
+        self.draft.fit()
+        return partial(self.explained, self.draft.groups_part() if self.draft.space.rows[0].factors else None)
 
     def _look(self) -> tuple[list[np.ndarray], np.ndarray]:
         """In the proposer's rows: some outputs' residuals, weighted, bounded and standardised, and the indices."""
