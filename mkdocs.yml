@@ -48,6 +48,7 @@ nav:
       - Classes: vignettes/classes.md
       - Repeated measures: vignettes/repeated.md
       - More columns than rows: vignettes/wide.md
+      - Validating a prognosis: vignettes/validation.md
       - Hermite estimators: vignettes/hermite.md
       - Bounds and certificates: vignettes/bounds.md
       - The R workflow: vignettes/r-workflow.md
@@ -55,6 +56,7 @@ nav:
       - Inputs and limits: docs/inputs.md
       - Reading a summary: docs/summary.md
       - Questions to ask of a fit: docs/questions.md
+      - Judging a fit: docs/validation.md
       - Zeros, proportions and links: docs/zeros.md
       - Clusters and surveys: docs/surveys.md
       - Time series: docs/time.md

@@ -1,6 +1,6 @@
 """What each question costs on 20,000 rows, as a share of the fit's CPU time, and its peak memory.
 
-Run: python benchmarks/questions.py. It rewrites the table in docs/questions.md.
+Run: python benchmarks/questions.py.
 """
 
 import tracemalloc
@@ -50,6 +50,5 @@ def questions(family, method):
 
 if __name__ == "__main__":
     found = harness.measure(questions, [("auto", "mcmc"), ("binomial", "mcmc"), ("auto", "map")])
-    harness.PAGE = harness.ROOT / "docs" / "questions.md"
     table = found.drop(columns=["name", "case"]).set_axis(found.name + ", " + found.case).T
     harness.publish("questions", table.rename_axis("Share of the fit"))

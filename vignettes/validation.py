@@ -16,8 +16,8 @@ rng = np.random.default_rng(0)
 
 def cohort(n, age, hazard):
     table = pd.DataFrame({"age": rng.normal(age, 10, n), "nodes": rng.geometric(0.3, n) - 1})
-    table[["size", "marker"]] = rng.lognormal([3, 0], [0.4, 1], (n, 2))
-    risk = 0.7 * np.log1p(table.nodes) + 0.9 * np.log(table["size"] / 20) - 0.02 * (table.age - 55)
+    table[["size", "marker"]] = rng.uniform([8, 0], [50, 5], (n, 2))
+    risk = 0.7 * np.log1p(table.nodes) + 0.9 * np.log(table["size"] / 25) - 0.02 * (table.age - 55)
     recurrence, end = rng.exponential(20 / (hazard * np.exp(risk))), rng.uniform(3, 12, n)
     return table.assign(years=np.minimum(recurrence, end), recurred=recurrence < end)
 
