@@ -111,7 +111,9 @@ def test_a_new_level_of_another_factor_takes_each_level_in_turn(table, formula, 
         lambda fit, new: fit.score(new).estimate,
         lambda fit, new: fit.effects("x", new=new).change,
         lambda fit, new: fit.contrast({"x": lambda x: x / 2}, {}, new=new, per_row=True),
-        lambda fit, new: fit.average_prediction(new=new, by=["g", "h"]).query("g == 'two' and h == 'e'").estimate.item(),
+        lambda fit, new: (
+            fit.average_prediction(new=new, by=["g", "h"]).query("g == 'two' and h == 'e'").estimate.item()
+        ),
     ],
 )
 def test_every_question_answers_for_new_levels_with_one_warning(fit, new, question):
