@@ -9,15 +9,26 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from ..numerics.vectors cimport fill, product
+from ..numerics.vectors cimport fill
 from ..sizes cimport BLOCK, MAX_GROUP_TERMS, MAX_OPEN, MAX_TERMS
+
+cdef extern from "innovations.h" nogil:
+    enum: LANES
+    ctypedef struct Filter:
+        int k
+        const int* slot
+        const char* is_first
+        const double* terms
+        const double* gain
+        const double* root
+    void innovate(Filter, double*, int, int, int, double*)
 
 cdef enum:
     SQUARE = 16  # MAX_GROUP_TERMS squared
     STEPS_EACH = 3
     CLIMBS = 24
 
-cdef double FIRST_SD = 0.3
+cdef double FIRST_SD = 0.3, SHORT = 0.1
 
 
 def first_state(codes, terms):
@@ -50,7 +61,7 @@ cdef class Factor(Owner):
         is_sorted = np.count_nonzero(np.diff(codes)) < is_first.sum()
         self.is_first = <char*> self.hold(is_first, np.int8)
         self.slot = <int*> self.hold(np.zeros(self.n), np.intc) if is_sorted else self.code
-        self.carried = self.doubles((1 if is_sorted else self.levels) * self.k * (MAX_TERMS + MAX_OPEN + 1))
+        self.carried = self.doubles((1 if is_sorted else self.levels) * self.k * (MAX_TERMS + MAX_OPEN + LANES))
         self.information, self.pull = self.doubles(self.levels * self.k * self.k), self.doubles(self.levels * self.k)
         self.unknown = self.doubles(self.levels * self.k * self.k)
         self.root, self.gain = self.doubles(self.n), self.doubles(self.n * self.k)
@@ -103,29 +114,11 @@ cdef class Factor(Owner):
 
     cdef void whiten(self, double* block, int count, Py_ssize_t start, int rows) noexcept nogil:
         """Makes the effects and noise of these rows independent, with one variance. Blocks must come in order."""
-        cdef double row[MAX_TERMS + MAX_OPEN + 1]
-        cdef double* carried
-        cdef double share
-        cdef int k = self.k, term, a
-        cdef Py_ssize_t i
-        for i in range(start, start + rows):
-            carried = self.carried + <Py_ssize_t> self.slot[i] * k * count
-            if self.is_first[i]:
-                fill(carried, 0, k * count)
-            for term in range(count):
-                row[term] = block[term * BLOCK + i - start]
-            for a in range(k):
-                share = self.terms[i * k + a]
-                for term in range(count):
-                    row[term] -= share * carried[a * count + term]
-            for a in range(k):
-                share = self.gain[i * k + a]
-                for term in range(count):
-                    carried[a * count + term] += share * row[term]
-            for term in range(count):
-                block[term * BLOCK + i - start] = row[term]
-        for term in range(count):
-            product(block + term * BLOCK, 1, block + term * BLOCK, self.root + start, rows)
+        cdef Py_ssize_t first = start * self.k
+        cdef Filter here = Filter(
+            self.k, self.slot + start, self.is_first + start, self.terms + first, self.gain + first, self.root + start
+        )
+        innovate(here, block, BLOCK, count, rows, self.carried)
 
     cdef void gather(
         self, const double* target, const double* fitted, const double* precision, double variance, Factor child
@@ -200,22 +193,29 @@ cdef class Factor(Owner):
     cdef void update_settings(self, Rng rng) noexcept nogil:
         """After `gather`, with the effects integrated out. Steps are chosen at random, so the whole is reversible.
 
-        Without `rng` it climbs to their mode.
+        A correlation near 1 pins the ratio of two standard deviations, so some steps stretch several together, and
+        some are very short. Without `rng` it climbs to their mode.
         """
         cdef double trial[SQUARE]
         cdef double present = self.log_posterior(self.settings), proposed, step
-        cdef int turn, a
-        for turn in range(self.width * (CLIMBS if rng is None else STEPS_EACH)):
+        cdef int kinds = self.width + (self.k > 1) * self.k, turn, a, b
+        for turn in range(kinds * (CLIMBS if rng is None else STEPS_EACH)):
             if rng is None:
-                a, step = turn // 2 % self.width, (4 * (turn % 2) - 2) * 0.7 ** (turn // (2 * self.width))
+                a, step = turn // 2 % kinds, (4 * (turn % 2) - 2) * 0.7 ** (turn // (2 * kinds))
             else:
-                a = rng.below(self.width)
+                a = rng.below(kinds)
                 step = rng.normal() * (1 if rng.uniform() < 0.3 else 2 / sqrt(self.levels))
+                step *= SHORT if 1 < self.k and a < self.k and rng.uniform() < 0.5 else 1
             memcpy(trial, self.settings, self.width * sizeof(double))
-            trial[a] = trial[a] * exp(step) if a < self.k else tanh(atanh(trial[a]) + step)
+            if a < self.width:
+                trial[a] = trial[a] * exp(step) if a < self.k else tanh(atanh(trial[a]) + step)
+            else:
+                for b in range(self.k):  # all, or with more than two all but one
+                    trial[b] *= 1 if self.k > 2 and b == a - self.width and b else exp(step)
             proposed = self.log_posterior(trial)
             if proposed > present if rng is None else rng.accepts(proposed - present):
-                self.settings[a], present = trial[a], proposed
+                memcpy(self.settings, trial, self.width * sizeof(double))
+                present = proposed
 
     cdef void draw_effects(self, Rng rng) noexcept nogil:
         """After `gather`. Their modes if `rng` is None."""

@@ -29,6 +29,9 @@ _BUDGET_PER_SMOOTH_PAIR = 6e6  # of weights, which are factorised together howev
 _HOPE = 2  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
 _NEAR = 2  # a run that promises to pass within so many times its length gets as many times the budget
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
+#: Once the answers pass, free indices are waited for up to so many sweeps, or so much work for each entry of the table.
+#: Rare visits to other sets of indices would otherwise cost a narrow table many times what its answers did.
+_WAIT_SWEEPS, _WAIT_PER_ENTRY, _ROW_ENTRIES, _WAIT_ROWS = 640, 2.5e5, 5, 2700
 _WAIT_FOR_HELD = 2  # held indices are waited for only if the run need grow no more than this
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
 _HELD_WARMUP, _HELD_DRAWS, _HELD_WORK = 24, (320, 1000), 5e7  # of the chain around a search's model
@@ -42,6 +45,8 @@ class Driver(ExitStack):
         least = _LEAST_BUDGET + _BUDGET_PER_SMOOTH_PAIR * sum(width**2 for width in widths)
         self._budget = max(least * job.cells / job.rows, _BUDGET_PER_ROW * job.cells)
         self._patience = _PATIENCE + (least - _LEAST_BUDGET) / 2
+        entries = min(job.rows, _WAIT_ROWS) * (_ROW_ENTRIES + job.problem.priors.block_start[-1])
+        self._wait = max(self._patience, _WAIT_PER_ENTRY * entries) + least - _LEAST_BUDGET
         self._checkpoint: Checkpoint | None = None
         self._progress = self.enter_context(progress(schedule.progress))
 
@@ -94,6 +99,8 @@ class Driver(ExitStack):
         sweeps = run.length * run.thin
         is_near = max(shortfall.answers, shortfall.structure * (self._job.background is None)) <= _NEAR
         room = min(_MOST_SWEEPS - sweeps, (self._budget * (_NEAR if is_near else 1) - run.work) / run.sweep_work)
+        if shortfall.answers <= 1 and self._job.background is None:
+            room = min(room, max(_WAIT_SWEEPS - sweeps, (self._wait - run.work) / run.sweep_work))
         reach = _HOPE * (1 + room / sweeps)
         is_awaited = shortfall.structure <= _WAIT_FOR_HELD or (
             self._job.background is None and (shortfall.structure <= reach or run.work <= _PATIENCE)
