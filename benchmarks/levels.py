@@ -51,6 +51,6 @@ def pooled_factor(levels):
 
 
 if __name__ == "__main__":
-    pacmim.MultiIndex(np.sin(np.arange(50)), np.arange(50)).fit(draws=20, rng=0).summary()  # imports are not timed
+    pacmim.MultiIndex(np.sin(np.arange(50)), np.arange(50)).fit("map", rng=0).summary()  # imports are not timed
     table = measure(pooled_factor, [(100,), (1000,), (10_000,)]).set_index("name").drop(columns="case")
     publish("levels", table.rename_axis("levels"))

@@ -14,6 +14,7 @@ from pandas.testing import assert_frame_equal
 from scipy.signal import lfilter
 from scipy.sparse import csr_array, diags_array
 
+import pacmim
 from pacmim import ConvergenceWarning, MultiIndex, MultiIndexResults
 from pacmim._contract.posterior import Shortfall
 from pacmim._inference.sampler import driver
@@ -182,3 +183,14 @@ def test_extend_continues_each_chain(sampled):
     assert_frame_equal(longer.trace.query("draw < 250"), sampled.trace)
     assert_frame_equal(sampled.extend(30, n_jobs=2).trace, longer.trace)
     assert_allclose(longer.fittedvalues, sampled.fittedvalues, atol=0.01)
+
+
+def test_the_spreads_of_strongly_correlated_effects_mix():
+    """Nearly all groups start from one point, so the ratio of the two standard deviations is all but known."""
+    rng, group, x = np.random.default_rng(0), np.arange(300) // 10, np.arange(300) % 10
+    table = pd.DataFrame({"x": x, "g": group, "y": x * rng.normal(size=30)[group] + 0.1 * rng.normal(size=300)})
+    model = pacmim.MultiIndex.from_formula("y ~ 1 + (1 + x | g)", table, linear="x", family="gaussian")
+    with warnings.catch_warnings(action="ignore"):
+        sd = model.fit(chains=1, draws=400, rng=0)._fit.posterior.groups[0].covariance[:, 1, 1] ** 0.5
+    assert np.corrcoef(sd[:-1], sd[1:])[0, 1] < 0.7  # steps in one at a time leave 0.98
+    assert sd.std() / sd.mean() == pytest.approx(1 / np.sqrt(60), rel=0.3)

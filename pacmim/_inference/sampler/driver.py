@@ -31,7 +31,7 @@ _NEAR = 2  # a run that promises to pass within so many times its length gets as
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
 #: Once the answers pass, free indices are waited for up to so many sweeps, or so much work for each entry of the table.
 #: Rare visits to other sets of indices would otherwise cost a narrow table many times what its answers did.
-_WAIT_SWEEPS, _WAIT_PER_ENTRY, _ROW_ENTRIES, _WAIT_ROWS = 640, 2.5e5, 5, 2700
+_WAIT_SWEEPS, _WAIT_PER_ENTRY, _ROW_ENTRIES, _WAIT_ROWS = 640, 2e5, 5, 2700
 _WAIT_FOR_HELD = 2  # held indices are waited for only if the run need grow no more than this
 _SEGMENT_WORK, _SEGMENT_DRAWS = 1e9, 500
 _HELD_WARMUP, _HELD_DRAWS, _HELD_WORK = 24, (320, 1000), 5e7  # of the chain around a search's model
