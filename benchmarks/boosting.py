@@ -2,9 +2,9 @@
 
 python benchmarks/boosting.py FOLDER [peers]
 
-FOLDER/tables.csv has each table's `name` and `kind`. A table has its response first, and last a column `test` that marks
-the held rows. pacmim and BART always run. The others' errors are read from FOLDER/peers.csv, which has the columns
-`dataset`, `method` and `score`; they run if it lacks them, or with `peers`.
+FOLDER/tables.csv has each table's `name` and `kind`. A table has its response first, and last a column `test` that
+marks the held rows. pacmim and BART always run. The others' errors are read from FOLDER/peers.csv, which has the
+columns `dataset`, `method` and `score`; they run if it lacks them, or with `peers`.
 """
 
 import sys

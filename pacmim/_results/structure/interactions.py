@@ -55,7 +55,9 @@ def _shares(fit: Fit, pairs: list[tuple[str, str]], rows: np.ndarray, most: int)
     variance = fit.values(fit.data.rows_at(rows, {})._replace(offset=None), draws, LINEAR).var(axis=1)
     names, count = {name for pair in pairs for name in pair}, int(min(_BINS, max(np.sqrt(len(rows) / 4), 2)))
     bins = {name: _bins(population.observed(name)[rows], count, bool(movable(fit)[name].levels)) for name in names}
-    uses, shares = {name: draws_using(fit, [name])[draws] for name in names}, np.zeros((len(draws), len(pairs)))
+    # A pooled factor only adds.
+    uses = {name: draws_using(fit, [name])[draws] & (not movable(fit)[name].is_pooled) for name in names}
+    shares = np.zeros((len(draws), len(pairs)))
     for k, (first, second) in enumerate(pairs):
         moved, one, other = uses[first] & uses[second] & (variance > 0).all(axis=1), bins[first], bins[second]
         if not moved.any() or min(len(one.edges), len(other.edges)) < 2:
