@@ -50,6 +50,13 @@ def cpu_time(action):
     return result, time.process_time() - start
 
 
+def convergence(res):
+    """Whether all of a fit has converged, or only its predictions and effects."""
+    return (
+        "yes" if res.converged else "answers" if res.diagnostics.query("aspect != 'structure'").passed.all() else "no"
+    )
+
+
 def geometric_mean(values):
     return float(np.exp(np.nanmean(np.log(values))))
 

@@ -4,18 +4,22 @@ python benchmarks/surveys.py [samples] [clusters, ...]
 """
 
 import sys
-import warnings
+from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from harness import measure, publish
 
 import pacmim
 
 CLUSTERS, STRATA = 6000, 4
 
 
-def population(rng, size):
+@cache
+def population(size):
     """Clusters differ in size, level, covariates and the effect of `own`. `shared` is given to whole clusters."""
+    rng = np.random.default_rng(size)
     cluster = np.repeat(np.arange(CLUSTERS), rng.integers(size // 2, size * 3 // 2 + 1, CLUSTERS))
     level, place, slope = rng.normal(size=(3, CLUSTERS))[:, cluster]
     table = pd.DataFrame({"cluster": cluster, "stratum": cluster % STRATA})
@@ -38,22 +42,25 @@ def sample(table, count, rng):
     return rows.assign(weight=1 / sizes[rows.stratum]), {"sample_weights": "weight", "sample_strata": "stratum"}
 
 
-def coverage(count, samples):
-    rng, found = np.random.default_rng(count), []
-    table, truth = population(rng, 12 if count < 40 else 4)
-    for seed in range(samples):
-        rows, design = sample(table, count, rng)
-        model = pacmim.MultiIndex.from_formula("y ~ x + z + shared + own + cluster(cluster)", rows, **design)
-        res = model.fit(rng=seed, n_jobs=1)
-        answers = {name: res.contrast({name: 1}, {name: 0}) for name in ("shared", "own")}
-        for name, own in (answers | {"mean": res.average_prediction().iloc[0]}).items():
-            found.append((name, own["lower"] < truth[name] < own["upper"], own["estimate"] - truth[name], own["se"]))
-    by_name = pd.DataFrame(found, columns=["quantity", "covers", "error", "se"]).groupby("quantity")
-    return by_name.agg(coverage=("covers", "mean"), bias=("error", "mean"), sd=("error", "std"), se=("se", "mean"))
+def cluster_sample(count, seed):
+    table, truth = population(12 if count < 40 else 4)
+    rows, design = sample(table, count, np.random.default_rng([count, seed]))
+    model = pacmim.MultiIndex.from_formula("y ~ x + z + shared + own + cluster(cluster)", rows, **design)
+    res = model.fit(chains=2, draws=300, rng=seed, n_jobs=1)
+    answers = {name: res.contrast({name: 1}, {name: 0}) for name in ("shared", "own")}
+    return {
+        name: [own["lower"] < truth[name] < own["upper"], own["estimate"] - truth[name], own["se"]]
+        for name, own in ({"mean": res.average_prediction().iloc[0]} | answers).items()
+    }
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     samples, *counts = map(int, sys.argv[1:] or [200])
+    rows = {}
     for count in counts or (15, 200):
-        print(f"{count} clusters, {samples} samples", coverage(count, samples).round(3), sep="\n")
+        found = measure(cluster_sample, product([count], range(samples)))
+        for name in ("mean", "shared", "own"):
+            covers, error, se = np.transpose(found[name].tolist())
+            rows[f"{count}, {name}"] = [covers.mean(), error.mean(), error.std(), se.mean()]
+    table = pd.DataFrame(rows, ["covered", "bias", "SD of the estimates", "mean SE"]).T
+    publish("clusters", table.rename_axis("clusters, quantity"), f"{samples} samples of each size.")

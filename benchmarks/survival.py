@@ -5,13 +5,13 @@ compared with that of the plainest model of the same rows: one cause, no entry o
 """
 
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from harness import convergence, cpu_time, measure, publish
 
 import pacmim
 
@@ -111,24 +111,26 @@ STUDIES = {
 
 
 def timed_fit(formula: str, table: pd.DataFrame, **options: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    res = pacmim.MultiIndex.from_formula(formula, table, **options).fit(rng=0, n_jobs=1)
-    return res, time.process_time() - start
+    model = pacmim.MultiIndex.from_formula(formula, table, **options)
+    return cpu_time(lambda: model.fit(rng=0, n_jobs=1))
 
 
-def main(folder: str, *names: str) -> None:
-    print("| Table | Estimand | pacmim (SE) | Reference (SE) | CPU, s | Times the plain model's |")
-    print("|---|---|---|---|---|---|")
-    for study in (STUDIES[name] for name in names or STUDIES):
-        table = pd.read_csv(Path(folder) / f"{study.table}.csv")
-        res, seconds = timed_fit(study.formula, table, keep=study.keep)
-        ratio = seconds / timed_fit(study.plain, table, keep=study.keep, proportional=True)[1]
-        for label, (find, reference, error) in study.estimands.items():
-            found = "{:.3f} ({:.3f})".format(*find(res, table))
-            print(
-                f"| {study.table} | {label} | {found} | {reference:.3f} ({error:.3f}) | {seconds:.1f} | {ratio:.1f} |"
-            )
+def survival_study(name: str) -> dict[str, Any]:
+    study = STUDIES[name]
+    table = pd.read_csv(Path(sys.argv[1]) / f"{study.table}.csv")
+    res, seconds = timed_fit(study.formula, table, keep=study.keep)
+    ratio = seconds / timed_fit(study.plain, table, keep=study.keep, proportional=True)[1]
+    answers = {label: find(res, table) for label, (find, *_) in study.estimands.items()}
+    return {"facts": [convergence(res), seconds, ratio], "answers": answers}
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    rows = []
+    for found in measure(survival_study, [(name,) for name in sys.argv[2:] or STUDIES]).itertuples():
+        facts = found.facts
+        for label, (_, *reference) in STUDIES[found.name].estimands.items():
+            cells = ("{:.3f} ({:.3f})".format(*each) for each in (found.answers[label], reference))
+            rows.append([found.name, label, *cells, *facts])
+            facts = ["", np.nan, np.nan]
+    columns = ["table", "estimand", "pacmim", "reference", "converged", "CPU s", "ratio"]
+    publish("survival", pd.DataFrame(rows, columns=columns).set_index("table"))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import cpu_time, measure, publish
+from harness import convergence, cpu_time, measure, publish
 
 import pacmim
 
@@ -90,9 +90,8 @@ def older_seconds(name, family):
 def study(name, family):
     formula, options, _, questions = STUDIES[name, family]
     res, seconds = fitted(name, family, formula, options)
-    passed = res.diagnostics.query("aspect != 'structure'").passed.all()
     answers = {label: ask(res)[["estimate", "se"]].tolist() for label, (ask, *_) in questions.items()}
-    return {"seconds": seconds, "passed": bool(passed), "answers": answers}
+    return {"seconds": seconds, "converged": convergence(res), "answers": answers}
 
 
 if __name__ == "__main__":
@@ -101,7 +100,7 @@ if __name__ == "__main__":
         *_, older, questions = STUDIES[name, family]
         found = measure(study, [(name, family)]).iloc[0]
         ratio = found.seconds / measure(older_seconds, [(name, older)]).seconds[0] if older else np.nan
-        facts = ["yes" if found.passed else "no", found.seconds, ratio]
+        facts = [found.converged, found.seconds, ratio]
         for label, (_, *reference) in questions.items():
             cells = ("{:.4g} ({:.2g})".format(*each) for each in (found.answers[label], reference))
             rows.append([f"{name}, {family}", label, *cells, *facts])
