@@ -24,7 +24,7 @@ def mean(**keywords):
 
 
 def sd_at(time):
-    return lambda res: res.average_prediction(pd.DataFrame({"times": [time]}), which="sd").iloc[0]
+    return lambda res: res.average_prediction({"times": [time]}, which="sd").iloc[0]
 
 
 def insurance(*references):
