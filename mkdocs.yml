@@ -42,7 +42,10 @@ nav:
       - Quick start: vignettes/quickstart.md
       - From a table to a paper: vignettes/paper.md
       - Exposures with confounders: vignettes/exposures.md
+      - A mixture of pollutants: vignettes/mixture.md
+      - Fat from a spectrum: vignettes/spectra.md
       - Survival: vignettes/survival.md
+      - Survival as it is practised: vignettes/cohort.md
       - Costs and visits: vignettes/costs.md
       - Temperature and deaths: vignettes/lags.md
       - Classes: vignettes/classes.md
@@ -57,6 +60,8 @@ nav:
       - Reading a summary: docs/summary.md
       - Questions to ask of a fit: docs/questions.md
       - Judging a fit: docs/validation.md
+      - Mixtures and spectra: docs/blocks.md
+      - Times to events: docs/survival.md
       - Zeros, proportions and links: docs/zeros.md
       - Clusters and surveys: docs/surveys.md
       - Time series: docs/time.md

@@ -122,6 +122,14 @@ def test_smooth_weights_beat_least_squares_and_find_a_second_index():
     assert abs(np.diag(np.corrcoef(X @ found, X @ np.column_stack([first, second]), rowvar=False), 2)).min() > 0.95
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_index_that_contrasts_its_columns_rises_with_the_response(sign):
+    rng, truth = np.random.default_rng(0), sign * np.linspace(-1, 1, 10)
+    X, block = rng.normal(size=(200, 10)), Block([f"x{j}" for j in range(1, 11)], weights="smooth")
+    weights = MultiIndex(X @ truth + rng.normal(size=200), X, blocks=block).fit("map", rng=0).index_weights()
+    assert np.corrcoef(weights.estimate, truth)[0, 1] > 0.95
+
+
 @pytest.mark.parametrize(
     ("response", "options"),
     [

@@ -18,8 +18,8 @@ from ..structure.indices import index_values
 
 COLUMNS = ["block", "index", "variable", *EST, "inclusion"]
 _DRAWS, _TURNED_DRAWS, _ROWS, _SLOPE_ROWS = 4000, 500, 2000, 300
-_STEP = 1e-3
-_LIKE_THE_SUM = 0.5  # an index so correlated with the sum of its columns takes its sign from that
+_FITTED_DRAWS, _STEP = 20, 1e-3
+_ALIKE = 0.5  # the correlation at which an index takes its sign from something else
 
 
 def chosen_blocks(fit: Fit, names: Any, what: str) -> list[DeclaredBlock]:
@@ -56,9 +56,7 @@ def _tables(fit: Fit, block: DeclaredBlock, alpha: float) -> list[pd.DataFrame]:
         keys["variable"] = range(len(columns))
     if not counts.any():
         return [keys.assign(index=1, **dict.fromkeys(EST, np.nan), inclusion=0.0)]
-    covariance = np.atleast_2d(
-        np.cov(fit.posterior.features(fit.data.X[fit.typical_rows(_ROWS)])[:, columns].T, ddof=0)
-    )
+    covariance = _covariance(fit, columns)
     draws = np.flatnonzero(counts)
     draws = draws[evenly(len(draws), _DRAWS if counts.max() == 1 else _TURNED_DRAWS)]
     drawn, best = (
@@ -76,6 +74,14 @@ def _tables(fit: Fit, block: DeclaredBlock, alpha: float) -> list[pd.DataFrame]:
         found = _summarised(np.clip(values, 0, 1) if block.weights == "positive" else values, alpha, point)
         tables.append(keys.assign(index=k + 1, **found, inclusion=shares * np.mean(counts > k) / np.mean(counts > 0)))
     return tables
+
+
+def _covariance(fit: Fit, columns: list[int]) -> np.ndarray:
+    """Of the block's columns and, last, the first column of the fitted predictor."""
+    rows = fit.typical_rows(_ROWS)
+    X, linear = fit.data.X[rows], fit.data.linear.matrix[rows]
+    fitted = fit.predictor(X, linear, fit.draws(_FITTED_DRAWS)).mean(axis=0).reshape(len(X), -1)[:, 0]
+    return np.cov(fit.posterior.features(X)[:, columns].T, fitted, ddof=0)
 
 
 def _summarised(values: np.ndarray, alpha: float, point: np.ndarray | None) -> dict[str, np.ndarray]:
@@ -105,11 +111,15 @@ def _by_draw(fit: Fit, block: DeclaredBlock, draws: np.ndarray) -> list[np.ndarr
 
 
 def _with_one_sign(
-    values: np.ndarray, point: np.ndarray | None, covariance: np.ndarray
+    values: np.ndarray, point: np.ndarray | None, joint: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """The index rises with the sum of its columns, or if it barely follows that, its largest weights are positive."""
+    """The index rises with its columns' sum, or else the fit. If it follows neither, large weights are positive."""
+    covariance = joint[:-1, :-1]
     leading = np.linalg.eig(values.T @ values @ covariance)
     reference = leading.eigenvectors[:, leading.eigenvalues.real.argmax()].real if point is None else point
-    along = (reference @ covariance).sum() / np.sqrt(reference @ covariance @ reference * covariance.sum() + 1e-300)
-    reference = reference * np.copysign(1, along if abs(along) > _LIKE_THE_SUM else (reference**3).sum())
+    products = np.array([(reference @ covariance).sum(), reference @ joint[-1, :-1]])
+    along = products / np.sqrt(
+        reference @ covariance @ reference * np.array([covariance.sum(), joint[-1, -1]]) + 1e-300
+    )
+    reference = reference * np.copysign(1, [*along[np.abs(along) > _ALIKE], (reference**3).sum()][0])
     return values * np.copysign(1, values @ covariance @ reference)[:, None], None if point is None else reference
