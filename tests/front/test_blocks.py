@@ -122,6 +122,18 @@ def test_smooth_weights_beat_least_squares_and_find_a_second_index():
     assert abs(np.diag(np.corrcoef(X @ found, X @ np.column_stack([first, second]), rowvar=False), 2)).min() > 0.95
 
 
+@pytest.mark.parametrize("errors", [0, 4])
+def test_the_search_keeps_a_mixture_whose_shares_are_unknown(errors):
+    """The sum of the columns has an effect of so many standard errors."""
+    rng, n = np.random.default_rng(0), 400
+    X, noise = rng.normal(size=(n, 1)) + rng.normal(size=(n, 18)), rng.normal(size=n)
+    total = X.sum(axis=1) - X.sum(axis=1).mean()
+    total /= np.linalg.norm(total)
+    block = Block([f"x{j}" for j in range(1, 19)], name="mix", weights="positive")
+    res = MultiIndex(noise + (errors - noise @ total) * total, X, blocks=block).fit("map", rng=0)
+    assert res.inclusion_probs["mix"] == bool(errors)
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_an_index_that_contrasts_its_columns_rises_with_the_response(sign):
     rng, truth = np.random.default_rng(0), sign * np.linspace(-1, 1, 10)

@@ -8,6 +8,8 @@ from ..._core.model.problem import Priors
 from . import links
 from .editing import Draft
 
+_CLEAR = 3  # in log evidence, at the link's best scale: about three standard errors
+
 
 def with_free_weights(priors: Priors) -> Priors:
     return replace(priors, declared=tuple(replace(each, weights="free") for each in priors.declared))
@@ -28,6 +30,29 @@ def add_kept(draft: Draft) -> bool:
     draft.refine(range(draft.dim), 4, 6)
     links.choose_shapes(draft, range(draft.dim))
     return True
+
+
+def add_mixtures(draft: Draft) -> None:
+    """Each positive block that is left out, if the sum of its columns clearly matters.
+
+    Among correlated columns most sets of shares fit about as well. So the block can be sure while no one set is likely.
+    """
+    for role, each in enumerate(draft.priors.declared, 1):
+        if each.weights != "positive" or role in map(draft.role, range(draft.dim)):
+            continue
+        without, before, k = _log_evidence(draft), draft.snapshot(), draft.dim
+        draft.begin()
+        draft.set_direction(k, 1.0 * (draft.role_of == role), draft.priors.can_transform)
+        draft.set_part((k,), (draft.shape(1),))
+        if draft.commit() and _log_evidence(draft) > without + _CLEAR:
+            draft.refine(range(draft.dim), 4, 6)
+        else:
+            draft.restore(before)
+            draft.reweigh()
+
+
+def _log_evidence(draft: Draft) -> float:
+    return float(draft.draw().scalar("log_evidence")[0])
 
 
 def make_positive(draft: Draft) -> None:

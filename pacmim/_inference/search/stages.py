@@ -90,6 +90,7 @@ class Search:
     def _finish(self) -> None:
         absorbed.reclaim(self.grower, self.job.problem)
         self.grower.finish()
+        declared.add_mixtures(self.draft)
         self.settle_weights(0 if self.family.has_free_scale else 3)
         declared.make_positive(self.draft)
 
