@@ -59,7 +59,8 @@ def test_r_equals_python(table, response, family):
         schedule = {"chains": 1, "draws": 10, "warmup": 5} if options else {}
         given = "".join(f"{name} = {value}, " for name, value in schedule.items())
         r(
-            f"fit <- suppressWarnings(pacmim({formula}, crossed, family = '{family}', dim = 1, {words}, {given}seed = 1))"
+            f"fit <- suppressWarnings(pacmim({formula}, crossed, family = '{family}', dim = 1, "
+            f"{words}, {given}seed = 1))"
         )
         model = pacmim.MultiIndex.from_formula(formula, table, family=family, dim=1, **options)
         expected = model.fit("mcmc" if options else "map", rng=1, **schedule).average_prediction()
