@@ -43,6 +43,14 @@ def test_there_is_no_trial_run_without_noise_ties_and_a_possible_background(opti
     assert posterior.in_background is None and not shown
 
 
+def test_times_have_a_fallback_although_the_search_found_no_index():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"time": rng.exponential(size=200), "event": 1, "grade": rng.integers(0, 6, 200)})
+    times = MultiIndex.from_formula("Surv(time, event) ~ grade", table)
+    assert times.fit("map", rng=0).dim == 0
+    assert sample(times, 2)[0].in_background is None and sample(times, 30)[0].in_background is not None
+
+
 def test_the_fallback_gives_the_answers_of_the_indices_alone(monkeypatch):
     alone = quick_fit(model(background=False))
     monkeypatch.setattr(fitting, "_SLOWEST", 0)

@@ -102,14 +102,14 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | Non
         if gain > most:
             best, most = candidate, gain
     if most > (-_OVERLAP_ALLOWANCE * n * min(weak, 3) if is_overlapping else 0):
-        return best, True
+        return best, bool(has_remainder or alone.draft.dim)  # with no sign of anything, it is only a fallback
     is_close = best and most + (0 if alike.any() else best.learner.freedom) > -np.dot(_FALLBACK_ALLOWANCE, (1, n))
     return best if needs_fallback and is_close else None, False
 
 
 def _may_mix_slowly(alone: Search, subsample: Subsample, alike: np.ndarray) -> bool:
     """Under much noise, rough links of tied or correlated columns fit by chance, in modes that chains seldom leave."""
-    if not alone.draft.dim or alone.grower.explained() > _NOISY:
+    if (not alone.draft.dim and alone.job.family.is_continuous) or alone.grower.explained() > _NOISY:
         return False
     steps = np.diff(np.sort(alone.job.problem.columns.take(subsample.rows).values))
     return bool(alike.any() or (np.mean(steps > 0, axis=1) < _TIED).any())
