@@ -24,6 +24,7 @@ ANSWERS = ["predictions", "effects"]
 EFFECTS = 12  # that a summary shows, besides those whose interval excludes 0
 _TRACES = ("dim", "size", "noise", "log_evidence")
 _CLEAR = 0.9  # the share of an effect's draws on one side of 0; a summary's interval asks for more
+_ALL_BUT = 1.3  # beside a background, a run that need grow no more for all its checks to pass does so
 _ROWS, _EFFECT_ROWS, _WEIGHTS = 10, 24, 10
 _DRAWS, _SCREENING_DRAWS = 4000, 200
 
@@ -40,7 +41,9 @@ class Monitor:
             fit = Fit(*self._model, posterior)
             table = _measure(fit)
             answers = table.shortfall[table.aspect != "structure"].max()
-            self._last = posterior, Shortfall(answers, _shortfall_of_indices(fit, table))
+            whole = table.shortfall[table.aspect == "structure"].max()
+            structure = whole if whole <= _ALL_BUT else _shortfall_of_indices(fit, table)
+            self._last = posterior, Shortfall(answers, structure)
         return self._last[1]
 
     def has_answers(self, posterior: Posterior) -> bool:
