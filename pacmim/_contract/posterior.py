@@ -97,6 +97,8 @@ class Posterior(ABC):
     needed: np.ndarray | None = None  # (any number, p) bool: joint draws of that
     #: (p,), with pooled factors: in their columns, the probability that the levels differ; otherwise 0.
     through_levels: np.ndarray | None = None
+    #: (S, p) bool: the columns that act through their own terms in the background. Their `need` is NaN.
+    own_acts: csr_array | None = None
     #: Set by the search alone: the one best model, for point estimates. The draws keep its form.
     mode: "Posterior | None" = None
     #: Part of the predictor and the link, that gives each draw the response's mean. The likelihood leaves it out.

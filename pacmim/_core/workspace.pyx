@@ -77,7 +77,7 @@ cdef class Workspace(Owner):
         cdef Model* model = <Model*> owner.allocate(sizeof(Model))
         cdef Output output
         for output in self.evidence.outputs:
-            model.gram[output.number] = owner.doubles((terms + 1) * (terms + 1 + output.background.size))
+            model.gram[output.number] = owner.doubles((terms + 1) * (terms + 1 + output.background.leading))
             model.shadows[output.number] = model.gram[output.number] + (terms + 1) * (terms + 1)
         clear(model, self.design.fixed)
         return model

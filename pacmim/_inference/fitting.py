@@ -71,7 +71,7 @@ def sample(
         job, chosen = _for_the_spread(*_for_the_mean(job, data, search), data, search)
         if chosen.fallback and _mixes_slowly(job, chosen, schedule, shortfall):
             chosen = chosen.fallback
-        job, starts = job.beside(chosen.background), chosen.starts(schedule.chains)
+        job, starts = job.beside(chosen.background), chosen.starts(job, schedule.chains)
     with Driver(job, schedule) as driver:
         return driver.sample(seed, starts, shortfall)
 
@@ -137,7 +137,7 @@ def _mixes_slowly(job: Job, chosen: Choice, schedule: Schedule, shortfall: Calla
     default = Schedule(n_jobs=schedule.n_jobs, progress=schedule.progress)
     with Driver(job, default) as driver:
         seed = np.random.SeedSequence(_FIXED_SEED, spawn_key=(0,))
-        posterior = driver.sample(seed, chosen.starts(default.chains), lambda _: Shortfall(0, 0))
+        posterior = driver.sample(seed, chosen.starts(job, default.chains), lambda _: Shortfall(0, 0))
     return shortfall(posterior).answers * len(posterior.draws) / default.chains > _SLOWEST
 
 

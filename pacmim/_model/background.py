@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 
-from .._core.draws import Draws
-from .._core.model.problem import Columns
+from .._core.model.problem import Columns, SpikeAndSlab
 from .kernel import Kernel
+from .own_terms import Doubts, OwnTerms
 from .plug_in import PlugIn
 
 NEED_LOG_ODDS = -0.7  # a priori, that the fit needs a block
@@ -41,6 +41,9 @@ class Background:
     spent: float = 0  # degrees of freedom, on the settings
     outliers: np.ndarray | None = None  # the training rows that learned noise holds to be such
     needed: np.ndarray | None = None  # joint draws of `need`; without them the columns count as independent
+    own: OwnTerms | None = None  # of the variables that the kernel lacks; their functions come first
+    #: The plug-in fit without the variables that have own terms, so that nothing else reads those.
+    reduced: PlugIn | None = None
 
     @classmethod
     def of(
@@ -51,8 +54,11 @@ class Background:
         columns: Columns,
         some: np.ndarray,
         precision: np.ndarray,
+        doubts: Doubts | None = None,
     ) -> Self:
-        """From the training rows, `some` of which become centres."""
+        """From the training rows, `some` of which become centres. With `doubts` there are own terms."""
+        sample = columns.take(some)
+        reduced = plug_in.on(kernel.columns, sample) if doubts else None
         points = kernel.points(columns)
         low, high = points.min(axis=1), points.max(axis=1)
         centres = np.unique(points[:, some], axis=1)
@@ -60,9 +66,9 @@ class Background:
         root /= np.sqrt(kernel.joint)
         rows = len(precision)
         if rows > _MOST_ROWS:
-            sample = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
-            columns, points, precision = columns.take(sample), points[:, sample], precision[sample] * rows / _MOST_ROWS
-        parts = plug_in.values(columns)
+            most = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
+            columns, points, precision = columns.take(most), points[:, most], precision[most] * rows / _MOST_ROWS
+        parts = (reduced or plug_in).values(columns)
         weight, gram = np.exp(kernel.growth @ plug_in.level(parts)) * np.sqrt(precision), 0.0
         for where in _chunks(columns):
             joint = solve_triangular(root, kernel.correlation(centres, points[:, where]), lower=True)
@@ -77,14 +83,25 @@ class Background:
         leading = int(np.clip(leading, *_LEADING))
         limits = np.array([2 * low - high, 2 * high - low])
         raw = cls(kernel, plug_in, need, limits, centres, mixing.T, np.empty((0, 1 + len(parts))), frequencies, leading)
+        if doubts:
+            partners = raw._eigenfunctions(kernel.points(sample))[0][: len(mixing.T) * bool(len(kernel.columns))]
+            own = OwnTerms.of(sample, kernel.is_transformed, partners, rows, doubts)
+            raw = replace(raw, own=own, reduced=reduced, leading=leading + len(own))
         values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])
         known, root = np.vstack([np.ones(len(weight)), parts]), np.sqrt(precision)
         overlap = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0].T
         # What the waves stand for averages out over the rows, though so few of them would not.
-        overlap[len(raw.mixing) :] = np.outer(
-            values[len(raw.mixing) :] @ precision / precision.sum(), np.eye(len(known))[0]
-        )
+        overlap[raw.seen :] = np.outer(values[raw.seen :] @ precision / precision.sum(), np.eye(len(known))[0])
         return replace(raw, overlap=overlap)
+
+    @property
+    def own_count(self) -> int:
+        return 0 if self.own is None else len(self.own)
+
+    @property
+    def seen(self) -> int:
+        """The number of functions before the waves."""
+        return self.own_count + len(self.mixing)
 
     def _eigenfunctions(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Their values, and the prior variance that they leave out."""
@@ -95,10 +112,11 @@ class Background:
         )
 
     def functions(self, columns: Columns) -> np.ndarray:
-        points, parts = np.clip(self.kernel.points(columns).T, *self.limits).T, self.plug_in.values(columns)
+        points, parts = np.clip(self.kernel.points(columns).T, *self.limits).T, (self.reduced or self.plug_in).values(columns)
         values, left_out = self._eigenfunctions(points)
         angles, height = self.frequencies @ points, np.sqrt(np.maximum(left_out, 0) / _WAVES)
-        values = np.vstack([values, height * np.cos(angles), height * np.sin(angles)])
+        own = [] if self.own is None else [self.own.values(columns, values)]
+        values = np.vstack([*own, values, height * np.cos(angles), height * np.sin(angles)])
         values *= np.exp(self.kernel.growth @ self.plug_in.level(parts))
         values[: len(self.overlap)] -= self.overlap[:, :1] + self.overlap[:, 1:] @ parts
         return values
@@ -106,7 +124,7 @@ class Background:
     def beside(self, columns: Columns) -> Columns:
         """The training rows, with the background's functions and level."""
         values = np.hstack([self.functions(columns.take(where)) for where in _chunks(columns)])
-        values[len(self.mixing) :] = 0
+        values[self.seen :] = 0
         return replace(columns, background=values, level=self.plug_in.level(self.plug_in.values(columns)))
 
     def combined(self, columns: Columns, coefficients: np.ndarray) -> np.ndarray:
@@ -118,8 +136,13 @@ class Background:
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        plug_in = PlugIn(**payload["plug_in"] | {"parts": Draws(**payload["plug_in"]["parts"])})
-        parts: dict[str, Any] = {"kernel": Kernel(**payload["kernel"]), "plug_in": plug_in}
+        own, reduced = payload.get("own"), payload.get("reduced")
+        parts: dict[str, Any] = {
+            "kernel": Kernel(**payload["kernel"]),
+            "plug_in": PlugIn.from_payload(payload["plug_in"]),
+            "reduced": reduced and PlugIn.from_payload(reduced),
+            "own": own and OwnTerms(**own | {"prior": SpikeAndSlab(**own["prior"])}),
+        }
         return cls(**payload | parts)
 
 

@@ -83,6 +83,10 @@ class IndexPosterior(Posterior):
             self.always_acts = self.in_background = made_of @ np.isin(np.arange(columns), background.kernel.columns)
             self.need = scaling.by_user_column(background.need)
             self.needed = None if background.needed is None else (made_of @ background.needed.T).T
+            if background.own is not None:
+                coefficients = self.draws.background.reshape(len(self.draws), self._outputs, -1)
+                self.own_acts = csr_array(background.own.acting(coefficients, columns)) @ made_of.T
+                self.need[~self.in_background] = np.nan
         if kept is not None:
             self.always_acts = np.isin(np.arange(p), kept.columns) | (self.always_acts is not None and self.always_acts)
 
@@ -147,8 +151,10 @@ class IndexPosterior(Posterior):
     def prior_inclusion(self, specification: Specification) -> np.ndarray:
         scaling = self.frame.scaling
         by_block = prior_inclusion(default_priors(specification, scaling))
-        if self.frame.background is not None:
+        if (background := self.frame.background) is not None:
             by_block[:] = expit(NEED_LOG_ODDS)
+            if background.own is not None:
+                by_block[background.own.is_free] = background.own.prior_inclusion
         by_column = scaling.by_user_column(np.repeat(by_block, np.diff(scaling.block_start)))
         by_column[[factor.column for factor in self.frame.pooled]] = pooled.PRIOR_INCLUSION
         return by_column
@@ -188,7 +194,7 @@ class IndexPosterior(Posterior):
 
     def background_terms(self, X: np.ndarray, draws: np.ndarray) -> BackgroundTerms:
         assert self.frame.background is not None
-        seen, coefficients = len(self.frame.background.mixing), self.draws.background[draws]
+        seen, coefficients = self.frame.background.seen, self.draws.background[draws]
         functions, waves = np.split(
             self.frame.background.functions(self._without_linear(X)) * self.family.scale, [seen]
         )

@@ -10,6 +10,7 @@ from .._core.model.problem import Columns
 from .._core.numerics.matern import correlate
 
 CURVE_TERMS = 10
+LEAST_CURVED = 3  # distinct values
 _CURVE_WIDTH = 1.5
 _CURVE_SDS = np.arange(1, CURVE_TERMS + 1) ** -1.5
 

@@ -1,7 +1,7 @@
 """The strong indices as the first search found them. The background is built around their sum."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +33,26 @@ class PlugIn:
         knots = np.unique(np.quantile(total, np.linspace(0, 1, _KNOTS if model.coefficients.shape[1] == 1 else 1)))
         ranks = (np.searchsorted(total, knots) + np.searchsorted(total, knots, "right")) / len(total) - 1
         return cls(parts, knots, ranks)
+
+    @classmethod
+    def from_payload(cls, payload: dict[str, Any]) -> Self:
+        return cls(**payload | {"parts": Draws(**payload["parts"])})
+
+    def on(self, kept: np.ndarray, sample: Columns) -> Self:
+        """With the other columns of each index replaced by their regression on these."""
+        parts, entries = self.parts, [np.empty((0, 2))]
+        indices, scalars = parts.indices.copy(), parts.scalars.copy()
+        for index, own in zip(indices, np.split(parts.entries, indices[:, 0].astype(int).cumsum()), strict=False):
+            values, weights = sample.on_scale(index[1] > 0), np.zeros(len(sample.transformed_form))
+            weights[own[:, 0].astype(int)] = own[:, 1]
+            others = np.where(np.isin(np.arange(len(weights)), kept), 0, weights)
+            weights -= others
+            weights[kept] += np.linalg.lstsq(values[kept].T, others @ values, rcond=1e-4)[0]
+            used = np.flatnonzero(weights) if weights.any() else [0]
+            entries.append(np.column_stack([used, weights[used]]))
+            index[0] = len(used)
+        scalars[:, SCALARS.index("size")] = indices[:, 0].reshape(len(parts), self.dim).sum(axis=1)
+        return replace(self, parts=replace(parts, scalars=scalars, indices=indices, entries=np.vstack(entries)))
 
     @property
     def dim(self) -> int:

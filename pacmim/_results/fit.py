@@ -211,6 +211,8 @@ class Fit:
         acts = csr_array(entries, shape=(self.size, weights.shape[1]), copy=True)
         if self.posterior.always_acts is not None:
             acts += csr_array(np.tile(self.posterior.always_acts, (self.size, 1)))
+        if self.posterior.own_acts is not None:
+            acts += self.posterior.own_acts
         if (changing := self.posterior.changing()) is not None:
             draws, columns = np.nonzero(changing[1] & (changing[0] < weights.shape[1]))
             acts += csr_array((np.ones(len(draws), np.float32), (draws, changing[0][columns])), acts.shape)

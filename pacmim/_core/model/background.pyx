@@ -5,13 +5,16 @@ a (Woodbury's identity). So L is found once for each set of row weights, and a m
 
 A chain integrates out only the smoothest functions, since those are what an index can mimic. It draws the others one
 at a time, which mixes well as they are nearly orthogonal, and holds their sum as known while the indices move.
+The variables' own terms come first, and `moves/selection.pyx` gives their coefficients other deviations than 1.
 """
 
 from libc.math cimport log, sqrt
 from libc.string cimport memcmp, memcpy
 
+import numpy as np
+
 from ..numerics.linalg cimport add_cross_products, add_products, cholesky, log_diagonal, solve_rows, solve_transposed
-from ..sizes cimport BLOCK, MAX_OPEN, MAX_TERMS
+from ..sizes cimport BLOCK, MAX_BACKGROUND, MAX_OPEN, MAX_TERMS
 from ..numerics.vectors cimport add, affine, fill, weighted_sums
 
 
@@ -19,26 +22,30 @@ cdef class Background(Owner):
     def __init__(self, values, Rows rows, int most_integrated, coefficients):
         self.rows, self.values = rows, <double*> self.hold(values, float)
         self.prior_power = self.is_reweighed = 1
-        self.functions, self.size = len(values), min(len(values), most_integrated)
+        self.functions = len(values)
+        self.size = self.leading = min(len(values), most_integrated)
+        self.deviation = <double*> self.hold(np.ones(self.leading), float)
+        self.active = <int*> self.hold(np.arange(self.leading), np.intc)
         self.coefficients, self.residual = <double*> self.hold(coefficients, float), self.doubles(rows.n)
-        self.white, self.whitened_by = self.doubles(self.size * (rows.n + BLOCK)), self.doubles(rows.n)
+        self.white, self.whitened_by = self.doubles(self.leading * (rows.n + BLOCK)), self.doubles(rows.n)
         self.rest = self.doubles(rows.n)
-        self.gram, self.factor = self.doubles(self.size**2), self.doubles(self.size**2)
-        self.shadows = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.size)
+        self.gram, self.factor = self.doubles(self.leading**2), self.doubles(self.leading**2)
+        self.cross = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.leading)
+        self.shadows = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.leading)
 
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil:
         """Gibbs steps for the functions that are not integrated out. Returns the work done."""
         cdef int n = self.rows.n, turn, a
         cdef const double* values
         cdef double pull, information, change
-        if self.size == self.functions:
+        if self.leading == self.functions:
             return 0
         affine(self.residual, 1, self.rows.target, 0, n)
         add(self.residual, -1, self.rows.fitted, n)
         fill(self.rest, 0, n)
         self.has_rest = not backwards  # summed while each function is in the cache, in the order of `add_known`
-        for turn in range(self.size, self.functions):
-            a = self.size + self.functions - 1 - turn if backwards else turn
+        for turn in range(self.leading, self.functions):
+            a = self.leading + self.functions - 1 - turn if backwards else turn
             values = self.values + <Py_ssize_t> a * n
             weighted_sums(values, self.residual, self.rows.precision, n, &pull, &information)
             information = self.prior_power + information / self.rows.variance
@@ -50,15 +57,15 @@ cdef class Background(Owner):
                 add(self.rest, self.coefficients[a], values, n)
         affine(self.rows.fitted, 1, self.rows.target, 0, n)
         add(self.rows.fitted, -1, self.residual, n)
-        return 0.8 * n * (self.functions - self.size)
+        return 0.8 * n * (self.functions - self.leading)
 
     cdef void add_known(self) noexcept nogil:
         cdef int n = self.rows.n, a
-        if self.size == self.functions:
+        if self.leading == self.functions:
             return
         if not self.has_rest:
             fill(self.rest, 0, n)
-            for a in range(self.size, self.functions):
+            for a in range(self.leading, self.functions):
                 add(self.rest, self.coefficients[a], self.values + <Py_ssize_t> a * n, n)
         add(self.rows.known, 1, self.rest, n)
         self.has_rest = False
@@ -66,8 +73,7 @@ cdef class Background(Owner):
     cdef double prepare(self) noexcept nogil:
         """After the rows are prepared. Returns the work done."""
         cdef Py_ssize_t n = self.rows.n, start
-        cdef int size = self.size, rows, a
-        cdef double work = size * size * (2 + 0.015 * size)
+        cdef int size = self.leading, rows, a
         if not size:
             return 0
         self.has_gram &= not (self.rows.groupings or memcmp(self.whitened_by, self.rows.precision, n * sizeof(double)))
@@ -81,43 +87,70 @@ cdef class Background(Owner):
                 self.rows.whiten(self.white + start * size, size, start, rows)
                 add_products(self.white + start * size, 0, size, rows, self.gram)
             self.has_gram = True
-        work += self.is_reweighed * (not self.rows.is_plain) * n * size * (1 + 0.035 * size)
-        memcpy(self.factor, self.gram, size * size * sizeof(double))
+        return self.factorise() + self.is_reweighed * (not self.rows.is_plain) * n * size * (1 + 0.035 * size)
+
+    cdef double factorise(self) noexcept nogil:
+        """After `prepare`, and again whenever the deviations change. Returns the work done."""
+        cdef int size = 0, a, b
+        cdef const int* active = self.active
+        cdef const double* source
+        for a in range(self.leading):
+            self.active[size] = a
+            size += self.deviation[a] > 0
         for a in range(size):
+            source = self.gram + active[a] * self.leading
+            for b in range(a + 1):
+                self.factor[a * size + b] = source[active[b]] * self.deviation[active[a]] * self.deviation[active[b]]
             self.factor[a * (size + 1)] += self.rows.variance
         cholesky(self.factor, size)
+        self.size = size
         self.log_determinant = log_diagonal(self.factor, size, size) - 0.5 * size * log(self.rows.variance)
-        return work
+        return size * size * (2 + 0.015 * size)
 
     cdef void begin_pass(self, int count) noexcept nogil:
-        fill(self.shadows, 0, count * self.size)
+        fill(self.cross, 0, count * self.leading)
 
     cdef void pass_over(self, const double* block, int count, Py_ssize_t start, int rows) noexcept nogil:
         """For `count` whitened vectors."""
-        if self.size:
-            add_cross_products(block, count, self.white + start * self.size, self.size, rows, self.shadows)
+        if self.leading:
+            add_cross_products(block, count, self.white + start * self.leading, self.leading, rows, self.cross)
 
     cdef double end_pass(self, int count) noexcept nogil:
-        """Completes the shadows. Returns the work done."""
+        """Finds the shadows. Returns the work done."""
+        self.cast(self.cross, count, self.shadows)
+        return (self.leading * self.rows.n + self.size * self.size) * (0.3 + 0.05 * count)
+
+    cdef void cast(self, const double* cross, int count, double* shadows) noexcept nogil:
+        """Of `count` vectors with these inner products."""
+        cdef int vector, a
+        for vector in range(count):
+            for a in range(self.size):
+                shadows[vector * self.size + a] = (
+                    cross[vector * self.leading + self.active[a]] * self.deviation[self.active[a]]
+                )
         if self.size:
-            solve_rows(self.factor, self.size, self.shadows, count, self.size)
-        return self.size * (self.rows.n + self.size) * (0.3 + 0.05 * count)
+            solve_rows(self.factor, self.size, shadows, count, self.size)
 
     cdef void complete(
         self, const double* shadows, int terms, const double* others, Rng rng, double* out
     ) noexcept nogil:
         """A draw of the coefficients given those of the terms with these shadows, or their mean if `rng` is None."""
+        cdef double standard[MAX_BACKGROUND]
         cdef int size = self.size, a
+        fill(out, 0, self.leading)
         if not size:
             return
-        affine(out, 1, shadows + terms * size, 0, size)
+        affine(standard, 1, shadows + terms * size, 0, size)
         for a in range(terms):
-            add(out, -others[a], shadows + a * size, size)
+            add(standard, -others[a], shadows + a * size, size)
         for a in range(0 if rng is None else size):
-            out[a] += sqrt(self.rows.variance) * rng.normal()
-        solve_transposed(self.factor, size, out)
+            standard[a] += sqrt(self.rows.variance) * rng.normal()
+        solve_transposed(self.factor, size, standard)
+        for a in range(size):
+            out[self.active[a]] = standard[a] * self.deviation[self.active[a]]
 
     cdef void add_fit(self, const double* coefficients, Py_ssize_t start, int rows, double* out) noexcept nogil:
         cdef int a
-        for a in range(self.size):
-            add(out, coefficients[a], self.values + a * self.rows.n + start, rows)
+        for a in range(self.leading):
+            if coefficients[a]:
+                add(out, coefficients[a], self.values + a * self.rows.n + start, rows)

@@ -10,7 +10,7 @@ cdef class Prior(Owner):
     cdef const double* log_dim
     cdef const int* block_start
     cdef const int* block_of
-    cdef const int* allowed_table
+    cdef int* allowed_table
     cdef const double* log_support_table
     cdef const double* shape_table
     cdef const double* scales

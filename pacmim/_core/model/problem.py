@@ -61,6 +61,25 @@ class Priors:
     fixed_variance: float  # of the intercept and of each linear coefficient
     #: With any, `allowed`, `log_support` and `log_dim` are of the other indices, and `max_dim` counts all.
     declared: tuple[Declared, ...] = ()
+    sparsity: float = 1  # behind `log_support`, for the prior of a background's own terms
+
+
+@dataclass(frozen=True)
+class SpikeAndSlab:
+    """The prior of the background's first functions, which are some variables' own terms.
+
+    Each variable is in with the same chance. If so, each of its terms has a size: the deviation of its coefficients.
+    The size of its first term is never 0.
+    """
+
+    first_term: np.ndarray  # (variables + 1,)
+    first_function: np.ndarray  # (terms + 1,)
+    kind: np.ndarray  # (terms,)
+    block: np.ndarray  # (variables,)
+    chances: np.ndarray  # a grid
+    chance_probs: np.ndarray  # given that the kernel's variables are in
+    sizes: np.ndarray  # a grid that starts with 0
+    size_probs: np.ndarray  # (chances, kinds, sizes)
 
 
 @dataclass(frozen=True)

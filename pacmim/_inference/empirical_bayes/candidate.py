@@ -11,6 +11,7 @@ from ..._core.families.learned import Learned
 from ..._core.search.span import span
 from ..._model.background import Background
 from ..._model.groups import read_groups
+from ..._model.own_terms import Doubts
 from ..._model.plug_in import PlugIn
 from ..._model.serial import read_serial, serial_covariance
 from ..search.stages import Search
@@ -18,7 +19,7 @@ from . import strong
 from .coupled import coupled
 from .learning import Learner
 from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH, Sample
-from .selection import Selection, select
+from .selection import Selection, for_the_kernel, select
 
 _IDLE = 0.1  # a block that is less likely to be needed leaves the background
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
@@ -95,7 +96,7 @@ class Candidate:
         other.learner.settings[[JOINT, CURVES, LINES]] += np.log(_ENLARGEMENT)
         return other
 
-    def finish(self) -> tuple[Background, Search]:
+    def finish(self, is_for_chains: bool) -> tuple[Background, Search]:
         """Under the fit's own family, with stand-ins in the indices."""
         plain, background, job = self._search, self._background, self._pruned.job
         rows = plain.space.rows[0]
@@ -107,6 +108,11 @@ class Candidate:
             plain.draft.fit()
             size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(self.precision / rows.variance)
             background = replace(background, outliers=np.flatnonzero(size > _GROSS))
+        if is_for_chains:  # the variables in doubt leave the kernel, and get terms that the chains can switch
+            is_certain, in_kernel = for_the_kernel(self.learner, self._selection.need)
+            if not in_kernel.all():
+                doubts = Doubts(is_certain, in_kernel, self.learner.sample.leftover, job.problem.priors)
+                background = replace(self._build(doubts), outliers=background.outliers)
         search = plain.followed_by(job.beside(background), self.precision)
         search.use_own_family()
         if isinstance(search.family, Learned):
@@ -125,15 +131,16 @@ class Candidate:
         learner.keep((need >= min(_IDLE, need.max())) | strong.own_blocks(self._pruned.draft).any(axis=0))
         return selection
 
-    def _build(self) -> Background:
+    def _build(self, doubts: Doubts | None = None) -> Background:
         (need, needed), learner, draft = self._selection, self.learner, self._pruned.draft
         columns = self._pruned.job.problem.columns
-        kernel = learner.kernel(learner.settings).on(learner.is_in[draft.block_of])
+        kernel = learner.kernel(learner.settings).on((doubts.in_kernel if doubts else learner.is_in)[draft.block_of])
         precision = np.mean(
             [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0
         )
         precision *= self.precision / np.exp(learner.settings[NOISE])
-        background = Background.of(kernel, self._plug_in, need[draft.block_of], columns, self.rows, precision)
+        need = need[draft.block_of]
+        background = Background.of(kernel, self._plug_in, need, columns, self.rows, precision, doubts)
         return replace(background, needed=needed[:, draft.block_of], spent=min(learner.freedom, len(self.rows) / 8))
 
 

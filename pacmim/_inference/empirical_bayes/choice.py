@@ -38,9 +38,15 @@ class Choice(NamedTuple):
     is_final: bool  # no other search is called for: the indices' form is held, or one search took its whole budget
     fallback: "Choice | None" = None  # with a background, in case the chains cannot mix without one
 
-    def starts(self, chains: int) -> list[Found]:
+    def starts(self, job: Job, chains: int) -> list[Found]:
         """The other chains search for their own."""
-        return [self.found] * (chains if self.is_final else 1)
+        if self.background is None or (own := self.background.own) is None:
+            return [self.found] * (chains if self.is_final else 1)
+        model, rng = self.found.model, np.random.default_rng(0)
+        coefficients = model.background.reshape(model.coefficients.shape[1], -1)
+        used = np.searchsorted(job.problem.priors.block_start, model.entries[:, 0], "right") - 1
+        models = (replace(model, background=own.thinned(coefficients, used, rng).reshape(1, -1)) for _ in range(chains))
+        return [self.found._replace(model=each) for each in models]
 
 
 def choose(
@@ -60,7 +66,7 @@ def choose(
     found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
     best, wins = _best_candidate(alone, is_for_chains) if may_have_background else (None, False)
     if best:
-        background, search = best.finish()
+        background, search = best.finish(is_for_chains)
         if not wins:
             return Choice(None, found, is_spent, Choice(background, search.found(draws), True))
         if is_streamed:

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.kernel import Kernel
+from ..._model.kernel import LEAST_CURVED, Kernel
 from .regression import COMMON, CURVES, GROWTH, JOINT, LINES, NOISE, RELEVANCE, Point, Regression, Sample
 
 _SDS, _OWN_SD = np.array([3, 0.5, 0.2, 0.5, 0.2, 2, 1.5, 2, 2]), 1.5
 _USUAL_RELEVANCE = -1.0
 _ROWS_PER_BLOCK = 10  # with fewer, the blocks' own departures are held closer to 0; with far fewer there are no curves
-_LEAST_CURVED = 3  # distinct values
 _CLIP = 4.0  # standard deviations of a row's prediction from the others
 _CLEAR = 3.0  # a log Bayes factor
 _LONGEST_STEP, _MOST_STEPS, _SMALL_GAIN = 1.5, 20, 0.3
@@ -32,7 +31,7 @@ class Learner:
         self.is_in = np.ones(self.blocks, dtype=bool)
         share = min(len(sample.target) / (_ROWS_PER_BLOCK * self.blocks), 1)
         is_alone = np.bincount(sample.block)[sample.block] == 1
-        self._is_curved = is_alone & (share > 0.25) & [len(np.unique(x)) >= _LEAST_CURVED for x in sample.points]
+        self._is_curved = is_alone & (share > 0.25) & [len(np.unique(x)) >= LEAST_CURVED for x in sample.points]
         self._centre = np.zeros(COMMON + 2 * self.blocks)
         self._centre[[JOINT, CURVES, LINES]], self._centre[RELEVANCE] = np.log(sample.leftover), _USUAL_RELEVANCE
         self._sd = np.append(_SDS, np.full(2 * self.blocks, _OWN_SD * np.sqrt(share)))

@@ -17,6 +17,7 @@ from .learning import Learner
 from .strong import ALIKE
 
 _CERTAIN = 7.0  # log odds given all the others, from which a block is in for good
+_SURE = 0.99  # the probability from which the chains are not asked
 _GRID = (np.arange(500) + 0.5) / 500
 _WORK, _EVIDENCES = 2e10, (32, 256)  # evidences times their rows cubed, and their number, for one correlated set
 _MOST_MEMBERS = 24  # among more, the prior alone is sure of some, and each is judged given the rest
@@ -56,6 +57,22 @@ def select(learner: Learner) -> Selection:
             states = rng.permuted(_GRID[:, None] < need[members], axis=0)
         draws[:, members] = rng.permutation(np.resize(states, (len(_GRID), len(members))))
     return Selection(need, draws)
+
+
+def for_the_kernel(learner: Learner, need: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The blocks that are certain; and with them any large correlated set that is needed, as a spectrum is.
+
+    No chain could say which of those are in.
+    """
+    is_in, is_certain = learner.is_in, need > _SURE
+    count, sets = connected_components((_correlations(learner) > ALIKE) & ~is_certain & ~is_certain[:, None])
+    in_kernel = is_certain.copy()
+    for members in (sets == k for k in range(count)):
+        if members.sum() > _MOST_MEMBERS:
+            gain = learner.log_evidence_of(is_in) - learner.log_evidence_of(is_in & ~members)
+            in_kernel |= members & (gain > _CERTAIN)
+    learner.keep(is_in | in_kernel)
+    return is_certain, in_kernel
 
 
 def _enumerated(log_posterior: Callable[[np.ndarray], float], size: int) -> tuple[np.ndarray, np.ndarray]:

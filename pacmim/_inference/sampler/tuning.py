@@ -17,6 +17,7 @@ from ..._core.moves.full_support import FullSupport
 from ..._core.moves.hamiltonian import Hamiltonian
 from ..._core.moves.interaction import Interaction
 from ..._core.moves.move import Move
+from ..._core.moves.selection import Indicators, Sizes
 from ..._core.moves.shape import Shape
 from ..._core.moves.smooth_weights import SmoothWeights
 from ..._core.moves.split import Split
@@ -47,7 +48,8 @@ _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Mo
     "triple": ((0, 0.4, 0), lambda tuning, job: Interaction(3, 0.3, job.problem.priors.shape_probs[1])),
     "shape": ((0, 0, 1.5), lambda tuning, job: Shape(neighbours(job.problem.priors.shape_probs, tuning.shape_use))),
 }
-#: Beside a background the indices keep their form, and only their weights move: by steps of these sizes.
+_MOST_OPENED = 40  # blocks, by a move on the supports beside a background
+#: Beside a background the indices keep their number and shapes, and their weights move by steps of these sizes.
 _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
 #: On smooth weights, from the boldest: whether all indices move together, and how far.
 _SMOOTH = {"all smooth": (True, 1), "smooth": (False, 1), "half smooth": (True, 0.5), "short smooth": (True, 0.15)}
@@ -78,6 +80,11 @@ class Tuning:
             for name, boldness in _HELD_BOLDNESS.items():
                 moves[name] = Weights(True, boldness)
                 moves[name].rate = self.pace * self.rates.get(name, 1)
+        if job.background is not None and (own := job.background.own) is not None:
+            moves["sizes"] = sizes = Sizes(own.prior)
+            moves["indicators"] = Indicators(sizes, job.cells // job.rows)
+            moves["support"] = Weights(False, 1, own.is_free * min(_MOST_OPENED / len(own.is_free), 1))
+            moves["support"].rate = self.pace * job.problem.priors.max_dim
         for name, move, first in self._block_moves(job.problem.priors):
             moves[name], move.rate = move, self.pace * self.rates.get(name, first)
         if not job.family.is_continuous:
@@ -160,9 +167,12 @@ class HeldTuning(Tuning):
 
 def _widths(job: Job, advice: np.ndarray) -> np.ndarray:
     """Of the background's coefficients, each given the others, under the family's tuned curvatures."""
+    assert job.background is not None
     outputs = job.cells // job.rows
     curvatures = advice[1:].reshape(job.rows, -1)[:, :: outputs + 1]
-    return (1 + np.einsum("an,an,nc->ca", *[job.problem.columns.background] * 2, curvatures)) ** -0.5
+    widths = (1 + np.einsum("an,an,nc->ca", *[job.problem.columns.background] * 2, curvatures)) ** -0.5
+    widths[:, : job.background.own_count] = 0  # their prior is not standard
+    return widths
 
 
 def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:

@@ -119,7 +119,8 @@ def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
     fitted = fit.values(fit.data.rows_at(rows, {})._replace(completions=None), draws, scale)
     for k, row in enumerate(rows):  # the rows take turns among the outcomes
         yield f"fitted[{row}]", "predictions", fitted[:, k, k % fitted.shape[2]].reshape(chains, -1)
-    for name, change in _changes(fit, _watched(fit, scale), draws, scale):
+    watched = _watched(fit, scale)
+    for name, change in _changes(fit, watched, draws, scale):
         yield f"effect[{name}]", "effects", change.reshape(chains, -1)
 
 

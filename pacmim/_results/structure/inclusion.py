@@ -16,8 +16,8 @@ _SETTLED = 0.95  # the probability at which a cluster stops growing
 
 
 def inclusion_probs(fit: Fit) -> pd.Series:
-    need = fit.posterior.need
-    probs = np.diff(fit.point.included.indptr) / fit.point.size if need is None else need.copy()
+    need, probs = fit.posterior.need, np.diff(fit.point.included.indptr) / fit.point.size
+    probs = probs if need is None else np.where(np.isnan(need), probs, need)
     return pd.Series(np.maximum(probs, _through_keep(fit)), fit.data.columns, name="inclusion")
 
 
@@ -93,7 +93,7 @@ def chances(fit: Fit, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """
     blocks = np.array(columns, int)[np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
     least, size = _through_keep(fit)[blocks], fit.point.size
-    if fit.posterior.need is not None:
+    if fit.posterior.need is not None and not np.isnan(fit.posterior.need[blocks]).any():
         need = np.maximum(fit.posterior.need[blocks], least)
         some, every = 1 - np.prod(1 - need), np.prod(need)
         if fit.posterior.needed is not None and len(blocks) > 1:

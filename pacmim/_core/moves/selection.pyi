@@ -1,0 +1,8 @@
+from ..model.problem import SpikeAndSlab
+from .move import Move
+
+class Sizes(Move):
+    def __init__(self, prior: SpikeAndSlab) -> None: ...
+
+class Indicators(Move):
+    def __init__(self, sizes: Sizes, outputs: int) -> None: ...
