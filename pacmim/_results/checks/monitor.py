@@ -85,7 +85,9 @@ def _measure(fit: Fit, with_tails: bool = False) -> pd.DataFrame:
         is_alike = [each.shape == shape for each in values]
         chains = np.array(list(compress(values, is_alike)))
         r_hat, ess = mixing.r_hat_and_ess(chains)
-        shortfall = _shortfall(r_hat, ess, table.aspect[is_alike].map(MOST_R_HAT))
+        # A probability is as precise as an effect from fewer draws, and the fewer the surer it is.
+        worth = np.where(table.index[is_alike].str.startswith("inclusion["), 2 * chains.var(axis=(1, 2)), 1)
+        shortfall = _shortfall(r_hat, ess / worth, table.aspect[is_alike].map(MOST_R_HAT))
         is_constant, is_fitted = mixing.is_constant(chains), (table.aspect[is_alike] == "predictions").to_numpy()
         is_stuck = is_fitted & is_constant[is_fitted].all()  # no posterior is sure of every prediction
         shortfall[is_constant & ~is_stuck & (chains[0].size > 1)] = 0
@@ -122,6 +124,9 @@ def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
     watched = _watched(fit, scale)
     for name, change in _changes(fit, watched, draws, scale):
         yield f"effect[{name}]", "effects", change.reshape(chains, -1)
+    for name in watched:
+        if LEAST_INCLUSION <= (is_in := draws_using(fit, [name])).mean() <= 1 - LEAST_INCLUSION:
+            yield f"inclusion[{name}]", "effects", is_in.reshape(chains, -1).astype(float)
 
 
 def shown_variables(inclusion: pd.Series) -> list[str]:
