@@ -71,7 +71,8 @@ def sample(
         job, chosen = _for_the_spread(*_for_the_mean(job, data, search), data, search)
         if chosen.fallback and _mixes_slowly(job, chosen, schedule, shortfall):
             chosen = chosen.fallback
-        job, starts = job.beside(chosen.background), chosen.starts(job, schedule.chains)
+        job = job.beside(chosen.background)
+        starts = chosen.starts(job, schedule.chains)
     with Driver(job, schedule) as driver:
         return driver.sample(seed, starts, shortfall)
 

@@ -16,6 +16,7 @@ _LEAST_INFORMATION = 0.2  # that the rows have on a function that is kept, over 
 _MOST_FUNCTIONS, _MOST_CELLS = 500, 20_000_000
 _LEADING_INFORMATION, _LEADING = 10, (24, 160)
 _LEADING_CELLS = 3_200_000  # past this every move would wait on memory
+_PARTNER_INFORMATION, _FEWEST_PARTNERS = 30, 4  # of the functions with which own terms interact
 _MOST_ROWS = 12_000  # on which the eigenfunctions are found
 _WAVES = 8
 _ROWS_AT_A_TIME = 1024
@@ -84,7 +85,8 @@ class Background:
         limits = np.array([2 * low - high, 2 * high - low])
         raw = cls(kernel, plug_in, need, limits, centres, mixing.T, np.empty((0, 1 + len(parts))), frequencies, leading)
         if doubts:
-            partners = raw._eigenfunctions(kernel.points(sample))[0][: len(mixing.T) * bool(len(kernel.columns))]
+            count = max(np.sum(information > _PARTNER_INFORMATION), _FEWEST_PARTNERS) * bool(len(kernel.columns))
+            partners = raw._eigenfunctions(kernel.points(sample))[0][:count]
             own = OwnTerms.of(sample, kernel.is_transformed, partners, rows, doubts)
             raw = replace(raw, own=own, reduced=reduced, leading=leading + len(own))
         values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])

@@ -14,7 +14,7 @@ LINE, CURVE, INTERACTION = range(3)
 #: By kind, the chance of size 0 in a variable that is in: where effects are mostly straight, additive, or neither.
 _ABSENT = np.array([[0, 0.9, 0.95], [0, 0.3, 0.9], [0, 0.4, 0.5]])
 _SIZES, _LOG_VARIANCE_SD = np.exp(np.arange(-4, 5.1, 0.5)), 2
-_MOST_CURVED, _MOST_PARTNERS = 6, 4  # functions of one column
+_MOST_CURVED = 6  # functions of one column
 _MOST_FUNCTIONS, _MOST_CELLS = 160, 1_600_000  # past these there are only lines
 
 
@@ -57,7 +57,7 @@ class OwnTerms:
         )
         spare = min(_MOST_FUNCTIONS, _MOST_CELLS // rows) / np.diff(starts)[blocks].sum() - 1
         curved = int(min(np.ceil(spare / 2), _MOST_CURVED)) * (spare >= 2)
-        paired = int(np.clip(spare - curved, 0, min(_MOST_PARTNERS, len(partners))))
+        paired = int(np.clip(spare - curved, 0, len(partners)))
         by_variable = [_terms(points, range(*starts[block : block + 2]), curved, paired) for block in blocks]
         kinds, terms = zip(*(pair for own in by_variable for pair in own.items()), strict=True)
         first_term, first_function = (np.cumsum([0, *map(len, each)]) for each in (by_variable, terms))

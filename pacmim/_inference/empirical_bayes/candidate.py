@@ -18,10 +18,12 @@ from ..search.stages import Search
 from . import strong
 from .coupled import coupled
 from .learning import Learner
+from .pilot import pilot_inclusion
 from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH, Sample
-from .selection import Selection, for_the_kernel, select
+from .selection import Selection, large_sets, select
 
 _IDLE = 0.1  # a block that is less likely to be needed leaves the background
+_SURE, _SURE_IN_PILOT = 0.99, 0.97  # probabilities from which a block stays in the kernel of a sampled fit
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
 _ENLARGEMENT = 3
 _MOST_ROWS, _SHARPENED_PAST, _LEAST_NOISE = 850, 1400, 0.05
@@ -96,7 +98,7 @@ class Candidate:
         other.learner.settings[[JOINT, CURVES, LINES]] += np.log(_ENLARGEMENT)
         return other
 
-    def finish(self, is_for_chains: bool) -> tuple[Background, Search]:
+    def finish(self, is_for_chains: bool, stop: np.ndarray) -> tuple[Background, Search]:
         """Under the fit's own family, with stand-ins in the indices."""
         plain, background, job = self._search, self._background, self._pruned.job
         rows = plain.space.rows[0]
@@ -108,18 +110,38 @@ class Candidate:
             plain.draft.fit()
             size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(self.precision / rows.variance)
             background = replace(background, outliers=np.flatnonzero(size > _GROSS))
-        if is_for_chains:  # the variables in doubt leave the kernel, and get terms that the chains can switch
-            is_certain, in_kernel = for_the_kernel(self.learner, self._selection.need)
-            if not in_kernel.all():
-                doubts = Doubts(is_certain, in_kernel, self.learner.sample.leftover, job.problem.priors)
-                background = replace(self._build(doubts), outliers=background.outliers)
-        search = plain.followed_by(job.beside(background), self.precision)
+        if not is_for_chains:
+            return background, self._beside(background)
+        # The variables in doubt leave the kernel for terms of their own. Those are the poorer, so any that a pilot
+        # run cannot do without come back.
+        need = self._selection.need
+        background, search = self._with_own_terms(need, need > _SURE, background.outliers)
+        if background.own is not None:
+            found = pilot_inclusion(search.job, search.found(0), stop)
+            if (is_back := found > _SURE_IN_PILOT).any():
+                return self._with_own_terms(np.where(is_back, found, need), is_back | (need > _SURE), background.outliers)
+        return background, search
+
+    def _with_own_terms(
+        self, need: np.ndarray, is_certain: np.ndarray, outliers: np.ndarray | None
+    ) -> tuple[Background, Search]:
+        in_kernel = is_certain | large_sets(self.learner, ~is_certain)
+        self.learner.keep(self.learner.is_in | in_kernel)
+        doubts = Doubts(is_certain, in_kernel, self.learner.sample.leftover, self._pruned.job.problem.priors)
+        is_same = in_kernel.all() and len(self._background.kernel.columns) == len(self._pruned.draft.block_of)
+        background = self._background if is_same else self._build(None if in_kernel.all() else doubts)
+        background = replace(background, need=need[self._pruned.draft.block_of], outliers=outliers)
+        return background, self._beside(background)
+
+    def _beside(self, background: Background) -> Search:
+        plain = self._search
+        search = plain.followed_by(self._pruned.job.beside(background), self.precision)
         search.use_own_family()
         if isinstance(search.family, Learned):
-            search.family.start_from(np.sqrt(rows.variance), self._growth)
+            search.family.start_from(np.sqrt(plain.space.rows[0].variance), self._growth)
         search.draft.fit()
         search.settle_weights(2)
-        return background, search
+        return search
 
     @cached_property
     def _selection(self) -> Selection:

@@ -13,6 +13,7 @@ from . import strong
 from .all_rows import on_all_rows
 from .candidate import Candidate, Subsample
 from .coupled import overcharge
+from .pilot import different_starts
 from .remainder import remainder_score
 
 MOST_COLUMNS = 300
@@ -39,14 +40,8 @@ class Choice(NamedTuple):
     fallback: "Choice | None" = None  # with a background, in case the chains cannot mix without one
 
     def starts(self, job: Job, chains: int) -> list[Found]:
-        """The other chains search for their own."""
-        if self.background is None or (own := self.background.own) is None:
-            return [self.found] * (chains if self.is_final else 1)
-        model, rng = self.found.model, np.random.default_rng(0)
-        coefficients = model.background.reshape(model.coefficients.shape[1], -1)
-        used = np.searchsorted(job.problem.priors.block_start, model.entries[:, 0], "right") - 1
-        models = (replace(model, background=own.thinned(coefficients, used, rng).reshape(1, -1)) for _ in range(chains))
-        return [self.found._replace(model=each) for each in models]
+        """For a job that has this background. The other chains search for their own."""
+        return different_starts(job, self.found, chains if self.is_final else 1)
 
 
 def choose(
@@ -66,7 +61,7 @@ def choose(
     found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
     best, wins = _best_candidate(alone, is_for_chains) if may_have_background else (None, False)
     if best:
-        background, search = best.finish(is_for_chains)
+        background, search = best.finish(is_for_chains, stop)
         if not wins:
             return Choice(None, found, is_spent, Choice(background, search.found(draws), True))
         if is_streamed:

@@ -17,7 +17,6 @@ from .learning import Learner
 from .strong import ALIKE
 
 _CERTAIN = 7.0  # log odds given all the others, from which a block is in for good
-_SURE = 0.99  # the probability from which the chains are not asked
 _GRID = (np.arange(500) + 0.5) / 500
 _WORK, _EVIDENCES = 2e10, (32, 256)  # evidences times their rows cubed, and their number, for one correlated set
 _MOST_MEMBERS = 24  # among more, the prior alone is sure of some, and each is judged given the rest
@@ -59,20 +58,15 @@ def select(learner: Learner) -> Selection:
     return Selection(need, draws)
 
 
-def for_the_kernel(learner: Learner, need: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The blocks that are certain; and with them any large correlated set that is needed, as a spectrum is.
-
-    No chain could say which of those are in.
-    """
-    is_in, is_certain = learner.is_in, need > _SURE
-    count, sets = connected_components((_correlations(learner) > ALIKE) & ~is_certain & ~is_certain[:, None])
-    in_kernel = is_certain.copy()
+def large_sets(learner: Learner, is_open: np.ndarray) -> np.ndarray:
+    """The open blocks in large correlated sets that the fit needs, such as spectra. No chain could choose among them."""
+    count, sets = connected_components((_correlations(learner) > ALIKE) & is_open & is_open[:, None])
+    is_in, found = learner.is_in, np.zeros(learner.blocks, dtype=bool)
     for members in (sets == k for k in range(count)):
         if members.sum() > _MOST_MEMBERS:
-            gain = learner.log_evidence_of(is_in) - learner.log_evidence_of(is_in & ~members)
-            in_kernel |= members & (gain > _CERTAIN)
-    learner.keep(is_in | in_kernel)
-    return is_certain, in_kernel
+            found |= members & (learner.log_evidence_of(is_in) - learner.log_evidence_of(is_in & ~members) > _CERTAIN)
+    learner.keep(is_in)
+    return found
 
 
 def _enumerated(log_posterior: Callable[[np.ndarray], float], size: int) -> tuple[np.ndarray, np.ndarray]:
