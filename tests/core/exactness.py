@@ -34,8 +34,13 @@ def _prior_draws(problem, count):
 
 
 def replications(problem, case, count):
+    return responses(problem, case, _prior_draws(problem, count))
+
+
+def responses(problem, case, models):
+    """A replication for each pair of a draw from the prior and its fitted values."""
     rng, result, is_approximate = np.random.default_rng(2), [], case.family.core().is_approximate
-    for draw, fitted in _prior_draws(problem, count):
+    for draw, fitted in models:
         draw = replace(draw, family=np.array([case.prior(rng, problem.columns.level is not None)], float))
         observed = case.simulate(problem, draw, fitted, rng)
         advice = case.advice(problem, draw, observed) if is_approximate else None

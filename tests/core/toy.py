@@ -124,7 +124,12 @@ def prior_draw(problem, parameters, rng):
             if rng.random() < len(indices) ** (1.0 - order):
                 shapes = rng.choice(len(catalogue()), order, p=priors.shape_probs[int(order > 1)])
                 parts.append((members, shapes, rng.choice(20, p=priors.scale_probs)))
-    draw, groupings = as_draw(problem, indices, parts, parameters), problem.response.groupings
+    return with_coefficients(problem, as_draw(problem, indices, parts, parameters), rng)
+
+
+def with_coefficients(problem, draw, rng):
+    """Those of the link, the groups and the background, from their priors."""
+    groupings = problem.response.groupings
     for output, coefficients in enumerate(draw.coefficients.T):
         coefficients[:] = rng.normal(0, np.sqrt(slow.prior_variances(problem, draw, output)))
     draw.groups[0] = [value for _ in draw.coefficients.T for each in groupings for value in _prior_groups(*each, rng)]

@@ -177,11 +177,13 @@ def _sample(search: Search, plug_in: PlugIn, subsample: Subsample, output: int) 
     known = np.vstack([terms[:fixed], stretches])
     terms[fixed:] -= np.linalg.lstsq(known.T, terms[fixed:].T)[0].T @ known
     covariance = terms.T @ terms
+    linked = covariance.trace()
     groups = read_groups(search.job.frame.groupings, draft.draw().groups, outputs, False)
     for (codes, design), found in zip(response.groupings, groups, strict=True):
         covariance += (
             design[some] @ found.covariance[0, ..., output] @ design[some].T * (codes[some, None] == codes[some])
         )
+    between = (covariance.trace() - linked) / len(some)  # a background may explain what sets groups apart
     if response.gaps is not None:
         settings = read_serial(search.job.frame.groupings, draft.draw())[:, 0, output]
         covariance += serial_covariance(response.gaps, some, *settings)
@@ -205,7 +207,7 @@ def _sample(search: Search, plug_in: PlugIn, subsample: Subsample, output: int) 
         known=covariance,
         tangents=np.vstack(tangents),
         tangent_block=np.concatenate(owners),
-        leftover=min(rows.variance / rows.precision_array.mean(), 1),
+        leftover=min(rows.variance / rows.precision_array.mean() + between, 1),
         has_free_scale=search.space.family.has_free_scale,
         has_free_growth=search.job.family.learns_noise,
     )

@@ -48,7 +48,9 @@ class Terms:
         named = [j for j in wanted if is_open[j]] + [width + int(k) for k in np.flatnonzero(is_named)]
         if not named:
             return None
-        modifying = [j for j in _columns(data, modifiers) if is_open[j] and j not in named]
+        # An effect may vary along a variable as the groups' do, and the rows would then say far less of its average.
+        sloped = [name for groups in data.groupings if groups.slopes for name in groups.slopes.encoder.position]
+        modifying = [j for j in _columns(data, [*modifiers, *sloped]) if is_open[j] and j not in named]
         rest = [width + int(k) for k in np.flatnonzero(~is_named)]
         bends = lag_bends(fit, sums)
         sample = np.hstack([sample, sample[:, :p] @ sums, *(each.at(sample[:, :p]) for each in bends)])
