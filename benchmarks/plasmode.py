@@ -1,7 +1,7 @@
 """Real columns and residuals under a known regression function: do intervals and inclusion mean what they say?
 
-python benchmarks/plasmode.py FOLDER [SEEDS [FAMILY ...]], with FOLDER as for real.py. A table's response lends only its
-residuals' shape, and half of its other columns matter.
+python benchmarks/plasmode.py FOLDER [SEEDS ...], with FOLDER as for real.py, and a number of seeds for each family in
+turn. A table's response lends only its residuals' shape, and half of its other columns matter.
 """
 
 import sys
@@ -159,9 +159,9 @@ def figures(fits):
 
 
 if __name__ == "__main__":
-    seeds, columns = range(int(sys.argv[2]) if len(sys.argv) > 2 else 10), {}
-    for family in sys.argv[3:] or MEANS:
-        cases = list(product([family], TABLES, TRUTHS, seeds))
+    columns = {}
+    for family, seeds in zip(MEANS, sys.argv[2:] or [10] * len(MEANS), strict=False):
+        cases = list(product([family], TABLES, TRUTHS, range(int(seeds))))
         treated = {"A kept treatment's contrast covered": measure(plasmode_treatment, cases).covered.mean()}
         columns[family] = figures(measure(plasmode_effects, cases)) | treated
     publish("plasmode", pd.DataFrame(columns))

@@ -57,4 +57,4 @@ if __name__ == "__main__":
         f"answers converged, of {SEEDS}": fits.answers.sum(),
         "structure too": fits.structure.sum(),
     }
-    publish("small", pd.DataFrame(columns).rename_axis("model"))
+    publish("small cost", pd.DataFrame(columns).rename_axis("model"))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 
 from .._core.model.problem import Columns, SpikeAndSlab
+from .cross_level import CrossLevel
 from .kernel import Kernel
 from .own_terms import Doubts, OwnTerms
 from .plug_in import PlugIn
@@ -45,6 +46,7 @@ class Background:
     own: OwnTerms | None = None  # of the variables that the kernel lacks; their functions come first
     #: The plug-in fit without the variables that have own terms, so that nothing else reads those.
     reduced: PlugIn | None = None
+    cross_level: CrossLevel | None = None  # of the kernel's columns; these functions follow the own terms
 
     @classmethod
     def of(
@@ -56,6 +58,7 @@ class Background:
         some: np.ndarray,
         precision: np.ndarray,
         doubts: Doubts | None = None,
+        cross_level: CrossLevel | None = None,
     ) -> Self:
         """From the training rows, `some` of which become centres. With `doubts` there are own terms."""
         sample = columns.take(some)
@@ -89,6 +92,8 @@ class Background:
             partners = raw._eigenfunctions(kernel.points(sample))[0][:count]
             own = OwnTerms.of(sample, kernel.is_transformed, partners, rows, doubts)
             raw = replace(raw, own=own, reduced=reduced, leading=leading + len(own))
+        if cross_level := cross_level and cross_level.on(kernel.columns):
+            raw = replace(raw, cross_level=cross_level, leading=raw.leading + min(len(cross_level), _LEADING[1]))
         values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])
         known, root = np.vstack([np.ones(len(weight)), parts]), np.sqrt(precision)
         overlap = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0].T
@@ -103,7 +108,7 @@ class Background:
     @property
     def seen(self) -> int:
         """The number of functions before the waves."""
-        return self.own_count + len(self.mixing)
+        return self.own_count + len(self.cross_level or ()) + len(self.mixing)
 
     def _eigenfunctions(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Their values, and the prior variance that they leave out."""
@@ -114,12 +119,15 @@ class Background:
         )
 
     def functions(self, columns: Columns) -> np.ndarray:
-        points, parts = np.clip(self.kernel.points(columns).T, *self.limits).T, (self.reduced or self.plug_in).values(columns)
+        points = np.clip(self.kernel.points(columns).T, *self.limits).T
+        parts = (self.reduced or self.plug_in).values(columns)
         values, left_out = self._eigenfunctions(points)
         angles, height = self.frequencies @ points, np.sqrt(np.maximum(left_out, 0) / _WAVES)
         own = [] if self.own is None else [self.own.values(columns, values)]
         values = np.vstack([*own, values, height * np.cos(angles), height * np.sin(angles)])
         values *= np.exp(self.kernel.growth @ self.plug_in.level(parts))
+        if self.cross_level:
+            values = np.insert(values, self.own_count, self.cross_level.values(columns), axis=0)
         values[: len(self.overlap)] -= self.overlap[:, :1] + self.overlap[:, 1:] @ parts
         return values
 
@@ -138,12 +146,13 @@ class Background:
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        own, reduced = payload.get("own"), payload.get("reduced")
+        own, reduced, cross_level = map(payload.get, ("own", "reduced", "cross_level"))
         parts: dict[str, Any] = {
             "kernel": Kernel(**payload["kernel"]),
             "plug_in": PlugIn.from_payload(payload["plug_in"]),
             "reduced": reduced and PlugIn.from_payload(reduced),
             "own": own and OwnTerms(**own | {"prior": SpikeAndSlab(**own["prior"])}),
+            "cross_level": cross_level and CrossLevel(**cross_level),
         }
         return cls(**payload | parts)
 

@@ -81,5 +81,5 @@ def test_selection_leaves_the_posterior_invariant(name, groups):
 @pytest.mark.parametrize("move", ["sizes", "indicators"])
 @pytest.mark.parametrize("power", ["target_power", "proposal_power"])
 def test_planted_error_is_caught(move, power):
-    change = largest_change("gaussian", planted=(move, power, 0 if move == "indicators" else 4))
+    change = largest_change("gaussian", planted=(move, power, 0))
     assert change[0] > exactness.FAILS, change

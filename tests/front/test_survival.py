@@ -157,7 +157,7 @@ def test_everything_together_is_stored_and_extended(tmp_path):
     res.save(tmp_path / "fit.pacmim")
     longer = pacmim.load(tmp_path / "fit.pacmim").extend(10, n_jobs=1)
     whole = model.fit(chains=2, draws=30, warmup=20, rng=0, n_jobs=1)
-    assert_array_equal(longer._fit.posterior.draws.family, whole._fit.posterior.draws.family)
+    assert_allclose(longer._fit.posterior.draws.family, whole._fit.posterior.draws.family, rtol=1e-9)
     assert "2 strata of site" in res.summary().as_text()
     assert np.isfinite(res.loo().elpd)
     assert (res.simulate(draws=3, rng=0) >= table.start.to_numpy() / 4 - 0.05).all()

@@ -10,6 +10,7 @@ import numpy as np
 from ..._core.families.learned import Learned
 from ..._core.search.span import span
 from ..._model.background import Background
+from ..._model.cross_level import CrossLevel
 from ..._model.groups import read_groups
 from ..._model.own_terms import Doubts
 from ..._model.plug_in import PlugIn
@@ -60,7 +61,10 @@ class Candidate:
         self._shape_probs = strong.smooth_links(pruned.grower).shape_probs
         pruned.grower.reweigh()
         self._plug_in = PlugIn.of(pruned.draft.draw(), job.problem.columns)
-        samples = [_sample(pruned, self._plug_in, subsample, c) for c in range(len(pruned.space.rows))]
+        outputs = len(pruned.space.rows)
+        groups = read_groups(job.frame.groupings, pruned.draft.draw().groups, outputs, False)
+        self._cross_level = CrossLevel.of(job.problem, [each.covariance[0].mean(axis=-1) for each in groups])
+        samples = [_sample(pruned, self._plug_in, self._cross_level, subsample, c) for c in range(outputs)]
         if job.is_coupled:
             samples = [coupled(samples, pruned, subsample.rows, subsample.noise_share)]
         self.learner = Learner(samples, pruned.draft.check_for_stop)
@@ -126,6 +130,9 @@ class Candidate:
         self, need: np.ndarray, is_certain: np.ndarray, outliers: np.ndarray | None
     ) -> tuple[Background, Search]:
         in_kernel = is_certain | large_sets(self.learner, ~is_certain)
+        if terms := self._cross_level:  # own terms could not stand for those
+            blocks = self._pruned.draft.block_of[np.append(terms.column, terms.sloped)]
+            in_kernel[blocks] |= need[blocks] >= _IDLE
         self.learner.keep(self.learner.is_in | in_kernel)
         doubts = Doubts(is_certain, in_kernel, self.learner.sample.leftover, self._pruned.job.problem.priors)
         is_same = in_kernel.all() and len(self._background.kernel.columns) == len(self._pruned.draft.block_of)
@@ -162,11 +169,11 @@ class Candidate:
         )
         precision *= self.precision / np.exp(learner.settings[NOISE])
         need = need[draft.block_of]
-        background = Background.of(kernel, self._plug_in, need, columns, self.rows, precision, doubts)
+        background = Background.of(kernel, self._plug_in, need, columns, self.rows, precision, doubts, self._cross_level)
         return replace(background, needed=needed[:, draft.block_of], spent=min(learner.freedom, len(self.rows) / 8))
 
 
-def _sample(search: Search, plug_in: PlugIn, subsample: Subsample, output: int) -> Sample:
+def _sample(search: Search, plug_in: PlugIn, cross_level: CrossLevel | None, subsample: Subsample, output: int) -> Sample:
     """The working regression on some rows, linear in the indices' weights."""
     draft, rows, problem = search.draft, search.space.rows[output], search.job.problem
     some, columns, response = subsample.rows, problem.columns.take(subsample.rows), problem.response
@@ -194,6 +201,9 @@ def _sample(search: Search, plug_in: PlugIn, subsample: Subsample, output: int) 
         read = columns.transformed_form[own] if is_transformed else own
         tangents.append(slope * columns.values[read] * np.sqrt(np.mean(weights**2)))
         owners.append(draft.block_of[own])
+    if cross_level:
+        tangents.append(cross_level.values(columns))
+        owners.append(draft.block_of[cross_level.column])
     given = rows.weight_array if search.job.family.is_continuous else rows.precision_array
     target = subsample.sharpened(rows.target_array, output) - response.offset[output, some]
     return Sample(

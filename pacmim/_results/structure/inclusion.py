@@ -89,7 +89,7 @@ def inclusion_table(fit: Fit) -> pd.DataFrame:
 def chances(fit: Fit, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """By draw: the probabilities that any, and that all, of the columns are in.
 
-    Beside a background they come from the first search, and are the same in every draw.
+    For the columns of a background's kernel they come from the first search, and are the same in every draw.
     """
     blocks = np.array(columns, int)[np.unique(fit.data.exog.encoder.blocks[columns], return_index=True)[1]]
     least, size = _through_keep(fit)[blocks], fit.point.size

@@ -106,7 +106,7 @@ class Indices:
         return projection.WholePredictor(self.fit, self.draws)
 
     def _take_in_background(self) -> None:
-        """Each index keeps its columns, with the weights that best describe the whole predictor."""
+        """In each draw an index keeps its columns, with the weights that best describe the whole predictor."""
         posterior, drawn = self.fit.posterior, [self.aligned_weights(k) for k in range(self.dim)]
         supports = [np.unique(weights.indices) for weights in drawn]
         features = [
@@ -115,13 +115,19 @@ class Indices:
         ]
         index, columns = np.repeat(np.arange(self.dim), list(map(len, supports))), np.concatenate(supports)
         own = np.hstack([weights[:, support].toarray() for weights, support in zip(drawn, supports, strict=True)])
-        best, own = projection.best_weights(self._whole, features, self.loadings[index, columns], own, self._mean_link)
-        self.loadings[index, columns] = best
-        where = self._rows[:, index].ravel(), np.tile(columns, len(own))
-        self._weights = csr_array(((own * self.signs[:, index]).ravel(), where), shape=self._weights.shape)
+        best, found = projection.best_weights(
+            self._whole, features, self.loadings[index, columns], own, self._mean_link
+        )
         for k, values in enumerate(features):
             covariance, part = np.atleast_2d(np.cov(values.T, ddof=0)), index == k
-            self.agreement[:, k] = np.minimum(np.abs(own[:, part] @ covariance @ best[part]), 1)
+            if not own[:, part].all():
+                found[:, part] = projection.on_supports(found[:, part], own[:, part] != 0, covariance)
+                mean = found[:, part].mean(axis=0)
+                best[part] = mean / np.sqrt(mean @ covariance @ mean)
+            self.agreement[:, k] = np.minimum(np.abs(found[:, part] @ covariance @ best[part]), 1)
+        self.loadings[index, columns] = best
+        where = self._rows[:, index].ravel(), np.tile(columns, len(found))
+        self._weights = csr_array(((found * self.signs[:, index]).ravel(), where), shape=self._weights.shape)
 
     @property
     def _different_roles(self) -> np.ndarray:

@@ -133,3 +133,14 @@ def best_weights(
     deviations = ((whole.values - whole.mean) / whole.scale).reshape(len(drawn), -1)
     pull = deviations @ jacobian + ridge * (drawn - start)
     return weights, standardised(weights + np.linalg.solve(jacobian.T @ jacobian + prior, pull.T).T)
+
+
+def on_supports(weights: np.ndarray, is_in: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """Each draw's index, regressed on the columns that are in that draw, and with variance 1 again."""
+    found, (supports, which) = np.zeros(weights.shape), np.unique(is_in, axis=0, return_inverse=True)
+    for k, own in enumerate(supports):
+        draws, ridge = which.ravel() == k, 1e-9 * np.eye(own.sum())
+        pull = covariance[np.ix_(own, ~own)] @ weights[np.ix_(draws, ~own)].T
+        moved = np.linalg.solve(covariance[np.ix_(own, own)] + ridge, pull).T
+        found[np.ix_(draws, own)] = weights[np.ix_(draws, own)] + moved
+    return found / np.sqrt((found @ covariance * found).sum(axis=1, keepdims=True) + 1e-300)

@@ -1,0 +1,58 @@
+"""Beside a background, the chains sample which of the doubtful variables are in."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from base_data import diffuse_table, quick_fit
+from numpy.testing import assert_allclose
+
+from pacmim import MultiIndex, Prior
+
+TABLE = diffuse_table(300)[0]
+IDLE = [f"x{j}" for j in range(7, 13)]
+
+
+def fit(table=TABLE, **options):
+    res = quick_fit(MultiIndex.from_formula("y ~ .", table, **options), draws=400)
+    assert res.background_share > 0
+    return res
+
+
+@pytest.fixture(scope="module")
+def sampled():
+    return fit()
+
+
+def test_inclusion_is_the_share_of_draws_in_which_a_variable_changes_the_predictions(sampled):
+    own, rows = sampled._fit, TABLE.drop(columns="y").to_numpy()[:5]
+    draws, no_linear = np.arange(own.size), np.empty((5, 0))
+    for j, name in enumerate(IDLE, 6):
+        moved = rows + np.eye(12)[j]
+        change = own.predictor(moved, no_linear, draws) - own.predictor(rows, no_linear, draws)
+        assert 0 < sampled.inclusion_probs[name] < 0.9
+        assert_allclose(change.any(axis=1).mean(), sampled.inclusion_probs[name])
+
+
+def test_a_sparser_prior_lowers_it(sampled):
+    sparser = fit(prior=Prior(sparsity=8)).inclusion_table().loc[IDLE].mean()
+    usual = sampled.inclusion_table().loc[IDLE].mean()
+    assert sparser.prior < usual.prior
+    assert sparser.inclusion < 0.7 * usual.inclusion
+
+
+def test_more_idle_columns_make_each_less_probable(sampled):
+    idle = pd.DataFrame(np.random.default_rng(0).normal(size=(len(TABLE), 20))).add_prefix("z")
+    assert fit(TABLE.join(idle)).inclusion_probs[IDLE].mean() < 0.6 * sampled.inclusion_probs[IDLE].mean()
+
+
+def test_an_interval_excludes_zero_only_if_the_variable_is_probable():
+    slopes = np.linspace(0.005, 0.06, len(IDLE))
+    effects = fit(TABLE.assign(y=TABLE.y + TABLE[IDLE] @ slopes)).effects()
+    assert effects.inclusion.between(0.1, 0.9).any()
+    assert effects.inclusion[(effects.lower > 0) | (effects.upper < 0)].min() > 0.95
+
+
+def test_convergence_covers_it(sampled):
+    doubtful = sampled.inclusion_probs.index[sampled.inclusion_probs.between(0.1, 0.9)]
+    assert len(doubtful)
+    assert (sampled.diagnostics.aspect[[f"inclusion[{name}]" for name in doubtful]] == "effects").all()
