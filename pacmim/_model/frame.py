@@ -35,9 +35,8 @@ class Frame:
     @classmethod
     def of(cls, data: Observations, specification: Specification, kept: Kept | None) -> Self:
         linear = data.linear if kept is None else kept.beside(data.X, data.linear)
-        scaling = Scaling.of(
-            data.X, data.blocks, linear, specification.prior.straighten, specification.blocks, data.pooled
-        )
+        y, straightens = data.y.reshape(len(data.y), -1)[:, 0], specification.prior.straighten
+        scaling = Scaling.of(data.X, data.blocks, linear, straightens, specification.blocks, data.pooled, y)
         kind, fixed = FAMILIES[specification.family], scaling.fixed(linear)
         known = _dwarfing_fit(data, fixed) if kind.is_continuous and data.completions is None else None
         family = kind.of(_with_known(data, fixed, known), specification, int(scaling.block_start[-1]))

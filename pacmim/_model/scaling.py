@@ -41,8 +41,12 @@ class Scaling:
         may_transform: bool,
         declared: tuple[DeclaredBlock, ...] = (),
         pooled: tuple[int, ...] = (),
+        y: np.ndarray | None = None,
     ) -> Self:
-        """The `pooled` columns are left out, as constant ones are."""
+        """The `pooled` columns are left out, as constant ones are.
+
+        Blocks are put in order of their correlation with `y`, so that the table's own order changes no result.
+        """
         n, p = X.shape
         least, most = X.min(axis=0), X.max(axis=0)
         centre = sum(_chunk(X, where).sum(axis=0) for where in _chunks(n, p)) / n
@@ -52,16 +56,23 @@ class Scaling:
         sd = np.where(varies, np.sqrt(squares / n), 1)
         blocks, place, is_smooth = _regrouped(blocks, declared)
         order = np.flatnonzero(varies)[np.lexsort((place[varies], blocks[varies]))]
-        value: list[float] = []
-        user, core, block_start, alone = [], [], [0], []
+        found = []
         for columns in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1) if len(order) else ():
             if len(columns) == 1:
-                alone.append(columns[0])
                 block = _ONE
             elif is_smooth[columns[0]]:
                 block = cosines(np.ptp(place[columns]) + 1)[place[columns] - place[columns[0]], : len(columns)]
             else:
                 block = _whitening((X[:, columns] - centre[columns]) / sd[columns])
+            found.append((columns, block))
+        if y is not None:
+            slopes = sum((y[where] - y.mean()) @ (_chunk(X, where) - centre) for where in _chunks(n, p)) / sd
+            slopes[[j for each in declared for j in each.columns]] = 0  # so those stay last, and in their order
+            slopes /= n * y.std() or 1
+            found.sort(key=lambda own: -round(np.sum((slopes[own[0]] @ own[1]) ** 2), 12))
+        value: list[float] = []
+        user, core, block_start, alone = [], [], [0], [columns[0] for columns, _ in found if len(columns) == 1]
+        for columns, block in found:
             width = block.shape[1]
             user += columns.repeat(width).tolist()
             core += list(range(block_start[-1], block_start[-1] + width)) * len(columns)

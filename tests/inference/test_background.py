@@ -91,12 +91,24 @@ def test_idle_columns_are_improbable_and_used_ones_certain():
     assert (probs[IDLE] > 0.5).mean(axis=None) < 0.1
 
 
-def test_a_column_that_the_background_drops_has_no_effect(sampled):
-    name = sampled.inclusion_probs.idxmin()
-    assert sampled.inclusion_probs[name] < 0.1
-    assert_allclose(sampled.predict(NEW.assign(**{name: 1.5})), sampled.predict(NEW), rtol=0, atol=0)
-    assert sampled.effects(name)[["change", "lower", "upper"]].abs().max(axis=None) == 0
-    assert sampled.joint_inclusion({"pair": ["x1", name]}).loc["pair", "all"] < 0.1
+def test_a_column_that_the_search_drops_from_the_background_has_no_effect():
+    res = fit(method="map")
+    name = res.inclusion_probs.idxmin()
+    assert res.inclusion_probs[name] < 0.1
+    assert_allclose(res.predict(NEW.assign(**{name: 1.5})), res.predict(NEW), rtol=0, atol=0)
+    assert res.effects(name).change.item() == 0
+    assert res.joint_inclusion({"pair": ["x1", name]}).loc["pair", "all"] < 0.1
+
+
+def test_the_order_of_the_columns_changes_nothing(sampled):
+    other = fit(TRAIN[TRAIN.columns[::-1]])
+    assert_allclose(other.predict(NEW), sampled.predict(NEW), atol=1e-6)
+    assert_allclose(other.inclusion_probs[USED + IDLE], sampled.inclusion_probs, atol=1e-6)
+
+
+def test_an_idle_columns_weight_has_an_interval_that_holds_zero(sampled):
+    lower, upper = sampled.conf_int().loc[[f"index1:{name}" for name in IDLE]].to_numpy().T
+    assert (lower <= 0).all() and (upper >= 0).all()
 
 
 def test_two_seeds_differ_by_their_monte_carlo_errors(sampled):

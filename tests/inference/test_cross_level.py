@@ -13,10 +13,11 @@ from pacmim._storage.archive import dumps, loads
 
 def growth(seed):
     rng = np.random.default_rng(seed)
-    time, animal = np.tile(np.arange(12.0), 50), np.arange(50).repeat(12)
-    rate = np.array([12, 16, 22])[animal % 3] + 6 * rng.normal(size=50)[animal]
-    weight = 40 + rate * time * (0.6 + time / 27) + (2 + time) * rng.normal(size=600)
-    return pd.DataFrame({"weight": weight, "time": time, "diet": np.array(list("abc"))[animal % 3], "animal": animal})
+    time, animal = np.tile(np.r_[0:21:2, 21], 50), np.arange(50).repeat(12)
+    diet = np.digitize(animal, [20, 35])
+    rate = np.array([6.3, 8.6, 11.4])[diet] + 3.3 * rng.normal(size=50)[animal]
+    weight = 41 + rate * time * (0.6 + time / 50) + (2 + time / 2) * rng.normal(size=600)
+    return pd.DataFrame({"weight": weight, "time": time, "diet": np.array(list("abc"))[diet], "animal": animal})
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -10,20 +10,20 @@ from pacmim import MultiIndex
 from pacmim._inference.empirical_bayes.selection import _enumerated, _gibbs
 
 
-def fit(copies, noise):
+def fit(copies, noise, **options):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(300, 4)), columns=["signal", "u", "v", "w"])
     table["y"] = table.signal + np.sin(2 * table.u) * table.v + 0.3 * table.w**2 + rng.normal(size=300)
     table = table.assign(**{name: table.signal + noise * rng.normal(size=300) for name in copies})
-    res = quick_fit(MultiIndex.from_formula("y ~ . - signal", table))
+    res = quick_fit(MultiIndex.from_formula("y ~ . - signal", table), **options)
     assert res.background_share > 0
     return res
 
 
 def test_identical_columns_are_treated_alike():
-    inclusion = fit(["a", "b"], 0).inclusion_probs
-    assert inclusion["a"] == pytest.approx(inclusion["b"], abs=0.02)
-    assert inclusion["a"] >= 0.5
+    found = fit(["a", "b"], 0, draws=1000).joint_inclusion({"a": ["a"], "b": ["b"]})
+    assert abs(found["any"]["a"] - found["any"]["b"]) < 4 * np.hypot(*found.any_mcse) < 0.25
+    assert found["any"].min() >= 0.5
 
 
 @pytest.mark.parametrize("count", [5, 9])

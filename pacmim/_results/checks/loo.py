@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from ..._base.messages import warn
 from ..._storage.pickles import public
@@ -19,6 +19,7 @@ from .left_out_groups import LeftOut, powers
 from .residuals import observed_response
 
 DRAWS = 1000
+_EVEN = 0.9  # of the draws: ratios with a larger effective size have no tail that matters
 
 
 @public("pacmim.results")
@@ -39,7 +40,8 @@ class LeaveOneOut:
         several responses the mean share, and for censored times NaN.
     pointwise : DataFrame
         Each row's `elpd` (of one copy), `pareto_k` and `predicted` mean, or `predicted[outcome]` for each outcome. A
-        row is unreliable if its k is above 0.7, or above 1 - 1 / log10(draws).
+        row is unreliable if its k is above 0.7, or above 1 - 1 / log10(draws). It is 0 if the row's importance ratios
+        are nearly equal, with an effective size above 90% of the draws.
     in_sample : ndarray
         Each row's log predictive density while it is in the fit. `p_loo` sums what leaving it out costs.
     """
@@ -114,6 +116,8 @@ def _pointwise(fit: Fit, rows: np.ndarray, scale: Scale) -> np.ndarray:
     for some, block, in_sample, densities, log_ratios in _left_out(fit, rows, draws, True):
         efficiency = mixing.efficiency(by_chain(fit, np.exp(densities - densities.max(axis=0))))
         log_weights, k = psis.smooth(log_ratios.T, efficiency)
+        # Pareto's k is free of scale, so a rare small step, as when a variable comes in, passes for a heavy tail.
+        k[np.square(softmax(log_ratios, axis=0)).sum(axis=0) * len(draws) * _EVEN < 1] = 0
         predicted = np.einsum("ns,snk->nk", np.exp(log_weights), fit.on_scale(block, draws, scale))
         elpd, in_sample = logsumexp(densities + log_weights.T, axis=0), logsumexp(in_sample, axis=0, b=1 / len(draws))
         found[np.searchsorted(rows, some)] = np.column_stack([elpd, k, in_sample, predicted])
