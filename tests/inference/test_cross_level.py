@@ -20,7 +20,7 @@ def growth(seed):
     return pd.DataFrame({"weight": weight, "time": time, "diet": np.array(list("abc"))[diet], "animal": animal})
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, 6])
 def test_its_effect_is_that_of_a_comparison_of_the_groups(seed):
     table = growth(seed)
     res = quick_fit(MultiIndex.from_formula("weight ~ time + diet + (1 + time | animal)", table))

@@ -123,7 +123,9 @@ class Candidate:
         if background.own is not None:
             found = pilot_inclusion(search.job, search.found(0), stop)
             if (is_back := found > _SURE_IN_PILOT).any():
-                return self._with_own_terms(np.where(is_back, found, need), is_back | (need > _SURE), background.outliers)
+                return self._with_own_terms(
+                    np.where(is_back, found, need), is_back | (need > _SURE), background.outliers
+                )
         return background, search
 
     def _with_own_terms(
@@ -169,11 +171,15 @@ class Candidate:
         )
         precision *= self.precision / np.exp(learner.settings[NOISE])
         need = need[draft.block_of]
-        background = Background.of(kernel, self._plug_in, need, columns, self.rows, precision, doubts, self._cross_level)
+        background = Background.of(
+            kernel, self._plug_in, need, columns, self.rows, precision, doubts, self._cross_level
+        )
         return replace(background, needed=needed[:, draft.block_of], spent=min(learner.freedom, len(self.rows) / 8))
 
 
-def _sample(search: Search, plug_in: PlugIn, cross_level: CrossLevel | None, subsample: Subsample, output: int) -> Sample:
+def _sample(
+    search: Search, plug_in: PlugIn, cross_level: CrossLevel | None, subsample: Subsample, output: int
+) -> Sample:
     """The working regression on some rows, linear in the indices' weights."""
     draft, rows, problem = search.draft, search.space.rows[output], search.job.problem
     some, columns, response = subsample.rows, problem.columns.take(subsample.rows), problem.response

@@ -17,14 +17,16 @@ from ..effects.variables import at_end, typical_values
 from ..fit import MEAN, Fit
 from ..scale import Scale
 from ..structure.inclusion import LEAST_INCLUSION, draws_using, index_terms, leading_variables, members, term_inclusion
+from ..structure.indices import Indices
 
 LEAST_ESS = 400
 MOST_R_HAT = {"predictions": 1.05, "effects": 1.05, "structure": 1.01}
 ANSWERS = ["predictions", "effects"]
 EFFECTS = 12  # that a summary shows, besides those whose interval excludes 0
-_TRACES = ("dim", "size", "noise", "log_evidence")
+_TRACES, _HELD_TRACES = ("dim", "size", "noise", "log_evidence"), ("dim", "noise")  # the second beside a background
 _CLEAR = 0.9  # the share of an effect's draws on one side of 0; a summary's interval asks for more
-_ALL_BUT = 1.3  # beside a background, a run that need grow no more for all its checks to pass does so
+#: Beside a background, the noise is waited for if the run need grow no more than this, or has few rows times draws.
+_ALL_BUT, _CHEAP = 1.3, 2_000_000
 _ROWS, _EFFECT_ROWS, _WEIGHTS = 10, 24, 10
 _DRAWS, _SCREENING_DRAWS = 4000, 200
 
@@ -42,7 +44,8 @@ class Monitor:
             table = _measure(fit)
             answers = table.shortfall[table.aspect != "structure"].max()
             whole = table.shortfall[table.aspect == "structure"].max()
-            structure = whole if whole <= _ALL_BUT else _shortfall_of_indices(fit, table)
+            is_near = whole <= _ALL_BUT or len(fit.data.y) * fit.size < _CHEAP
+            structure = whole if is_near else _shortfall_of_indices(fit, table)
             self._last = posterior, Shortfall(answers, structure)
         return self._last[1]
 
@@ -55,7 +58,7 @@ def diagnose(fit: Fit) -> pd.DataFrame:
     types = {"aspect": object, "r_hat": float, "ess_bulk": float, "ess_tail": float, "passed": bool}
     if not fit.is_sampled:
         return pd.DataFrame(columns=list(types)).astype(types)
-    table = _measure(replace(fit, posterior=fit.posterior.shifted(None)), with_tails=True)  # as the chains were judged
+    table = _measure(replace(fit, posterior=fit.posterior.shifted(None)), is_final=True)  # as the chains were judged
     r_hat = table.r_hat if fit.posterior.chains > 1 else np.nan  # one chain is judged by its two halves
     return table.assign(r_hat=r_hat, passed=table.shortfall <= 1)[list(types)].astype(types)
 
@@ -78,8 +81,18 @@ def _shortfall_of_indices(fit: Fit, table: pd.DataFrame) -> float:
     return float(np.minimum(weights.shortfall.to_numpy(), as_effects).max(initial=0))
 
 
-def _measure(fit: Fit, with_tails: bool = False) -> pd.DataFrame:
-    names, aspects, values = zip(*_quantities(fit), strict=True)
+def _measure(fit: Fit, is_final: bool = False) -> pd.DataFrame:
+    """Weights are dear, so a run's checks leave them until the answers pass."""
+    table = _table(list(_quantities(fit)), is_final)
+    if fit.posterior.in_background is None or not fit.posterior.max_dim:
+        return table
+    if not is_final and table.shortfall[table.aspect != "structure"].max() > 1:
+        return table
+    return pd.concat([table, _table(list(_reported_weights(fit)), is_final)])
+
+
+def _table(quantities: list[tuple[str, str, np.ndarray]], with_tails: bool) -> pd.DataFrame:
+    names, aspects, values = zip(*quantities, strict=True)
     table = pd.DataFrame({"aspect": aspects}, list(names))
     for shape in {each.shape for each in values}:
         is_alike = [each.shape == shape for each in values]
@@ -107,14 +120,8 @@ def _shortfall(r_hat: ArrayLike, ess: ArrayLike, most_r_hat: ArrayLike) -> np.nd
 def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each quantity's name, aspect and values as (chains, draws)."""
     chains = fit.posterior.chains
-    is_held = fit.posterior.in_background is not None
-    for name in _TRACES[
-        : len(_TRACES) - is_held
-    ]:  # the evidence tells forms apart, so a held form has its weights instead
+    for name in _TRACES if fit.posterior.in_background is None else _HELD_TRACES:
         yield name, "structure", fit.posterior.trace[name].reshape(chains, -1).astype(float)
-    if is_held:
-        for name, weights in _held_weights(fit):
-            yield name, "structure", weights.reshape(chains, -1)
     rows, draws = fit.some_rows(_ROWS), fit.draws(_DRAWS)
     # The mean of a censored time is an integral; survival at one time costs less, and follows the baseline too.
     scale = Scale("survival", (float(np.median(fit.data.y[:, 0])),)) if fit.family.is_censored else MEAN
@@ -167,12 +174,14 @@ def _changes(fit: Fit, variables: list[str], draws: np.ndarray, scale: Scale) ->
             yield name, np.where(draws_using(fit, [name])[draws], change[:, change.std(axis=0).argmax()], 0)
 
 
-def _held_weights(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:
-    """The largest weights of indices that keep their order and their signs."""
-    weights = fit.posterior.weights.toarray().reshape(fit.size, -1)
-    for position in np.argsort(-np.abs(weights[0]), kind="stable")[: min(np.count_nonzero(weights[0]), _WEIGHTS)]:
+def _reported_weights(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
+    """The largest, beside a background. The indices' own trade places with the background, and are not reported."""
+    indices, chains = Indices(fit), fit.posterior.chains
+    sizes = np.abs(indices.loadings).ravel()
+    for position in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _WEIGHTS)]:
         k, j = divmod(int(position), len(fit.data.columns))
-        yield f"weight[{k + 1}, {fit.data.columns[j]}]", weights[:, position].round(12)
+        weights = indices.aligned_weights(k)[:, [j]].toarray().round(9)
+        yield f"weight[{k + 1}, {fit.data.columns[j]}]", "structure", weights.reshape(chains, -1)
 
 
 def _probes(fit: Fit, rows: np.ndarray, names: list[str]) -> Rows:

@@ -53,7 +53,7 @@ class Indices:
         self.fit, self.dim = fit, int(dim_probs(fit).argmax())
         self.names = [f"index{k + 1}" for k in range(self.dim)]
         at_mode = np.flatnonzero(np.diff(fit.posterior.first_index) == self.dim)
-        self.draws = at_mode[evenly(len(at_mode), _DRAWS)]
+        self.draws = fit.draws(_DRAWS) if len(at_mode) == fit.size else at_mode[evenly(len(at_mode), _DRAWS)]
         self.order = np.tile(np.arange(self.dim), (len(self.draws), 1))
         self.signs, self.agreement = np.ones(self.order.shape), np.ones(self.order.shape)
         self.loadings = np.zeros((self.dim, len(fit.data.columns)))
@@ -106,9 +106,10 @@ class Indices:
         return projection.WholePredictor(self.fit, self.draws)
 
     def _take_in_background(self) -> None:
-        """In each draw an index keeps its columns, with the weights that best describe the whole predictor."""
+        """Each index has its usual columns, with the weights that best describe the whole predictor."""
         posterior, drawn = self.fit.posterior, [self.aligned_weights(k) for k in range(self.dim)]
-        supports = [np.unique(weights.indices) for weights in drawn]
+        acts = self.fit.included[self.draws].toarray() > 0
+        supports = [projection.usual_columns(weights.toarray() != 0, acts, self._whole.X) for weights in drawn]
         features = [
             posterior.features(self._whole.X, bool(flag))[:, own]
             for flag, own in zip(self.log_scale, supports, strict=True)
@@ -120,11 +121,12 @@ class Indices:
         )
         for k, values in enumerate(features):
             covariance, part = np.atleast_2d(np.cov(values.T, ddof=0)), index == k
-            if not own[:, part].all():
-                found[:, part] = projection.on_supports(found[:, part], own[:, part] != 0, covariance)
+            if not (is_in := acts[:, supports[k]]).all():
+                found[:, part] = projection.on_supports(found[:, part], is_in, covariance)
                 mean = found[:, part].mean(axis=0)
                 best[part] = mean / np.sqrt(mean @ covariance @ mean)
             self.agreement[:, k] = np.minimum(np.abs(found[:, part] @ covariance @ best[part]), 1)
+        self.loadings[:] = 0
         self.loadings[index, columns] = best
         where = self._rows[:, index].ravel(), np.tile(columns, len(found))
         self._weights = csr_array(((found * self.signs[:, index]).ravel(), where), shape=self._weights.shape)

@@ -13,6 +13,7 @@ from .inclusion import draws_using, variable_inclusion
 
 _DRAWS, _ROWS, _PROBES = 200, 400, 5000
 _STEP = 1e-3  # of a standard deviation
+_FEW = 10  # distinct values: the rows say nothing of the slope at one, so the step is to the next
 
 
 def numeric_variables(data: Dataset) -> list[str]:
@@ -115,7 +116,10 @@ def gradients_of(fit: Fit, names: list[str], holds_linear: bool = False) -> np.n
         everywhere = fit.data.observed(name)
         values, low, high, sd = everywhere[rows], everywhere.min(), everywhere.max(), spread_of(fit, everywhere)
         if low < high and (name in fit.data.exog.encoder.position or not holds_linear):
-            step = high - low if np.isin(everywhere, [low, high]).all() else _STEP * sd
-            step = np.where(values < (low + high) / 2, step, -step)  # inwards, so as to stay within the data
+            step = np.where(values < (low + high) / 2, 1, -1)  # inwards, so as to stay within the data
+            if len(grid := np.unique(everywhere)) <= _FEW:
+                step = grid[np.searchsorted(grid, values) + step] - values
+            else:
+                step = step * _STEP * sd
             gradients[:, j] = np.nan_to_num(predictor({name: values + step}) - base) * (sd / step)[:, None]
     return gradients.reshape(len(draws), len(names), -1)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg import block_diag, null_space
 
 from ..fit import Fit
 
@@ -17,6 +18,8 @@ Link = Callable[[np.ndarray], np.ndarray]  # from (rows, dim) to (rows, the pred
 _ROWS = 1500
 _KNOTS, _PAIR_KNOTS, _ROWS_FOR_A_TERM = 9, 4, 15
 _MOST_STEPS, _NUDGE = 25, 1e-4
+_CLEARLY = 0.9  # of a linear regression's loss, below which the index's own weights are the start
+_ALIKE = 0.7  # a correlation
 
 
 def applies(fit: Fit) -> bool:
@@ -94,8 +97,8 @@ def best_weights(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weights of all indices as one vector, and its draws. `features` has the columns of each index.
 
-    Gauss-Newton steps from the indices' own weights fit the mean predictor, and each draw takes one step from there.
-    A unit prior about the own weights settles what the predictor leaves open.
+    Gauss-Newton steps fit the mean predictor, and each draw takes one step from there.
+    A unit prior about their start settles what the predictor leaves open.
     """
     ends = np.cumsum([each.shape[1] for each in features])[:-1]
     covariances = [np.atleast_2d(np.cov(own.T, ddof=0)) for own in features]
@@ -115,8 +118,18 @@ def best_weights(
         jacobian = smoother.residuals(jacobian.reshape(len(Z), -1)).reshape(-1, len(weights))
         return (smoother.residuals(whole.mean - base) / whole.scale).ravel(), jacobian
 
-    weights = start = standardised(start)
-    residuals, jacobian = linearised(weights)
+    start = standardised(start)
+    residuals, jacobian = linearised(start)
+    # An index may have turned to some detail, and left its main work to the background.
+    for k, (own, covariance) in enumerate(zip(features, covariances, strict=True)):
+        parts, target = np.split(start, ends), (whole.mean - whole.mean.mean(axis=0)) / whole.scale
+        slopes = np.linalg.lstsq(own - own.mean(axis=0), target, rcond=1e-2)[0]
+        slopes = slopes[:, np.einsum("jc,jk,kc->c", slopes, covariance, slopes).argmax()]
+        parts[k] = slopes * (1 if slopes @ covariance @ parts[k] >= 0 else -1)
+        found = linearised(trial := standardised(np.concatenate(parts)))
+        if _CLEARLY * found[0] @ found[0] < residuals @ residuals:
+            start, (residuals, jacobian) = trial, found
+    weights = start
     ridge = np.mean(residuals**2) + 1e-12 * np.sum(jacobian**2) + 1e-300
     prior, length = ridge * np.eye(len(start)), 1.0
     loss = residuals @ residuals
@@ -131,14 +144,29 @@ def best_weights(
         if abs(gain) < 1e-5 * loss:
             break
     deviations = ((whole.values - whole.mean) / whole.scale).reshape(len(drawn), -1)
-    pull = deviations @ jacobian + ridge * (drawn - start)
-    return weights, standardised(weights + np.linalg.solve(jacobian.T @ jacobian + prior, pull.T).T)
+    pull, information = deviations @ jacobian + ridge * (drawn - start), jacobian.T @ jacobian + prior
+    # The predictor says nothing of an index's scale, so a step may only turn it.
+    scales = block_diag(*(own @ part for own, part in zip(covariances, np.split(weights, ends), strict=True)))
+    turns = null_space(scales)
+    steps = turns @ np.linalg.solve(turns.T @ information @ turns, (pull @ turns).T)
+    return weights, standardised(weights + steps.T)
+
+
+def usual_columns(in_index: np.ndarray, in_model: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """From draws by columns: those that are mostly in the index when they are in the model, and their stand-ins."""
+    visited = np.flatnonzero(in_index.any(axis=0))
+    counts = in_index[:, visited].sum(axis=0)
+    is_usual = (2 * counts > in_model[:, visited].sum(axis=0)) & (counts > 0.05 * len(in_index))
+    is_usual[counts.argmax()] = True
+    with np.errstate(all="ignore"):
+        correlations = np.abs(np.atleast_2d(np.corrcoef(X[:, visited].T)))
+    return visited[is_usual | (correlations[is_usual] > _ALIKE).any(axis=0)]
 
 
 def on_supports(weights: np.ndarray, is_in: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """Each draw's index, regressed on the columns that are in that draw, and with variance 1 again."""
     found, (supports, which) = np.zeros(weights.shape), np.unique(is_in, axis=0, return_inverse=True)
-    for k, own in enumerate(supports):
+    for k, own in enumerate(supports | ~supports.any(axis=1, keepdims=True)):
         draws, ridge = which.ravel() == k, 1e-9 * np.eye(own.sum())
         pull = covariance[np.ix_(own, ~own)] @ weights[np.ix_(draws, ~own)].T
         moved = np.linalg.solve(covariance[np.ix_(own, own)] + ridge, pull).T
