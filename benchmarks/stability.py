@@ -33,7 +33,7 @@ def changed_fit(name, change):
 
 
 def moves(first, second):
-    """The largest of an inclusion probability, and of an effect in its errors. A quartile that moved is another effect."""
+    """The largest of an inclusion probability, and of an effect in its errors unless a quartile moved."""
     if not (first.converged and second.converged):
         return np.nan, np.nan
     one, other = pd.DataFrame(first.effects), pd.DataFrame(second.effects)

@@ -6,7 +6,8 @@
 # hides their 10 measurements among 490 decoys: copies of those columns, shuffled among the patients.
 #
 # The default prior leaves room for an index that holds every column. With so weak a signal, chains pass slowly between
-# that and the sparse ones, and do not converge. `sparsity=3` says that only a few columns are expected to matter.
+# that and the sparse ones, and do not converge. `sparsity=3` says that only a few columns are expected to matter, and
+# `dim=1` that they act together.
 
 # %%
 import matplotlib.pyplot as plt
@@ -24,7 +25,7 @@ rng = np.random.default_rng(0)
 decoys = pd.DataFrame({f"decoy{k}": rng.permutation(real.iloc[:, k % 10]) for k in range(490)})
 X, y = real.join(decoys), progression
 
-res = pacmim.MultiIndex(y[:300], X[:300], prior=pacmim.Prior(sparsity=3)).fit(rng=0)
+res = pacmim.MultiIndex(y[:300], X[:300], dim=1, prior=pacmim.Prior(sparsity=3)).fit(rng=0)
 print(res.summary())
 
 # %% [markdown]

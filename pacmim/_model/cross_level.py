@@ -1,7 +1,7 @@
 """Terms by which the columns that describe groups may explain the groups' intercepts and slopes.
 
-Random slopes stand in for such a column's interaction with the slope's variable, so the kernel learns next to nothing of
-it, and the column's effect would be far too small and too sure. So each such column gets effects like a group's own.
+Random slopes stand in for such a column's interaction with the slope's variable, so the kernel learns little of it,
+and the column's effect would be far too small and too sure. So each such column gets effects like a group's own.
 """
 
 from dataclasses import dataclass, replace

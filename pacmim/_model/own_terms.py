@@ -132,7 +132,7 @@ def _with_constant(partners: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
 
 def _prior(variables: int, certain: int, sparsity: float) -> tuple[tuple[np.ndarray, ...], float]:
-    """The tables of `SpikeAndSlab`, and the mean chance a priori. The fewer variables are in, the larger their terms."""
+    """The tables of `SpikeAndSlab`, and the mean chance a priori. Fewer variables in means larger terms."""
     count = int(3 * np.sqrt(variables)) + 4  # so that a step is about a posterior standard deviation
     angles = (np.arange(count) + 0.5) / count * np.pi / 2
     chances = np.sin(angles) ** 2

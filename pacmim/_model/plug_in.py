@@ -36,7 +36,7 @@ class PlugIn:
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        return cls(**payload | {"parts": Draws(**payload["parts"])})
+        return cls(Draws(**payload["parts"]), payload["knots"], payload["ranks"])
 
     def on(self, kept: np.ndarray, sample: Columns) -> Self:
         """With the other columns of each index replaced by their regression on these."""

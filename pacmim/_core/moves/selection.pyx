@@ -105,7 +105,8 @@ cdef class Sizes(Move):
         for variable in range(self.variables):
             inside += self.is_in[variable]
         for chance in range(self.chances):
-            total = inside * log(self.chance_grid[chance]) + (self.variables - inside) * log1p(-self.chance_grid[chance])
+            total = (self.variables - inside) * log1p(-self.chance_grid[chance])
+            total += inside * log(self.chance_grid[chance])
             total = self.proposal_power * total + self.log_chance_probs[chance]
             for variable in range(self.variables):
                 for term in range(self.first_term[variable], self.first_term[variable + 1] * self.is_in[variable]):

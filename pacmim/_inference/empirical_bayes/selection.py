@@ -59,7 +59,7 @@ def select(learner: Learner) -> Selection:
 
 
 def large_sets(learner: Learner, is_open: np.ndarray) -> np.ndarray:
-    """The open blocks in large correlated sets that the fit needs, such as spectra. No chain could choose among them."""
+    """The open blocks in large correlated sets that the fit needs, such as spectra. No chain could choose there."""
     count, sets = connected_components((_correlations(learner) > ALIKE) & is_open & is_open[:, None])
     is_in, found = learner.is_in, np.zeros(learner.blocks, dtype=bool)
     for members in (sets == k for k in range(count)):
