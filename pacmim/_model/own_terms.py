@@ -15,6 +15,7 @@ LINE, CURVE, INTERACTION = range(3)
 _ABSENT = np.array([[0, 0.9, 0.95], [0, 0.3, 0.9], [0, 0.4, 0.5]])
 _SIZES, _LOG_VARIANCE_SD = np.exp(np.arange(-4, 5.1, 0.5)), 2
 _MOST_CURVED = 6  # functions of one column
+_WIDEST = 4  # columns of a factor that has products; a wider one's would leave no room for the other variables' terms
 _MOST_FUNCTIONS, _MOST_CELLS = 160, 1_600_000  # past these there are only lines
 
 
@@ -55,7 +56,8 @@ class OwnTerms:
             np.flatnonzero(~doubts.in_kernel),
             doubts.priors.block_start,
         )
-        spare = min(_MOST_FUNCTIONS, _MOST_CELLS // rows) / np.diff(starts)[blocks].sum() - 1
+        widths = np.diff(starts)[blocks]
+        spare = (min(_MOST_FUNCTIONS, _MOST_CELLS // rows) - widths.sum()) / max(widths[widths <= _WIDEST].sum(), 1)
         curved = int(min(np.ceil(spare / 2), _MOST_CURVED)) * (spare >= 2)
         paired = int(np.clip(spare - curved, 0, len(partners)))
         by_variable = [_terms(points, range(*starts[block : block + 2]), curved, paired) for block in blocks]
@@ -116,7 +118,7 @@ def _terms(points: np.ndarray, own: range, curved: int, paired: int) -> dict[int
     terms = {
         LINE: [(j, 0, 0) for j in own],
         CURVE: [(own[0], order + 1, 0) for order in range(orders)],
-        INTERACTION: [(j, int(orders > 0), k + 1) for j in own for k in range(paired)],
+        INTERACTION: [(j, int(orders > 0), k + 1) for j in own for k in range(paired * (len(own) <= _WIDEST))],
     }
     return {kind: functions for kind, functions in terms.items() if functions}
 
