@@ -1,9 +1,8 @@
 """Columns that stand in for each other share their inclusion, beside a background too."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from base_data import quick_fit
+from base_data import diffuse_table, quick_fit
 from scipy.special import expit
 
 from pacmim import MultiIndex
@@ -11,9 +10,9 @@ from pacmim._inference.empirical_bayes.selection import _enumerated, _gibbs
 
 
 def fit(copies, noise, **options):
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(300, 4)), columns=["signal", "u", "v", "w"])
-    table["y"] = table.signal + np.sin(2 * table.u) * table.v + 0.3 * table.w**2 + rng.normal(size=300)
+    rng = np.random.default_rng(1)
+    table = diffuse_table(300)[0].iloc[:, [*range(6), -1]].assign(signal=rng.normal(size=300))
+    table["y"] += 0.5 * table.signal
     table = table.assign(**{name: table.signal + noise * rng.normal(size=300) for name in copies})
     res = quick_fit(MultiIndex.from_formula("y ~ . - signal", table), **options)
     assert res.background_share > 0

@@ -165,7 +165,7 @@ class Candidate:
     def _build(self, doubts: Doubts | None = None) -> Background:
         (need, needed), learner, draft = self._selection, self.learner, self._pruned.draft
         columns = self._pruned.job.problem.columns
-        kernel = learner.kernel(learner.settings).on((doubts.in_kernel if doubts else learner.is_in)[draft.block_of])
+        kernel = learner.mean_kernel().on((doubts.in_kernel if doubts else learner.is_in)[draft.block_of])
         precision = np.mean(
             [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0
         )

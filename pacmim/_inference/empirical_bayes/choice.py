@@ -98,13 +98,12 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | Non
     for start in starts:
         candidate, gain = _weighed(start, subsample, alone)
         gain += candidate.learner.log_prior() - _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
-        # Chosen settings overstate the evidence. That is forgiven among correlated columns, whose supports mix slowly.
-        gain -= 0 if alike.any() else candidate.learner.freedom
+        gain -= candidate.learner.freedom  # chosen settings overstate the evidence
         if gain > most:
             best, most = candidate, gain
     if most > (-_OVERLAP_ALLOWANCE * n * min(weak, 3) if is_overlapping else 0):
         return best, bool(has_remainder or alone.draft.dim)  # with no sign of anything, it is only a fallback
-    is_close = best and most + (0 if alike.any() else best.learner.freedom) > -np.dot(_FALLBACK_ALLOWANCE, (1, n))
+    is_close = best and most + best.learner.freedom > -np.dot(_FALLBACK_ALLOWANCE, (1, n))
     return best if needs_fallback and is_close else None, False
 
 

@@ -67,6 +67,15 @@ class Learner:
         columns, curves = np.arange(len(block)), curves * self._is_curved
         return Kernel(columns, self.sample.is_transformed, relevance, joint, curves, lines, settings[GROWTH])
 
+    def mean_kernel(self) -> Kernel:
+        """With each block's own factors at their posterior means, by Laplace's approximation to their logarithms.
+
+        The mode of one that the rows say little of is far smaller, and would make its intervals too narrow.
+        """
+        settings = self.settings.copy()
+        settings[COMMON:] += (self._narrowing * self._sd**2)[COMMON:] / 2
+        return self.kernel(settings)
+
     def climb(self, is_robust: bool) -> None:
         """Newton's steps with the average information (Gilmour, Thompson and Cullis, 1995), damped until they gain.
 
