@@ -42,3 +42,12 @@ def test_misuse(sampled, table):
         sampled.principal_directions(0)
     with pytest.raises(ValueError, match="only factors"):
         MultiIndex.from_formula("y ~ g", table).fit("map", rng=0).principal_directions()
+
+
+def test_a_variable_of_few_values_has_the_slope_to_its_next_value():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=600), np.arange(600) % 3])
+    y = X[:, 0] + np.array([0, 2, 2])[X[:, 1].astype(int)] + 0.01 * rng.normal(size=600)
+    slopes = np.column_stack([np.ones(600), 2 * (X[:, 1] < 2)]) * X.std(axis=0)
+    found = MultiIndex(y, X).fit("map", rng=0).principal_directions(1).estimate
+    assert_allclose(found, np.abs(np.linalg.eigh(slopes.T @ slopes)[1][:, -1]), atol=0.05)

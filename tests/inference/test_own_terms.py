@@ -1,12 +1,15 @@
 """Beside a background, the chains sample which of the doubtful variables are in."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from base_data import diffuse_table, quick_fit
 from numpy.testing import assert_allclose
 
-from pacmim import MultiIndex, Prior
+from pacmim import ConvergenceWarning, MultiIndex, Prior
+from pacmim._storage.archive import dumps, loads
 
 TABLE = diffuse_table(300)[0]
 IDLE = [f"x{j}" for j in range(7, 13)]
@@ -56,3 +59,30 @@ def test_convergence_covers_it(sampled):
     doubtful = sampled.inclusion_probs.index[sampled.inclusion_probs.between(0.1, 0.9)]
     assert len(doubtful)
     assert (sampled.diagnostics.aspect[[f"inclusion[{name}]" for name in doubtful]] == "effects").all()
+
+
+def with_other_responses():
+    rng, (table, truth) = np.random.default_rng(1), diffuse_table(400)
+    others = table.assign(z=truth + table.x5 + 0.2 * rng.normal(size=400), w=rng.integers(1, 3, 400))
+    others["grade"] = pd.qcut(truth + 0.05 * rng.logistic(size=400), 8, labels=False)
+    others["time"], others["event"] = np.exp(-2 * truth) * rng.weibull(4, 400), rng.random(400) < 0.9
+    return others.assign(g=np.arange(400) % 20, x8=table.x8.mask(table.index % 9 == 0))
+
+
+@pytest.mark.parametrize(
+    ("response", "options"),
+    [
+        ("y + z", {"family": "gaussian"}),
+        ("grade", {"family": "ordinal", "groups": "g"}),
+        ("Surv(time, event)", {"family": "weibull"}),
+        ("y", {"sample_weights": "w", "keep": "x9"}),
+    ],
+)
+def test_with_gaps_and_other_options_it_is_summarised_stored_and_extended(response, options):
+    table, formula = with_other_responses(), f"{response} ~ {' + '.join(TABLE.columns[:-1])}"
+    res = quick_fit(MultiIndex.from_formula(formula, table, missing="impute", **options), draws=100)
+    assert res._fit.posterior.own_acts is not None
+    assert res.inclusion_probs[IDLE].median() < 0.5 < res.inclusion_probs["x6"]
+    assert "smooth background" in str(res.summary())
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        assert_allclose(loads(dumps(res)).extend(3).predict(table[:5]), res.extend(3).predict(table[:5]))

@@ -282,7 +282,7 @@ class Predictions(Base):
         >>> import numpy as np, pandas as pd, pacmim
         >>> rng = np.random.default_rng(0)
         >>> table = pd.DataFrame({"dose": rng.uniform(0, 4, 300), "sex": rng.integers(0, 2, 300)})
-        >>> table["y"] = np.sin(table.dose) * (1 + table.sex) + rng.normal(0, 0.05, 300)
+        >>> table["y"] = np.sin(table.dose * np.pi / 4) * (1 + table.sex) + rng.normal(0, 0.05, 300)
         >>> res = pacmim.MultiIndex.from_formula("y ~ dose + sex", table).fit("map", rng=0)
         >>> res.optimize()[["dose", "sex", "mean"]].round().to_numpy().tolist()
         [[2.0, 1.0, 2.0]]

@@ -3,53 +3,28 @@
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..._core.families.learned import Learned
-from ..._core.search.span import span
 from ..._model.background import Background
 from ..._model.cross_level import CrossLevel
 from ..._model.groups import read_groups
 from ..._model.own_terms import Doubts
 from ..._model.plug_in import PlugIn
-from ..._model.serial import read_serial, serial_covariance
 from ..search.stages import Search
 from . import strong
 from .coupled import coupled
 from .learning import Learner
 from .pilot import pilot_inclusion
-from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH, Sample
+from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH
 from .selection import Selection, large_sets, select
+from .subsample import Subsample, working_sample
 
 _IDLE = 0.1  # a block that is less likely to be needed leaves the background
 _SURE, _SURE_IN_PILOT = 0.99, 0.97  # probabilities from which a block stays in the kernel of a sampled fit
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
 _ENLARGEMENT = 3
-_MOST_ROWS, _SHARPENED_PAST, _LEAST_NOISE = 850, 1400, 0.05
-
-
-class Subsample(NamedTuple):
-    """The rows on which a kernel is learned.
-
-    They would miss the small terms that a long table shows. So their residuals from the indices' fit to all rows are
-    shrunk, as if each row stood for several.
-    """
-
-    rows: np.ndarray
-    fitted: np.ndarray  # outputs by these rows
-    noise_share: float  # of the variance
-
-    @classmethod
-    def of(cls, alone: Search) -> Self:
-        rows = alone.job.some_rows(_MOST_ROWS)
-        alone.draft.fit()
-        fitted = np.array([own.fitted_array[rows] for own in alone.space.rows])
-        return cls(rows, fitted, float(np.clip(_SHARPENED_PAST / alone.job.rows, _LEAST_NOISE, 1)))
-
-    def sharpened(self, target: np.ndarray, output: int) -> np.ndarray:
-        return target[self.rows] + (1 - self.noise_share**0.5) * (self.fitted[output] - target[self.rows])
 
 
 class Candidate:
@@ -64,7 +39,7 @@ class Candidate:
         outputs = len(pruned.space.rows)
         groups = read_groups(job.frame.groupings, pruned.draft.draw().groups, outputs, False)
         self._cross_level = CrossLevel.of(job.problem, [each.covariance[0].mean(axis=-1) for each in groups])
-        samples = [_sample(pruned, self._plug_in, self._cross_level, subsample, c) for c in range(outputs)]
+        samples = [working_sample(pruned, self._plug_in, self._cross_level, subsample, c) for c in range(outputs)]
         if job.is_coupled:
             samples = [coupled(samples, pruned, subsample.rows, subsample.noise_share)]
         self.learner = Learner(samples, pruned.draft.check_for_stop)
@@ -175,55 +150,3 @@ class Candidate:
             kernel, self._plug_in, need, columns, self.rows, precision, doubts, self._cross_level
         )
         return replace(background, needed=needed[:, draft.block_of], spent=min(learner.freedom, len(self.rows) / 8))
-
-
-def _sample(
-    search: Search, plug_in: PlugIn, cross_level: CrossLevel | None, subsample: Subsample, output: int
-) -> Sample:
-    """The working regression on some rows, linear in the indices' weights."""
-    draft, rows, problem = search.draft, search.space.rows[output], search.job.problem
-    some, columns, response = subsample.rows, problem.columns.take(subsample.rows), problem.response
-    (terms, values, slopes, _), outputs = span(search.space, columns, output), len(search.space.rows)
-    parts = plug_in.values(columns)[output::outputs]
-    # To first order the link is g(z) - g'(z) z + g'(z) w.x. Its terms must not bring z back.
-    stretches, fixed = slopes * values, len(columns.fixed)
-    known = np.vstack([terms[:fixed], stretches])
-    terms[fixed:] -= np.linalg.lstsq(known.T, terms[fixed:].T)[0].T @ known
-    covariance = terms.T @ terms
-    linked = covariance.trace()
-    groups = read_groups(search.job.frame.groupings, draft.draw().groups, outputs, False)
-    for (codes, design), found in zip(response.groupings, groups, strict=True):
-        covariance += (
-            design[some] @ found.covariance[0, ..., output] @ design[some].T * (codes[some, None] == codes[some])
-        )
-    between = (covariance.trace() - linked) / len(some)  # a background may explain what sets groups apart
-    if response.gaps is not None:
-        settings = read_serial(search.job.frame.groupings, draft.draw())[:, 0, output]
-        covariance += serial_covariance(response.gaps, some, *settings)
-    tangents, owners = [np.empty((0, len(some)))], [np.empty(0, dtype=int)]
-    alike = strong.likeness(draft, columns.transformed)[:, draft.block_of] > 0
-    for slope, (held, weights, is_transformed), may_stand_in in zip(slopes, draft.indices(), alike, strict=True):
-        own = np.union1d(held, np.flatnonzero(may_stand_in))
-        read = columns.transformed_form[own] if is_transformed else own
-        tangents.append(slope * columns.values[read] * np.sqrt(np.mean(weights**2)))
-        owners.append(draft.block_of[own])
-    if cross_level:
-        tangents.append(cross_level.values(columns))
-        owners.append(draft.block_of[cross_level.column])
-    given = rows.weight_array if search.job.family.is_continuous else rows.precision_array
-    target = subsample.sharpened(rows.target_array, output) - response.offset[output, some]
-    return Sample(
-        points=columns.transformed,
-        is_transformed=True,
-        block=draft.block_of,
-        level=plug_in.level(parts),
-        target=target - parts.sum(axis=0) + stretches.sum(axis=0),
-        variance=subsample.noise_share * rows.variance / given[some],
-        trust=(rows.precision_array / given)[some],
-        known=covariance,
-        tangents=np.vstack(tangents),
-        tangent_block=np.concatenate(owners),
-        leftover=min(rows.variance / rows.precision_array.mean() + between, 1),
-        has_free_scale=search.space.family.has_free_scale,
-        has_free_growth=search.job.family.learns_noise,
-    )

@@ -11,10 +11,11 @@ from ..job import Job
 from ..search.stages import Found, Search
 from . import strong
 from .all_rows import on_all_rows
-from .candidate import Candidate, Subsample
+from .candidate import Candidate
 from .coupled import overcharge
 from .pilot import different_starts
 from .remainder import remainder_score
+from .subsample import Subsample
 
 MOST_COLUMNS = 300
 _SUSPECT = (200, 850), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
