@@ -55,11 +55,16 @@ def real_fold(name, fold):
     }
 
 
+def default_bart(name):
+    model = split(name, 0)[0]
+    return {"seconds": cpu_time(lambda: peers.bart(model.exog, model.endog, 0))[1]}
+
+
 def long_bart(name):
     model = split(name, 0)[0]
     rows = np.linspace(0, len(model.endog) - 1, 10).astype(int)
     fitted, seconds = cpu_time(lambda: peers.long_bart(model.exog, model.endog, 0, rows))
-    return {"rate": np.median(r_hat_and_ess(fitted)[1]) / seconds, "seconds": seconds}
+    return {"rate": np.median(r_hat_and_ess(fitted)[1]) / seconds}
 
 
 def trust(name):
@@ -102,9 +107,8 @@ def folds():
     fits = measure(real_fold, product(BEST_PEER.index, range(5)))
     table = pd.DataFrame.from_dict({name: describe(each) for name, each in fits.groupby("name")}, "index")
     table.insert(1, "/ best peer", table.error / BEST_PEER)
-    bart = measure(long_bart, product(BEST_PEER.index)).set_index("name")  # one run stands behind both ratios
-    table["time / BART"] /= bart.seconds
-    table["ESS per second / BART's"] /= bart.rate
+    table["time / BART"] /= measure(default_bart, product(BEST_PEER.index)).set_index("name").seconds
+    table["ESS per second / BART's"] /= measure(long_bart, product(BEST_PEER.index)).set_index("name").rate
     means = [geometric_mean(table[column]) for column in ("/ best peer", "time / BART", "ESS per second / BART's")]
     note = "Geometric means: error {:.2f} of the best peer's; time {:.2g} and ESS per second {:.0f} times BART's."
     publish("real", table.rename_axis("table"), note.format(*means) + f" {fits.converged.sum()} of 45 fits converged.")

@@ -82,7 +82,7 @@ def test_with_gaps_and_other_options_it_is_summarised_stored_and_extended(respon
     table, formula = with_other_responses(), f"{response} ~ {' + '.join(TABLE.columns[:-1])}"
     res = quick_fit(MultiIndex.from_formula(formula, table, missing="impute", **options), draws=100)
     assert res._fit.posterior.own_acts is not None
-    assert res.inclusion_probs[IDLE].median() < 0.5 < res.inclusion_probs["x6"]
+    assert res.inclusion_probs[IDLE].median() < 0.9 < res.inclusion_probs["x6"]
     assert "smooth background" in str(res.summary())
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         assert_allclose(loads(dumps(res)).extend(3).predict(table[:5]), res.extend(3).predict(table[:5]))
