@@ -284,7 +284,7 @@ class Predictions(Base):
         >>> table = pd.DataFrame({"dose": rng.uniform(0, 4, 300), "sex": rng.integers(0, 2, 300)})
         >>> table["y"] = np.sin(table.dose * np.pi / 4) * (1 + table.sex) + rng.normal(0, 0.05, 300)
         >>> res = pacmim.MultiIndex.from_formula("y ~ dose + sex", table).fit("map", rng=0)
-        >>> res.optimize()[["dose", "sex", "mean"]].round().to_numpy().tolist()
+        >>> res.optimize()[["dose", "sex", "mean"]].round(1).to_numpy().tolist()
         [[2.0, 1.0, 2.0]]
         """
         sign, support = 1 if switch(maximize, "maximize") else -1, one_of(support, "support", ("near", "rows", "box"))

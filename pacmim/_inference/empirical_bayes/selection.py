@@ -38,10 +38,9 @@ def select(learner: Learner) -> Selection:
     factors = np.array([log_evidence(frozenset()) - log_evidence(frozenset([j])) for j in range(learner.blocks)])
     log_odds = NEED_LOG_ODDS - learner.own_costs(factors)
     need, is_open = expit(factors + log_odds), factors + log_odds < _CERTAIN
-    count, sets = connected_components((_correlations(learner) > ALIKE) & is_open & is_open[:, None])
     draws = np.empty((len(_GRID), learner.blocks), dtype=bool)
     affordable = np.clip(_WORK / len(learner.sample.target) ** 3, *_EVIDENCES)
-    for members in (np.flatnonzero(sets == k) for k in range(count)):
+    for members in map(np.flatnonzero, _correlated_sets(learner, is_open)):
 
         def log_posterior(is_in: np.ndarray, members: np.ndarray = members) -> float:
             return log_evidence(frozenset(members[~is_in].tolist())) + log_odds[members] @ is_in
@@ -60,9 +59,8 @@ def select(learner: Learner) -> Selection:
 
 def large_sets(learner: Learner, is_open: np.ndarray) -> np.ndarray:
     """The open blocks in large correlated sets that the fit needs, such as spectra. No chain could choose there."""
-    count, sets = connected_components((_correlations(learner) > ALIKE) & is_open & is_open[:, None])
     is_in, found = learner.is_in, np.zeros(learner.blocks, dtype=bool)
-    for members in (sets == k for k in range(count)):
+    for members in _correlated_sets(learner, is_open):
         if members.sum() > _MOST_MEMBERS:
             found |= members & (learner.log_evidence_of(is_in) - learner.log_evidence_of(is_in & ~members) > _CERTAIN)
     learner.keep(is_in)
@@ -91,6 +89,12 @@ def _gibbs(
         is_in = swapped if log_posterior(swapped) - log_posterior(is_in) > -rng.exponential() else is_in
         states.append(is_in.copy())
     return chances[1:].mean(axis=0), np.array(states[1:])
+
+
+def _correlated_sets(learner: Learner, is_open: np.ndarray) -> np.ndarray:
+    """Sets by blocks. Correlated open blocks share a set, and every other block is alone."""
+    count, sets = connected_components((_correlations(learner) > ALIKE) & is_open & is_open[:, None])
+    return np.asarray(sets == np.arange(count)[:, None])
 
 
 def _correlations(learner: Learner) -> np.ndarray:

@@ -102,9 +102,8 @@ class Driver(ExitStack):
         if shortfall.answers <= 1 and self._job.background is None:
             room = min(room, max(_WAIT_SWEEPS - sweeps, (self._wait - run.work) / run.sweep_work))
         reach = _HOPE * (1 + room / sweeps)
-        is_awaited = run.work <= _PATIENCE or shortfall.structure <= max(
-            _WAIT_FOR_HELD, reach * (self._job.background is None)
-        )
+        worth_waiting = max(_WAIT_FOR_HELD, reach) if self._job.background is None else _WAIT_FOR_HELD
+        is_awaited = run.work <= _PATIENCE or shortfall.structure <= worth_waiting
         needed = max(shortfall.answers, shortfall.structure) if is_awaited else shortfall.answers
         more = min((np.clip(1.05 * needed, _LEAST_GROWTH, _MOST_GROWTH) - 1) * sweeps, room)
         is_hopeless = needed > reach and run.work > self._patience

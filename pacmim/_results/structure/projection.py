@@ -120,9 +120,10 @@ def best_weights(
 
     start = standardised(start)
     residuals, jacobian = linearised(start)
+    target = (whole.mean - whole.mean.mean(axis=0)) / whole.scale
     # An index may have turned to some detail, and left its main work to the background.
     for k, (own, covariance) in enumerate(zip(features, covariances, strict=True)):
-        parts, target = np.split(start, ends), (whole.mean - whole.mean.mean(axis=0)) / whole.scale
+        parts = np.split(start, ends)
         slopes = np.linalg.lstsq(own - own.mean(axis=0), target, rcond=1e-2)[0]
         slopes = slopes[:, np.einsum("jc,jk,kc->c", slopes, covariance, slopes).argmax()]
         parts[k] = slopes * (1 if slopes @ covariance @ parts[k] >= 0 else -1)
