@@ -15,6 +15,7 @@ from .._model.background import Background
 from .._model.frame import Frame
 
 _SKETCH_ROWS, _SAMPLE_ROWS, _FEWEST_OF_A_LEVEL = 128, 20_000, 4
+_HASHED, _GOLDEN = 4, (5**0.5 - 1) / 2  # columns; the step that spreads equal rows most evenly
 _MOST_CELLS, _FEWEST_WAYS = 15_000_000, 8  # of the background's values in all ways of all incomplete rows
 
 
@@ -58,15 +59,25 @@ class Job:
 
     def some_rows(self, count: int) -> np.ndarray:
         """So many at random, and a few more of each rare level, whose effect would otherwise be lost."""
-        rng, values = np.random.default_rng(0), self.problem.columns.values
-        order = rng.permutation(self.rows)
+        rng, values, order = np.random.default_rng(0), self.problem.columns.values, self.shuffled()
         found = [order[:count]]
         for first, end in pairwise(self.problem.priors.block_start if count < self.rows else ()):
             if end - first > 1 or len(np.unique(values[first, found[0]])) <= 2:
                 labels = pd.Series((rng.normal(size=end - first) @ values[first:end])[order].round(9))
                 found.append(order[labels.groupby(labels).head(_FEWEST_OF_A_LEVEL).index[: count // 2]])
-        rare = np.setdiff1d(np.concatenate(found), found[0])
-        return np.union1d(found[0], rng.permutation(rare)[: count // 4])
+        rare = order[count:][np.isin(order[count:], np.concatenate(found))]
+        return np.union1d(found[0], rare[: count // 4])
+
+    def shuffled(self) -> np.ndarray:
+        """The rows in the order of a hash of their values, which units, sorting and the other rows barely change."""
+        starts = self.problem.priors.block_start
+        single = starts[:-1][np.diff(starts) == 1][:_HASHED]
+        keys = np.full(self.rows, _GOLDEN)
+        for values in [np.atleast_2d(self.problem.response.y)[0], *self.problem.columns.values[single]]:
+            share = (values - values.min()) / (np.ptp(values) or 1)
+            keys += 1e5 * _GOLDEN * share * (1 - share)
+        repeats = pd.Series(keys).groupby(keys.round(5)).cumcount().to_numpy()
+        return np.argsort((keys + _GOLDEN * repeats) % 1, kind="stable")
 
     def take(self, rows: np.ndarray | slice) -> Self:
         problem = self.problem

@@ -11,13 +11,14 @@ from .cross_level import CrossLevel
 from .kernel import Kernel
 from .own_terms import Doubts, OwnTerms
 from .plug_in import PlugIn
+from .steps import Steps
 
 NEED_LOG_ODDS = -0.7  # a priori, that the fit needs a block
 _LEAST_INFORMATION = 0.2  # that the rows have on a function that is kept, over the prior's
 _MOST_FUNCTIONS, _MOST_CELLS = 500, 20_000_000
 _LEADING_INFORMATION, _LEADING = 10, (24, 160)
 _LEADING_CELLS = 3_200_000  # past this every move would wait on memory
-_PARTNER_INFORMATION, _FEWEST_PARTNERS = 30, 4  # of the functions with which own terms interact
+_PARTNER_INFORMATION, _PARTNERS = 30, (4, 12)  # of the functions with which own terms interact
 _MOST_ROWS = 12_000  # on which the eigenfunctions are found
 _WAVES = 8
 _ROWS_AT_A_TIME = 1024
@@ -47,18 +48,19 @@ class Background:
     #: The plug-in fit without the variables that have own terms, so that nothing else reads those.
     reduced: PlugIn | None = None
     cross_level: CrossLevel | None = None  # of the kernel's columns; these functions follow the own terms
+    steps: Steps | None = None  # and these follow those
 
     @classmethod
     def of(
         cls,
         kernel: Kernel,
         plug_in: PlugIn,
-        need: np.ndarray,
         columns: Columns,
         some: np.ndarray,
         precision: np.ndarray,
         doubts: Doubts | None = None,
         cross_level: CrossLevel | None = None,
+        steps: Steps | None = None,
     ) -> Self:
         """From the training rows, `some` of which become centres. With `doubts` there are own terms."""
         sample = columns.take(some)
@@ -85,15 +87,15 @@ class Background:
         frequencies = np.random.default_rng(0).normal(size=(_WAVES, len(low))) * 2 * np.sqrt(kernel.relevance)
         leading = min(np.sum(information > _LEADING_INFORMATION), _LEADING_CELLS // rows)
         leading = int(np.clip(leading, *_LEADING))
-        limits = np.array([2 * low - high, 2 * high - low])
+        limits, need = np.array([2 * low - high, 2 * high - low]), np.ones(len(columns.transformed_form))
         raw = cls(kernel, plug_in, need, limits, centres, mixing.T, np.empty((0, 1 + len(parts))), frequencies, leading)
         if doubts:
-            count = max(np.sum(information > _PARTNER_INFORMATION), _FEWEST_PARTNERS) * bool(len(kernel.columns))
+            count = np.clip(np.sum(information > _PARTNER_INFORMATION), *_PARTNERS) * bool(len(kernel.columns))
             partners = raw._eigenfunctions(kernel.points(sample))[0][:count]
             own = OwnTerms.of(sample, kernel.is_transformed, partners, rows, doubts)
             raw = replace(raw, own=own, reduced=reduced, leading=leading + len(own))
-        if cross_level := cross_level and cross_level.on(kernel.columns):
-            raw = replace(raw, cross_level=cross_level, leading=raw.leading + min(len(cross_level), _LEADING[1]))
+        raw = replace(raw, cross_level=(cross_level and cross_level.on(kernel.columns)) or None, steps=steps)
+        raw = replace(raw, leading=raw.leading + min(sum(map(len, raw._added)), _LEADING[1]))
         values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])
         known, root = np.vstack([np.ones(len(weight)), parts]), np.sqrt(precision)
         overlap = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0].T
@@ -108,7 +110,11 @@ class Background:
     @property
     def seen(self) -> int:
         """The number of functions before the waves."""
-        return self.own_count + len(self.cross_level or ()) + len(self.mixing)
+        return self.own_count + sum(map(len, self._added)) + len(self.mixing)
+
+    @property
+    def _added(self) -> list[CrossLevel | Steps]:
+        return [each for each in (self.cross_level, self.steps) if each]
 
     def _eigenfunctions(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Their values, and the prior variance that they leave out."""
@@ -126,8 +132,8 @@ class Background:
         own = [] if self.own is None else [self.own.values(columns, values)]
         values = np.vstack([*own, values, height * np.cos(angles), height * np.sin(angles)])
         values *= np.exp(self.kernel.growth @ self.plug_in.level(parts))
-        if self.cross_level:
-            values = np.insert(values, self.own_count, self.cross_level.values(columns), axis=0)
+        if added := [each.values(columns) for each in self._added]:
+            values = np.vstack([values[: self.own_count], *added, values[self.own_count :]])
         values[: len(self.overlap)] -= self.overlap[:, :1] + self.overlap[:, 1:] @ parts
         return values
 
@@ -146,13 +152,14 @@ class Background:
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
-        own, reduced, cross_level = map(payload.get, ("own", "reduced", "cross_level"))
+        own, reduced, cross_level, steps = map(payload.get, ("own", "reduced", "cross_level", "steps"))
         parts: dict[str, Any] = {
             "kernel": Kernel(**payload["kernel"]),
             "plug_in": PlugIn.from_payload(payload["plug_in"]),
             "reduced": reduced and PlugIn.from_payload(reduced),
             "own": own and OwnTerms(**own | {"prior": SpikeAndSlab(**own["prior"])}),
             "cross_level": cross_level and CrossLevel(**cross_level),
+            "steps": steps and Steps(**steps),
         }
         return cls(**payload | parts)
 

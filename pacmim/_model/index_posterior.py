@@ -154,7 +154,7 @@ class IndexPosterior(Posterior):
         if (background := self.frame.background) is not None:
             by_block[:] = expit(NEED_LOG_ODDS)
             if background.own is not None:
-                by_block[background.own.is_free] = background.own.prior_inclusion
+                by_block[background.own.prior.block] = background.own.prior_inclusion
         by_column = scaling.by_user_column(np.repeat(by_block, np.diff(scaling.block_start)))
         by_column[[factor.column for factor in self.frame.pooled]] = pooled.PRIOR_INCLUSION
         return by_column

@@ -20,10 +20,11 @@ _MOST_FUNCTIONS, _MOST_CELLS = 160, 1_600_000  # past these there are only lines
 
 
 class Doubts(NamedTuple):
-    """What a search leaves to the chains. By block: whether it is in for certain, and whether the kernel has it."""
+    """What a search leaves to the chains. The first three are by block."""
 
     is_certain: np.ndarray
     in_kernel: np.ndarray
+    is_free: np.ndarray  # it may join and leave the indices
     variance: float  # of the noise, which sets the size of an effect that can be in doubt
     priors: Priors
 
@@ -73,9 +74,8 @@ class OwnTerms:
         scale = np.sqrt(doubts.variance / len(doubts.in_kernel) / (variances + 1e-300)).repeat(np.diff(first_function))
         tables, inclusion = _prior(len(doubts.in_kernel), doubts.is_certain.sum(), doubts.priors.sparsity)
         prior = SpikeAndSlab(first_term, first_function, np.array(kinds), blocks, *tables)
-        limits, is_free = np.array([2 * low - high, 2 * high - low]), doubts.is_certain | ~doubts.in_kernel
-        functions = column, order, partner, centre, scale
-        return cls(columns, limits, is_transformed, *functions, partner_centre, prior, inclusion, is_free)
+        limits, functions = np.array([2 * low - high, 2 * high - low]), (column, order, partner, centre, scale)
+        return cls(columns, limits, is_transformed, *functions, partner_centre, prior, inclusion, doubts.is_free)
 
     def __len__(self) -> int:
         return len(self.scale)

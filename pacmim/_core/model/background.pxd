@@ -23,6 +23,7 @@ cdef class Background(Owner):
     cdef double* rest  # the sum of the functions that are not integrated out
     cdef bint has_rest
     cdef double* cross  # of the vectors in a pass over the rows, with the leading functions
+    cdef bint crosses_all  # and not only the active ones
     cdef double* shadows  # of the same vectors
 
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil

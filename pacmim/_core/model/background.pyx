@@ -111,14 +111,17 @@ cdef class Background(Owner):
         fill(self.cross, 0, count * self.leading)
 
     cdef void pass_over(self, const double* block, int count, Py_ssize_t start, int rows) noexcept nogil:
-        """For `count` whitened vectors."""
+        """For `count` whitened vectors. Functions that are out are skipped, unless `crosses_all`."""
         if self.leading:
-            add_cross_products(block, count, self.white + start * self.leading, self.leading, rows, self.cross)
+            add_cross_products(
+                block, count, self.white + start * self.leading, self.leading, rows, self.cross,
+                NULL if self.crosses_all else self.active, self.size,
+            )
 
     cdef double end_pass(self, int count) noexcept nogil:
         """Finds the shadows. Returns the work done."""
         self.cast(self.cross, count, self.shadows)
-        return (self.leading * self.rows.n + self.size * self.size) * (0.3 + 0.05 * count)
+        return self.size * (self.rows.n + self.size) * (0.3 + 0.05 * count)
 
     cdef void cast(self, const double* cross, int count, double* shadows) noexcept nogil:
         """Of `count` vectors with these inner products."""

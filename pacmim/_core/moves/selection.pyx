@@ -146,9 +146,12 @@ cdef class Indicators(Move):
     cdef void step(self, Workspace space) noexcept nogil:
         cdef bint backwards = space.rng.uniform() < 0.5
         cdef int count = self.sizes.variables, c, turn
+        for c in range(space.outputs):
+            (<Output> space.output[c]).background.crosses_all = True
         space.evidence.update_gram(space.current, NULL)
         space.evidence.evaluate(space.current)
         for c in range(space.outputs):
+            (<Output> space.output[c]).background.crosses_all = False
             self.tabulate(space, <Output> space.output[c])
         affine(self.deviations[0], 1, (<Output> space.output[0]).background.deviation, 0, self.functions)
         for turn in range(count):
@@ -196,12 +199,13 @@ cdef class Indicators(Move):
         cdef const int* terms = self.sizes.first_term + variable
         cdef int first = self.sizes.first_function[terms[0]], end = self.sizes.first_function[terms[1]], k, term, c
         cdef int low = 0 if backwards else first, high = end if backwards else self.functions
+        cdef int block = self.sizes.block[variable]
         cdef double chance = self.sizes.chance_grid[self.sizes.chance], best
         for c in range(space.outputs):
             if self.factorise(c, self.deviations[0], first, end, -1) < 0:
                 return  # rounding has swallowed its prior, so the rows leave no doubt of it
         self.update_tables(space, first, end, low, high, -1)
-        best = weights[0] = log1p(-chance) + log_odds_of_indices(space, self.sizes.block[variable])
+        best = weights[0] = log1p(-chance) + log_odds_of_indices(space, block)
         for k in range(1, CANDIDATES + 1):
             if k == 1 and self.sizes.is_in[variable]:
                 affine(self.deviations[k] + first, 1, self.deviations[0] + first, 0, end - first)
@@ -217,7 +221,7 @@ cdef class Indicators(Move):
         for k in range(CANDIDATES + 1):
             weights[k] = exp(weights[k] - best)
         k = space.rng.choose(weights, CANDIDATES + 1)
-        self.sizes.is_in[variable] = space.prior.allowed_table[self.sizes.block[variable]] = k > 0
+        self.sizes.is_in[variable] = space.prior.allowed_table[block] = k > 0
         affine(self.deviations[0] + first, k > 0, self.deviations[k] + first, 0, end - first)
         self.update_tables(space, first, end, low, high, 1)
 

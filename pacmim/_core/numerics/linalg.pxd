@@ -7,7 +7,7 @@ cdef void solve_rows(const double* factor, int size, double* rows, int count, in
 cdef void subtract_products(const double* rows, int count, int length, int stride, double* out) noexcept nogil
 cdef void tridiagonalise(double* matrix, int size, double* diagonal, double* beside, double* scratch) noexcept nogil
 cdef void add_cross_products(
-    const double* block, int count, const double* others, int size, int rows, double* out
+    const double* block, int count, const double* others, int size, int rows, double* out, const int* wanted, int many
 ) noexcept nogil
 cdef void subtract_cross_products(
     const double* rows, int count, const double* others, int size, int length, double* out, int stride

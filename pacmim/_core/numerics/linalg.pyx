@@ -51,29 +51,32 @@ cdef void _add_tiles(const double* block, int first, int count, int rows, double
 
 
 cdef void add_cross_products(
-    const double* block, int count, const double* others, int size, int rows, double* out
+    const double* block, int count, const double* others, int size, int rows, double* out, const int* wanted, int many
 ) noexcept nogil:
-    """out[a, b] += block[a] . others[b] for a < count and b < size."""
+    """out[a, b] += block[a] . others[b] for a < count and b < size; or at least for so many `wanted` b, if not NULL."""
     cdef const double* x[3]
     cdef const double* y[4]
+    cdef int chosen[4]
     cdef double sums[12]
     cdef double one = 1
     cdef int stride = BLOCK, a, b, i, j
-    if count >= FEW or not has_tiles():
+    many = many if wanted else size
+    if (count >= FEW and 4 * many > 3 * size) or not has_tiles():
         dgemm(
             "T", "N", &size, &count, &rows, &one, <double*> others, &stride, <double*> block, &stride, &one, out, &size
         )
         return
-    for b in range(0, size, 4):
+    for b in range(0, many, 4):
         for j in range(4):
-            y[j] = others + min(b + j, size - 1) * BLOCK
+            chosen[j] = wanted[min(b + j, many - 1)] if wanted else min(b + j, many - 1)
+            y[j] = others + chosen[j] * BLOCK
         for a in range(0, count, 3):
             for i in range(3):
                 x[i] = block + min(a + i, count - 1) * BLOCK
             tile(x, y, rows, sums)
             for i in range(min(3, count - a)):
-                for j in range(min(4, size - b)):
-                    out[(a + i) * size + b + j] += sums[4 * i + j]
+                for j in range(min(4, many - b)):
+                    out[(a + i) * size + chosen[j]] += sums[4 * i + j]
 
 
 cdef void subtract_cross_products(

@@ -13,8 +13,8 @@ from . import strong
 from .all_rows import on_all_rows
 from .candidate import Candidate
 from .coupled import overcharge
-from .pilot import different_starts
 from .remainder import remainder_score
+from .starts import different_starts
 from .subsample import Subsample
 
 MOST_COLUMNS = 300
@@ -62,7 +62,7 @@ def choose(
     found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
     best, wins = _best_candidate(alone, is_for_chains) if may_have_background else (None, False)
     if best:
-        background, search = best.finish(is_for_chains, stop)
+        background, search = best.finish(is_for_chains)
         if not wins:
             return Choice(None, found, is_spent, Choice(background, search.found(draws), True))
         if is_streamed:
@@ -80,7 +80,7 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | Non
     job, n, subsample = alone.job, alone.job.rows, Subsample.of(alone)
     own = strong.own_blocks(alone.draft)
     alike = strong.likeness(alone.draft, job.problem.columns.take(subsample.rows).transformed) > 0
-    has_remainder = remainder_score(alone.draft, job.problem.columns) > np.interp(n, *_SUSPECT)
+    has_remainder = remainder_score(alone.draft, job.problem.columns, job.shuffled()) > np.interp(n, *_SUSPECT)
     pruned = alone.followed_by(job)
     strong_share = strong.drop_weak_indices(pruned.grower)
     weak, is_overlapping = alone.draft.dim - pruned.draft.dim, np.count_nonzero(own @ (own | alike).T) > len(own)
@@ -123,14 +123,17 @@ def _weighed(start: Search, subsample: Subsample, alone: Search) -> tuple[Candid
     """
     candidate = Candidate(start, subsample)
     gain = _gain(candidate, alone)
-    rounds = 0 if alone.job.family.is_continuous or gain < -_FAR_BEHIND * alone.job.rows else _ROUNDS - 1
-    for _ in range(rounds):
-        again = candidate.again()
+    is_continuous = alone.job.family.is_continuous
+    if gain <= -(np.inf if is_continuous else _FAR_BEHIND * alone.job.rows):
+        return candidate, gain
+    for _ in range(_ROUNDS - 1):
+        if (again := candidate.again()) is None:
+            break
         better = _gain(again, alone) - gain
         candidate, gain = (again, gain + better) if better > 0 else (candidate, gain)
         if better < 2:
             break
-    for _ in range(_ENLARGEMENTS if rounds else 0):
+    for _ in range(0 if is_continuous else _ENLARGEMENTS):
         larger = candidate.enlarged()
         if (more := _gain(larger, alone)) + larger.learner.log_prior() <= gain + candidate.learner.log_prior():
             break

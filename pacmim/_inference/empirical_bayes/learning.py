@@ -14,6 +14,7 @@ _USUAL_RELEVANCE = -1.0
 _ROWS_PER_BLOCK = 10  # with fewer, the blocks' own departures are held closer to 0; with far fewer there are no curves
 _CLIP = 4.0  # standard deviations of a row's prediction from the others
 _CLEAR = 3.0  # a log Bayes factor
+_NEGLIGIBLE = 30  # a fall in a log relevance
 _LONGEST_STEP, _MOST_STEPS, _SMALL_GAIN = 1.5, 20, 0.3
 
 
@@ -45,6 +46,8 @@ class Learner:
 
     def prefer_raw(self, points: np.ndarray) -> None:
         """The background reads skewed columns as they are, unless their log scale does clearly better."""
+        if not self.sample.is_transformed:
+            return
         is_transformed, before = self._regressions, self._at(self.settings).log_evidence
         self._regressions = [
             Regression(replace(own.sample, points=points[:, own.sample.rows], is_transformed=False, trust=own.trust))
@@ -117,6 +120,13 @@ class Learner:
         """With only these blocks acting, as they then do."""
         self.keep(is_in)
         return self._at(self.settings).log_evidence
+
+    def joint_gain(self, blocks: np.ndarray) -> float:
+        """In log evidence, from having these blocks in the joint function, less the freedom of their relevances."""
+        settings, relevances = self.settings.copy(), COMMON + np.flatnonzero(blocks)
+        settings[relevances] -= _NEGLIGIBLE
+        gain = self._at(self.settings).log_evidence - self._at(settings).log_evidence
+        return float(gain - np.sum(1 - self._narrowing[relevances]))
 
     def own_costs(self, factors: np.ndarray) -> np.ndarray:
         """By block, in log evidence: Laplace's approximation over its own settings.

@@ -12,18 +12,18 @@ _CELLS, _JOINT_ROWS = 300_000, 500  # rows times functions, for lines and curves
 _CURVED = 40  # the most columns in which curves and a joint function are looked for
 
 
-def remainder_score(draft: Draft, columns: Columns) -> float:
+def remainder_score(draft: Draft, columns: Columns, order: np.ndarray) -> float:
     """The largest of a few score statistics, each about standard normal if the model is right.
 
     They are for the variance of straight lines, of curves in single columns, and of a joint function of all columns or
-    of the indices' own.
+    of the indices' own. A long table gives only its first rows in this `order`.
     """
     draft.fit()
-    return max(_output_score(draft, columns, output) for output in range(len(draft.space.rows)))
+    return max(_output_score(draft, columns, order, output) for output in range(len(draft.space.rows)))
 
 
-def _output_score(draft: Draft, columns: Columns, output: int) -> float:
-    p, order = len(columns.transformed_form), np.random.default_rng(0).permutation(columns.fixed.shape[1])
+def _output_score(draft: Draft, columns: Columns, order: np.ndarray, output: int) -> float:
+    p = len(columns.transformed_form)
     many = _Residuals(draft, columns, output, order[: max(_CELLS // (p + 3 * min(p, _CURVED)), _JOINT_ROWS)])
     scores = [many.score_of_functions(many.points)]
     if p <= _CURVED:

@@ -16,7 +16,9 @@ from ..._model.background import NEED_LOG_ODDS
 from .learning import Learner
 from .strong import ALIKE
 
+IDLE, SURE = 0.1, 0.9  # probabilities that a block is needed: below which it leaves the kernel, and above which it stays
 _CERTAIN = 7.0  # log odds given all the others, from which a block is in for good
+_COPY = 0.99  # a correlation
 _GRID = (np.arange(500) + 0.5) / 500
 _WORK, _EVIDENCES = 2e10, (32, 256)  # evidences times their rows cubed, and their number, for one correlated set
 _MOST_MEMBERS = 24  # among more, the prior alone is sure of some, and each is judged given the rest
@@ -40,7 +42,7 @@ def select(learner: Learner) -> Selection:
     need, is_open = expit(factors + log_odds), factors + log_odds < _CERTAIN
     draws = np.empty((len(_GRID), learner.blocks), dtype=bool)
     affordable = np.clip(_WORK / len(learner.sample.target) ** 3, *_EVIDENCES)
-    for members in map(np.flatnonzero, _correlated_sets(learner, is_open)):
+    for members in map(np.flatnonzero, _correlated_sets(learner, is_open, ALIKE)):
 
         def log_posterior(is_in: np.ndarray, members: np.ndarray = members) -> float:
             return log_evidence(frozenset(members[~is_in].tolist())) + log_odds[members] @ is_in
@@ -57,13 +59,22 @@ def select(learner: Learner) -> Selection:
     return Selection(need, draws)
 
 
-def large_sets(learner: Learner, is_open: np.ndarray) -> np.ndarray:
-    """The open blocks in large correlated sets that the fit needs, such as spectra. No chain could choose there."""
-    is_in, found = learner.is_in, np.zeros(learner.blocks, dtype=bool)
-    for members in _correlated_sets(learner, is_open):
-        if members.sum() > _MOST_MEMBERS:
-            found |= members & (learner.log_evidence_of(is_in) - learner.log_evidence_of(is_in & ~members) > _CERTAIN)
-    learner.keep(is_in)
+def is_diffuse(learner: Learner, is_open: np.ndarray) -> bool:
+    """Whether the fit needs the open blocks as a whole: in its joint function, or very many, as in a spectrum.
+
+    Own terms would then be a poor stand-in for the kernel, and no chain could choose among them.
+    """
+    is_in, is_open = learner.is_in, is_open & learner.is_in
+    if is_open.sum() > _MOST_MEMBERS:
+        return -learner.log_evidence_of(is_in & ~is_open) + learner.log_evidence_of(is_in) > _CERTAIN
+    return bool(is_open.any()) and learner.joint_gain(is_open) > _CERTAIN
+
+
+def near_copies(learner: Learner, selection: Selection) -> np.ndarray:
+    """The blocks that are in doubt only because a near copy would do as well: one of them is surely needed."""
+    is_open, found = (selection.need >= IDLE) & (selection.need <= SURE), np.zeros(learner.blocks, dtype=bool)
+    for members in _correlated_sets(learner, is_open, _COPY):
+        found |= members & is_open & (selection.draws[:, members].any(axis=1).mean() > SURE)
     return found
 
 
@@ -91,9 +102,9 @@ def _gibbs(
     return chances[1:].mean(axis=0), np.array(states[1:])
 
 
-def _correlated_sets(learner: Learner, is_open: np.ndarray) -> np.ndarray:
+def _correlated_sets(learner: Learner, is_open: np.ndarray, least: float) -> np.ndarray:
     """Sets by blocks. Correlated open blocks share a set, and every other block is alone."""
-    count, sets = connected_components((_correlations(learner) > ALIKE) & is_open & is_open[:, None])
+    count, sets = connected_components((_correlations(learner) > least) & is_open & is_open[:, None])
     return np.asarray(sets == np.arange(count)[:, None])
 
 

@@ -9,6 +9,7 @@ from ..._model.cross_level import CrossLevel
 from ..._model.groups import read_groups
 from ..._model.plug_in import PlugIn
 from ..._model.serial import read_serial, serial_covariance
+from ..._model.steps import Steps
 from ..search.stages import Search
 from . import strong
 from .regression import Sample
@@ -39,7 +40,12 @@ class Subsample(NamedTuple):
 
 
 def working_sample(
-    search: Search, plug_in: PlugIn, cross_level: CrossLevel | None, subsample: Subsample, output: int
+    search: Search,
+    plug_in: PlugIn,
+    cross_level: CrossLevel | None,
+    steps: Steps | None,
+    subsample: Subsample,
+    output: int,
 ) -> Sample:
     """It is linear in the indices' weights."""
     draft, rows, problem = search.draft, search.space.rows[output], search.job.problem
@@ -50,6 +56,8 @@ def working_sample(
     stretches, fixed = slopes * values, len(columns.fixed)
     known = np.vstack([terms[:fixed], stretches])
     terms[fixed:] -= np.linalg.lstsq(known.T, terms[fixed:].T)[0].T @ known
+    if steps:
+        terms = np.vstack([terms, steps.values(columns)])
     covariance = terms.T @ terms
     linked = covariance.trace()
     groups = read_groups(search.job.frame.groupings, draft.draw().groups, outputs, False)

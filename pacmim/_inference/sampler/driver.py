@@ -26,6 +26,7 @@ _MOST_KEPT, _MOST_SWEEPS = 2000, 16_000  # by a chain, when the diagnostics deci
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
 _BUDGET_PER_SMOOTH_PAIR = 6e6  # of weights, which are factorised together however few the rows are
+_BUDGET_PER_ENTRY, _MOST_BY_ENTRIES = 1.2e5, 2.5e10  # of the table, beside a background, whose sweeps grow with its width
 _HOPE = 2  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
 _NEAR = 2  # a run that promises to pass within so many times its length gets as many times the budget
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
@@ -46,6 +47,8 @@ class Driver(ExitStack):
         self._budget = max(least * job.cells / job.rows, _BUDGET_PER_ROW * job.cells)
         self._patience = _PATIENCE + (least - _LEAST_BUDGET) / 2
         entries = min(job.rows, _WAIT_ROWS) * (_ROW_ENTRIES + job.problem.priors.block_start[-1])
+        if job.background is not None:
+            self._budget = max(self._budget, min(_BUDGET_PER_ENTRY * entries, _MOST_BY_ENTRIES))
         self._wait = max(self._patience, _WAIT_PER_ENTRY * entries) + least - _LEAST_BUDGET
         self._checkpoint: Checkpoint | None = None
         self._progress = self.enter_context(progress(schedule.progress))
@@ -102,8 +105,10 @@ class Driver(ExitStack):
         if shortfall.answers <= 1 and self._job.background is None:
             room = min(room, max(_WAIT_SWEEPS - sweeps, (self._wait - run.work) / run.sweep_work))
         reach = _HOPE * (1 + room / sweeps)
-        worth_waiting = max(_WAIT_FOR_HELD, reach) if self._job.background is None else _WAIT_FOR_HELD
-        is_awaited = run.work <= _PATIENCE or shortfall.structure <= worth_waiting
+        if self._job.background is None:
+            is_awaited = run.work <= _PATIENCE or shortfall.structure <= max(_WAIT_FOR_HELD, reach)
+        else:
+            is_awaited = shortfall.structure <= max(_WAIT_FOR_HELD, _PATIENCE / (sweeps * run.sweep_work))
         needed = max(shortfall.answers, shortfall.structure) if is_awaited else shortfall.answers
         more = min((np.clip(1.05 * needed, _LEAST_GROWTH, _MOST_GROWTH) - 1) * sweeps, room)
         is_hopeless = needed > reach and run.work > self._patience

@@ -83,8 +83,8 @@ class Tuning:
         if job.background is not None and (own := job.background.own) is not None:
             moves["sizes"] = sizes = Sizes(own.prior)
             moves["indicators"] = Indicators(sizes, job.cells // job.rows)
-            moves["support"] = Weights(False, 1, own.is_free * min(_MOST_OPENED / len(own.is_free), 1))
-            moves["support"].rate = self.pace * job.problem.priors.max_dim
+            moves["support"] = Weights(False, 1, own.is_free * _MOST_OPENED / max(own.is_free.sum(), _MOST_OPENED))
+            moves["support"].rate = job.problem.priors.max_dim
         for name, move, first in self._block_moves(job.problem.priors):
             moves[name], move.rate = move, self.pace * self.rates.get(name, first)
         if not job.family.is_continuous:

@@ -39,7 +39,7 @@ def start(
     promise, advice = (np.max([getattr(found, name) for found in searches], axis=0) for name in ("promise", "advice"))
     tuning = kind.first(job.problem.priors, models, promise, advice)
     gram_work = job.rows * np.mean(models.scalar("terms") ** 2)
-    tuning = replace(tuning, pace=float(np.clip(_EASY_GRAM / gram_work, _LEAST_PACE, 1)))
+    tuning = replace(tuning, pace=_pace(job, _EASY_GRAM / gram_work))
     goal = _FIRST_STAGE if sweeps is None else min(_FIRST_STAGE, sweeps)
     return Run(states, tuning, goal, is_warm=sweeps == 0)
 
@@ -50,7 +50,7 @@ def end_stage(job: Job, run: Run, sweeps: int | None, budget: float) -> None:
     attempts, acceptances = np.transpose(run.tallies)
     acceptance = dict(zip(run.tuning.moves(job), (acceptances + 0.3) / (attempts + 1), strict=True))
     run.tuning = run.tuning.adapted(job.problem.priors, Draws.join(run.draws), acceptance)
-    pace = float(np.clip(run.tuning.pace * budget / (_AFFORDABLE * run.sweep_work), _LEAST_PACE, 1))
+    pace = _pace(job, run.tuning.pace * budget / (_AFFORDABLE * run.sweep_work))
     run.sweep_work *= pace / run.tuning.pace
     advice, is_tuned = job.family.core().revised(run.tuning.advice, np.asarray(run.experience))
     run.tuning, run.warmed = replace(run.tuning, pace=pace, advice=advice), run.warmed + run.length
@@ -67,6 +67,11 @@ def end_stage(job: Job, run: Run, sweeps: int | None, budget: float) -> None:
     if not run.is_warm:
         _rescue(run, evidence[:, evidence.shape[1] // 2 :].mean(axis=1), job.cells)
     run.discard()
+
+
+def _pace(job: Job, affordable: float) -> float:
+    """Beside a background, the part of a sweep that no pace changes costs as much as the moves."""
+    return 1.0 if job.background is not None else float(np.clip(affordable, _LEAST_PACE, 1))
 
 
 def _rescue(run: Run, levels: np.ndarray, rows: int) -> None:
