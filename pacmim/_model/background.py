@@ -8,7 +8,7 @@ from scipy.linalg import cholesky, eigh, solve_triangular
 
 from .._core.model.problem import Columns, SpikeAndSlab
 from .cross_level import CrossLevel
-from .kernel import Kernel
+from .kernel import Kernel, limits_of
 from .own_terms import Doubts, OwnTerms
 from .plug_in import PlugIn
 from .steps import Steps
@@ -63,11 +63,10 @@ class Background:
         steps: Steps | None = None,
     ) -> Self:
         """From the training rows, `some` of which become centres. With `doubts` there are own terms."""
-        sample = columns.take(some)
+        whole, sample = columns, columns.take(some)
         reduced = plug_in.on(kernel.columns, sample) if doubts else None
         points = kernel.points(columns)
-        low, high = points.min(axis=1), points.max(axis=1)
-        centres = np.unique(points[:, some], axis=1)
+        limits, centres = limits_of(points), np.unique(points[:, some], axis=1)
         root = cholesky(kernel.correlation(centres, centres) + 1e-8 * np.eye(centres.shape[1]), lower=True)
         root /= np.sqrt(kernel.joint)
         rows = len(precision)
@@ -84,15 +83,15 @@ class Background:
         count = min(np.sum(information > _LEAST_INFORMATION), _MOST_FUNCTIONS, _MOST_CELLS // rows)
         mixing = axes[:, : -max(count, 1) - 1 : -1].copy()
         mixing[: len(root)] = solve_triangular(root, mixing[: len(root)], lower=True, trans="T")
-        frequencies = np.random.default_rng(0).normal(size=(_WAVES, len(low))) * 2 * np.sqrt(kernel.relevance)
+        frequencies = np.random.default_rng(0).normal(size=(_WAVES, len(points))) * 2 * np.sqrt(kernel.relevance)
         leading = min(np.sum(information > _LEADING_INFORMATION), _LEADING_CELLS // rows)
         leading = int(np.clip(leading, *_LEADING))
-        limits, need = np.array([2 * low - high, 2 * high - low]), np.ones(len(columns.transformed_form))
+        need = np.ones(len(columns.transformed_form))
         raw = cls(kernel, plug_in, need, limits, centres, mixing.T, np.empty((0, 1 + len(parts))), frequencies, leading)
         if doubts:
             count = np.clip(np.sum(information > _PARTNER_INFORMATION), *_PARTNERS) * bool(len(kernel.columns))
             partners = raw._eigenfunctions(kernel.points(sample))[0][:count]
-            own = OwnTerms.of(sample, kernel.is_transformed, partners, rows, doubts)
+            own = OwnTerms.of(whole, some, kernel.is_transformed, partners, doubts)
             raw = replace(raw, own=own, reduced=reduced, leading=leading + len(own))
         raw = replace(raw, cross_level=(cross_level and cross_level.on(kernel.columns)) or None, steps=steps)
         raw = replace(raw, leading=raw.leading + min(sum(map(len, raw._added)), _LEADING[1]))

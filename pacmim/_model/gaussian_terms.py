@@ -5,19 +5,14 @@ its slopes in the weights stand for the weights. What they leave of a draw's pre
 terms are taken at their mean sizes.
 """
 
-from dataclasses import replace
-from functools import reduce
-
 import numpy as np
 
-from .._core import predict
-from .._core.bases.shapes import catalogue
-from .._core.draws import SCALARS, Draws
-from .._core.model.problem import Columns, Priors
-from .._core.trace import Trace
+from .._core.draws import Draws
+from .._core.model.problem import Priors
 from .index_posterior import IndexPosterior
+from .link_terms import link_terms, prior_deviations, weight_slopes
 
-_NUDGE, _MOST_WEIGHTS = 1e-4, 200
+_MOST_WEIGHTS = 200
 _TURN = 0.5  # radians, over which an index's prior is taken as flat and its link as straight
 
 
@@ -32,7 +27,7 @@ class GaussianTerms:
         self.mixing = np.full((1, 1), posterior.family.scale) if mixing is None else mixing[draws].mean(axis=0)
         weights, link = _dense_weights(chosen), chosen.coefficients.reshape(count, -1, outputs).mT
         self._typical = chosen.take([((weights - np.median(weights, axis=0)) ** 2).sum(axis=1).argmin()])
-        self._deviations = _prior_deviations(chosen, priors)
+        self._deviations = prior_deviations(chosen, priors)
         self._turns = _turns(self._typical)[: _MOST_WEIGHTS * turns]
         seen, self.waves = np.split(chosen.background.reshape(count, outputs, -1), [self._background.seen], 2)
         self._sizes = np.ones(self._background.seen)
@@ -53,14 +48,10 @@ class GaussianTerms:
 
     def at(self, X: np.ndarray, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The functions and the background's waves, by rows; and the turns, by outputs by rows."""
-        columns, size = self._frame.columns(X, linear, np.empty((0, len(X)))), len(self._deviations)
+        columns = self._frame.columns(X, linear, np.empty((0, len(X))))
         seen, waves = np.split(self._background.functions(columns), [self._background.seen])
-        units = replace(self._typical.take([0] * size), coefficients=np.diag(self._deviations).reshape(-1, 1))
-        nudged = self._typical.take([0] * (1 + len(self._turns)))
-        nudged.entries[len(self._typical.entries) :, 1] += _NUDGE * self._turns.ravel()
-        values = _unbounded(nudged, columns)
-        functions = np.vstack([seen * self._sizes[:, None], _unbounded(units, columns)[:, 0]])
-        return functions, waves, (values[1:] - values[0]) / _NUDGE
+        link = link_terms(self._typical, columns) * self._deviations[:, None]
+        return np.vstack([seen * self._sizes[:, None], link]), waves, weight_slopes(self._typical, columns, self._turns)
 
 
 def _dense_weights(draws: Draws) -> np.ndarray:
@@ -69,21 +60,6 @@ def _dense_weights(draws: Draws) -> np.ndarray:
     weights = np.zeros((len(sizes), columns.max(initial=0) + 1))
     weights[np.arange(len(sizes)).repeat(sizes), columns] = draws.entries[:, 1]
     return weights.reshape(len(draws), -1)
-
-
-def _unbounded(draws: Draws, columns: Columns) -> np.ndarray:
-    draws.scalars[:, [SCALARS.index("curve_low"), SCALARS.index("curve_high")]] = -1e30, 1e30
-    return np.asarray(predict.predictor(Trace.of(draws), columns, np.arange(len(draws))))
-
-
-def _prior_deviations(draws: Draws, priors: Priors) -> np.ndarray:
-    """Of the link's coefficients, at each part's mean scale."""
-    parts, variances = draws.parts.reshape(len(draws), -1, draws.parts.shape[1]).astype(int), [np.empty(0)]
-    for (order, _, *rest), steps in zip(parts[0], parts[..., 1].T, strict=True):
-        shapes = [catalogue()[shape].basis.variances for shape in rest[3 : 3 + order]]
-        variances.append(priors.scales[steps].mean() * reduce(np.kron, shapes[::-1]))
-    own = np.concatenate(variances)
-    return np.sqrt(np.append(np.full(int(draws.scalar("terms")[0]) - len(own), priors.fixed_variance), own))
 
 
 def _turns(draw: Draws) -> np.ndarray:

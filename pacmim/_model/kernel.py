@@ -11,6 +11,7 @@ from .._core.numerics.matern import correlate
 
 CURVE_TERMS = 10
 LEAST_CURVED = 3  # distinct values
+_MARGIN = 0.2  # of a column's range
 _CURVE_WIDTH = 1.5
 _CURVE_SDS = np.arange(1, CURVE_TERMS + 1) ** -1.5
 
@@ -47,6 +48,12 @@ class Kernel:
         is_curved = self.curves > 0
         curves = curve_terms(points[is_curved]) * np.sqrt(self.curves[is_curved])[:, None, None]
         return np.vstack([curves.reshape(-1, points.shape[1]), np.sqrt(self.lines) * points])
+
+
+def limits_of(points: np.ndarray) -> np.ndarray:
+    """(2, columns): past these a column is held, so that one mistyped value cannot carry a prediction far."""
+    low, high = points.min(axis=1), points.max(axis=1)
+    return np.array([low, high]) + _MARGIN * np.array([low - high, high - low])
 
 
 def curve_terms(points: np.ndarray, count: int = CURVE_TERMS) -> np.ndarray:

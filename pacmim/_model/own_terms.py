@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._core.model.problem import Columns, Priors, SpikeAndSlab
-from .kernel import LEAST_CURVED, curve_terms
+from .kernel import LEAST_CURVED, curve_terms, limits_of
 
 LINE, CURVE, INTERACTION = range(3)
 #: By kind, the chance of size 0 in a variable that is in: where effects are mostly straight, additive, or neither.
@@ -50,13 +50,10 @@ class OwnTerms:
     is_free: np.ndarray  # by block: it may join and leave the indices
 
     @classmethod
-    def of(cls, sample: Columns, is_transformed: bool, partners: np.ndarray, rows: int, doubts: Doubts) -> Self:
-        """From a sample of so many training rows."""
-        points, blocks, starts = (
-            sample.on_scale(is_transformed),
-            np.flatnonzero(~doubts.in_kernel),
-            doubts.priors.block_start,
-        )
+    def of(cls, whole: Columns, some: np.ndarray, is_transformed: bool, partners: np.ndarray, doubts: Doubts) -> Self:
+        """From the training rows. The partners are given at `some` of them."""
+        points, rows = whole.take(some).on_scale(is_transformed), whole.fixed.shape[1]
+        blocks, starts = np.flatnonzero(~doubts.in_kernel), doubts.priors.block_start
         widths = np.diff(starts)[blocks]
         spare = (min(_MOST_FUNCTIONS, _MOST_CELLS // rows) - widths.sum()) / max(widths[widths <= _WIDEST].sum(), 1)
         curved = int(min(np.ceil(spare / 2), _MOST_CURVED)) * (spare >= 2)
@@ -66,7 +63,6 @@ class OwnTerms:
         first_term, first_function = (np.cumsum([0, *map(len, each)]) for each in (by_variable, terms))
         read, order, partner = np.concatenate(terms).T
         columns, column = np.unique(read, return_inverse=True)
-        low, high = points[columns].min(axis=1), points[columns].max(axis=1)
         alone = _of_one_column(points[columns], column, order)
         centre, partner_centre = alone.mean(axis=1), partners[:paired].mean(axis=1)
         values = (alone - centre[:, None]) * _with_constant(partners, partner_centre)[partner]
@@ -74,7 +70,7 @@ class OwnTerms:
         scale = np.sqrt(doubts.variance / len(doubts.in_kernel) / (variances + 1e-300)).repeat(np.diff(first_function))
         tables, inclusion = _prior(len(doubts.in_kernel), doubts.is_certain.sum(), doubts.priors.sparsity)
         prior = SpikeAndSlab(first_term, first_function, np.array(kinds), blocks, *tables)
-        limits, functions = np.array([2 * low - high, 2 * high - low]), (column, order, partner, centre, scale)
+        limits, functions = limits_of(whole.on_scale(is_transformed)[columns]), (column, order, partner, centre, scale)
         return cls(columns, limits, is_transformed, *functions, partner_centre, prior, inclusion, doubts.is_free)
 
     def __len__(self) -> int:

@@ -124,7 +124,7 @@ class Candidate:
         """The blocks that stay in the kernel. Those in doubt get terms of their own, where chains can choose among such."""
         need, job = selection.need, self._pruned.job
         is_certain, is_free = need > SURE, np.ones(len(need), dtype=bool)
-        if job.is_coupled:  # whose working regression is too sure for a variable to come or go
+        if job.is_coupled and job.family.is_categorical:  # whose working regression is too sure for a variable to come or go
             return is_free, None
         if is_diffuse(self.learner, ~is_certain):
             in_kernel, is_free = self.learner.is_in.copy(), ~self.learner.is_in

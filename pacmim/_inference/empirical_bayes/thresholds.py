@@ -21,6 +21,7 @@ _MOST_ROWS, _LEAST_ROWS = 20_000, 8  # in the search, and on each side of a thre
 _MOST_FEATURES, _BINS, _SIMULATIONS = 64, 32, 15
 _MOST_STEPS, _MOST_CONDITIONS, _MOST_FAILURES = 24, 3, 4
 _PAIR_CELLS = 2e7  # rows times features, summed over the first conditions of the pairs that are scanned
+_CLEAR = 3.0  # log odds, from which a step is taken as certain
 _SAME = 0.999  # a correlation
 
 
@@ -42,7 +43,7 @@ def more_steps(search: Search, steps: Steps | None) -> Steps | None:
         if failures == _MOST_FAILURES or (steps and len(steps.heights) == _MOST_STEPS):
             break
         search.draft.check_for_stop()
-        if scan.gain(rule := scan.improved(rule)) > 0:
+        if scan.gain(rule := scan.improved(rule)) > _CLEAR:
             steps, failures = _joined(steps, scan.admit(rule)), 0
         else:
             failures += 1

@@ -88,6 +88,7 @@ class Driver(ExitStack):
     def extend(self, run: Run) -> IndexPosterior:
         if not len(run.tuning.advice):  # its family may have had no proposal to tune when it was stored
             run.tuning = replace(run.tuning, advice=advice_at(self._job, run.states[0]))
+        run.tuning = replace(run.tuning, typical=run.tuning.typical or run.states[0].model.tables())
         run.goal = run.length + (self._schedule.draws or 0)
         self._reach_goal(run)
         return run.posterior(self._job)

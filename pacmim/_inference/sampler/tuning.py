@@ -14,7 +14,6 @@ from ..._core.moves.birth import Birth
 from ..._core.moves.crank_nicolson import CrankNicolson
 from ..._core.moves.declared import BlockBirth, Perturb
 from ..._core.moves.full_support import FullSupport
-from ..._core.moves.hamiltonian import Hamiltonian
 from ..._core.moves.interaction import Interaction
 from ..._core.moves.move import Move
 from ..._core.moves.selection import Indicators, Sizes
@@ -27,6 +26,7 @@ from ..._core.moves.turn import Turn
 from ..._core.moves.weights import Weights
 from ..._model.priors import for_all_shapes
 from ..job import Job
+from .mass import hamiltonian
 
 _KNOWN = 200
 _HAMILTONIAN_AIM = 0.7  # its chance of acceptance
@@ -68,6 +68,7 @@ class Tuning:
     advice: np.ndarray  # for the family
     pace: float = 1  # multiplies the rates, so that a sweep of a large model stays affordable
     stride: float = 0.3  # of a Hamiltonian step
+    typical: dict[str, np.ndarray] | None = None  # the tables of the draw about which its mass is found
 
     def moves(self, job: Job) -> dict[str, Move]:
         """A move that the tuning does not know gets the rate for one index."""
@@ -90,9 +91,9 @@ class Tuning:
         if not job.family.is_continuous:
             moves["crank-nicolson"] = CrankNicolson(job.rows)
             moves["crank-nicolson"].rate = self.pace * self.rates.get("crank-nicolson", 1)
-        if job.background is not None and job.is_coupled:
-            moves["hamiltonian"] = Hamiltonian(_widths(job, self.advice), self.stride, job.rows)
-            moves["hamiltonian"].rate = self.pace
+        if job.background is not None and self.typical and not job.family.is_continuous:
+            moves["hamiltonian"] = hamiltonian(job, Draws(**self.typical), self.advice, self.stride)
+            moves["hamiltonian"].rate = 1 if job.is_coupled else 0.5
         return moves
 
     def _block_moves(self, priors: Priors) -> Iterator[tuple[str, Move, float]]:
@@ -156,23 +157,15 @@ class Tuning:
                 np.clip(ndtri(_HAMILTONIAN_AIM / 2) / ndtri(min(acceptance["hamiltonian"], 0.95) / 2), 0.1, 4) ** 0.5
             )
         use = 0.8 * use + 0.2 * self.shape_use
-        return type(self)(rates, openness, known.indices, known.entries, use, self.advice, self.pace, min(stride, 1))
+        typical = draws.take([np.argsort(draws.scalar("log_evidence"))[len(draws) // 2]]).tables()
+        known_tables = known.indices, known.entries
+        return type(self)(rates, openness, *known_tables, use, self.advice, self.pace, min(stride, 1), typical)
 
 
 class HeldTuning(Tuning):
     """For a chain that stays with the indices, columns and shapes of the model at which it starts."""
 
     holds_form = True
-
-
-def _widths(job: Job, advice: np.ndarray) -> np.ndarray:
-    """Of the background's coefficients, each given the others, under the family's tuned curvatures."""
-    assert job.background is not None
-    outputs = job.cells // job.rows
-    curvatures = advice[1:].reshape(job.rows, -1)[:, :: outputs + 1]
-    widths = (1 + np.einsum("an,an,nc->ca", *[job.problem.columns.background] * 2, curvatures)) ** -0.5
-    widths[:, : job.background.own_count] = 0  # their prior is not standard
-    return widths
 
 
 def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
