@@ -11,7 +11,6 @@ from .._core.numerics.matern import correlate
 
 CURVE_TERMS = 10
 LEAST_CURVED = 3  # distinct values
-_MARGIN = 0.2  # of a column's range
 _CURVE_WIDTH = 1.5
 _CURVE_SDS = np.arange(1, CURVE_TERMS + 1) ** -1.5
 
@@ -51,9 +50,9 @@ class Kernel:
 
 
 def limits_of(points: np.ndarray) -> np.ndarray:
-    """(2, columns): past these a column is held, so that one mistyped value cannot carry a prediction far."""
+    """(2, columns): a column is followed for its range again, and past these it is held."""
     low, high = points.min(axis=1), points.max(axis=1)
-    return np.array([low, high]) + _MARGIN * np.array([low - high, high - low])
+    return np.array([2 * low - high, 2 * high - low])
 
 
 def curve_terms(points: np.ndarray, count: int = CURVE_TERMS) -> np.ndarray:

@@ -17,7 +17,7 @@ from . import strong
 from .coupled import coupled
 from .learning import Learner
 from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH
-from .selection import IDLE, SURE, Selection, is_diffuse, near_copies, select
+from .selection import IDLE, MANY, SURE, Selection, needed_as_a_whole, select
 from .subsample import Subsample, working_sample
 from .thresholds import more_steps
 
@@ -91,11 +91,11 @@ class Candidate:
     def finish(self, is_for_chains: bool) -> tuple[Background, Search]:
         """Under the fit's own family, without the idle blocks, and with stand-ins in the indices."""
         plain, job, block_of = self._search, self._pruned.job, self._pruned.draft.block_of
-        need, needed = selection = self._select()
+        need, needed = self._select()
         strong.add_stand_ins(plain.draft, job.problem.columns.take(self.rows).transformed, self.learner.is_in)
         plain.settle_weights(2)
         if is_for_chains:
-            in_kernel, doubts = self._doubts(selection)
+            in_kernel, doubts = self._doubts(need)
         else:
             in_kernel, doubts = self.learner.is_in, None
             need = np.where(strong.own_blocks(plain.draft).any(axis=0), np.maximum(need, IDLE), need)
@@ -120,21 +120,19 @@ class Candidate:
         self.learner.keep((need >= min(IDLE, need.max())) | in_index)
         return selection
 
-    def _doubts(self, selection: Selection) -> tuple[np.ndarray, Doubts | None]:
-        """The blocks that stay in the kernel. Those in doubt get terms of their own, where chains can choose among such."""
-        need, job = selection.need, self._pruned.job
-        is_certain, is_free = need > SURE, np.ones(len(need), dtype=bool)
-        if job.is_coupled and job.family.is_categorical:  # whose working regression is too sure for a variable to come or go
-            return is_free, None
-        if is_diffuse(self.learner, ~is_certain):
-            in_kernel, is_free = self.learner.is_in.copy(), ~self.learner.is_in
-        else:
-            in_kernel = is_certain | near_copies(self.learner, selection)
+    def _doubts(self, need: np.ndarray) -> tuple[np.ndarray, Doubts | None]:
+        """The blocks that stay in the kernel. The others get terms of their own."""
+        job, is_certain = self._pruned.job, need > SURE
+        if job.is_coupled and job.family.is_categorical:  # their working regression is too sure to let a variable go
+            return np.ones(len(need), dtype=bool), None
+        together = needed_as_a_whole(self.learner, need, strong.own_blocks(self._search.draft).any(axis=0))
+        in_kernel = is_certain | together
         if terms := self._cross_level:  # own terms could not stand for those
             blocks = self._pruned.draft.block_of[np.append(terms.column, terms.sloped)]
             in_kernel[blocks] |= need[blocks] >= IDLE
         if in_kernel.all():
             return in_kernel, None
+        is_free = ~in_kernel | (together.sum() < MANY)
         return in_kernel, Doubts(is_certain, in_kernel, is_free, self.learner.sample.leftover, job.problem.priors)
 
     def _outliers(self) -> np.ndarray | None:

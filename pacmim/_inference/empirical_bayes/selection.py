@@ -21,7 +21,7 @@ _CERTAIN = 7.0  # log odds given all the others, from which a block is in for go
 _COPY = 0.99  # a correlation
 _GRID = (np.arange(500) + 0.5) / 500
 _WORK, _EVIDENCES = 2e10, (32, 256)  # evidences times their rows cubed, and their number, for one correlated set
-_MOST_MEMBERS = 24  # among more, the prior alone is sure of some, and each is judged given the rest
+MANY = 25  # blocks. Among so many, the prior alone is sure of some, and each is judged given the rest
 _LEAST_SWEEPS, _ENOUGH_STATES = 3, 20  # the second to say how the members depend on each other
 
 
@@ -47,7 +47,7 @@ def select(learner: Learner) -> Selection:
         def log_posterior(is_in: np.ndarray, members: np.ndarray = members) -> float:
             return log_evidence(frozenset(members[~is_in].tolist())) + log_odds[members] @ is_in
 
-        if len(members) > _MOST_MEMBERS:
+        if len(members) >= MANY:
             states = np.empty((0, len(members)))
         elif 2 ** len(members) <= affordable:
             need[members], states = _enumerated(log_posterior, len(members))
@@ -59,23 +59,28 @@ def select(learner: Learner) -> Selection:
     return Selection(need, draws)
 
 
-def is_diffuse(learner: Learner, is_open: np.ndarray) -> bool:
-    """Whether the fit needs the open blocks as a whole: in its joint function, or very many, as in a spectrum.
+def needed_as_a_whole(learner: Learner, need: np.ndarray, in_index: np.ndarray) -> np.ndarray:
+    """The blocks in doubt that the kernel keeps, since own terms would stand in badly or no chain could choose.
 
-    Own terms would then be a poor stand-in for the kernel, and no chain could choose among them.
+    They are the sets that the fit needs, though none of their members: near copies, many correlated blocks as in
+    a spectrum, a crowd of weak ones, and those that its joint function needs.
     """
-    is_in, is_open = learner.is_in, is_open & learner.is_in
-    if is_open.sum() > _MOST_MEMBERS:
-        return -learner.log_evidence_of(is_in & ~is_open) + learner.log_evidence_of(is_in) > _CERTAIN
-    return bool(is_open.any()) and learner.joint_gain(is_open) > _CERTAIN
+    is_in, found = learner.is_in, np.zeros(learner.blocks, dtype=bool)
+    is_open, whole = is_in & (need <= SURE), learner.log_evidence_of(is_in)
 
+    def loss(members: np.ndarray) -> float:
+        without = learner.log_evidence_of(is_in & ~members)
+        learner.keep(is_in)
+        return whole - without
 
-def near_copies(learner: Learner, selection: Selection) -> np.ndarray:
-    """The blocks that are in doubt only because a near copy would do as well: one of them is surely needed."""
-    is_open, found = (selection.need >= IDLE) & (selection.need <= SURE), np.zeros(learner.blocks, dtype=bool)
-    for members in _correlated_sets(learner, is_open, _COPY):
-        found |= members & is_open & (selection.draws[:, members].any(axis=1).mean() > SURE)
-    return found
+    for least_correlation, fewest in ((_COPY, 2), (ALIKE, MANY)):
+        for members in _correlated_sets(learner, is_open, least_correlation):
+            found |= members & (members.sum() >= fewest and loss(members) > _CERTAIN)
+    if is_open.sum() >= MANY:
+        if loss(weak := is_open & (need < 0.5) & ~in_index) > 0:  # idle ones would only cost evidence
+            return is_open
+        is_open &= ~weak
+    return found | is_open & (is_open.any() and learner.joint_gain(is_open) > _CERTAIN)
 
 
 def _enumerated(log_posterior: Callable[[np.ndarray], float], size: int) -> tuple[np.ndarray, np.ndarray]:

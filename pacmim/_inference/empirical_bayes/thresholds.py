@@ -163,6 +163,10 @@ class Scan:
             if best is rule:
                 break
             rule = max(best, self._placed(best), key=self.gain)
+        for k, each in enumerate(rule):  # where either side would do, the step is the exception and not the usual
+            other = (*rule[:k], each._replace(side=-each.side), *rule[k + 1 :])
+            if self._holds(other).sum() < self._holds(rule).sum() and self.gain(other) > self.gain(rule) - _CLEAR:
+                rule = other
         return rule
 
     def gain(self, rule: Rule) -> float:
