@@ -12,7 +12,8 @@ from .family cimport Family
 from .noise_model cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseModel
 from .variance cimport GROWTH, LEVELS, MAX_FEATURES, features_of_a_column, fill_feature, log_variance_prior
 
-cdef double ADD_SHARE = 0.3, GROWTH_SHARE = 0.35
+cdef double ADD_SHARE = 0.3, GROWTH_SHARE = 0.5
+cdef int ROUNDS = 3  # of steps in a sweep beside a background, which costs far more than they do
 cdef double WIDER = 1.2  # than Gaussian noise would make a slope's posterior
 
 # The Gaussian from which a feature's slope is proposed, and the feature's mean.
@@ -96,28 +97,34 @@ cdef class Learned(NoiseModel):
 
     cdef void update(self) noexcept nogil:
         cdef double stride = 1 / sqrt(self.rows.n)
+        cdef bint may_grow = self.design.level and self.rng.uniform() < GROWTH_SHARE
         cdef int slot, _
         if self.is_gaussian():
             self.value[SCALE] = self.draw_sd(self.weighted_squares())
         self.begin()
-        for _ in range(0 if self.is_gaussian() else 2):
-            self.trial[SCALE] *= exp(self.jitter(2 * stride))
-            self.decide(0)
-        for slot in range(TAIL, VARIANCE):
-            if not (slot == SKEW and self.is_symmetric):
-                self.step_on_grid(slot, stride)
+        for _ in range(ROUNDS if self.design.level and not self.climbs else 1):
+            self.update_shape(stride, may_grow)
         for slot in range(1, 1 + <int> self.value[VARIANCE]):
             self.trial[VARIANCE + MAX_FEATURES + slot] += self.jitter(2 * stride)
-            self.decide(0)
-        # Seldom, since rows whose weights have not changed save the background a Gram matrix.
-        for slot in range(LEVELS if self.design.level and self.rng.uniform() < GROWTH_SHARE else 0):
-            self.trial[<int> VARIANCE + GROWTH + slot] += self.jitter(2 * stride)
             self.decide(0)
         for _ in range(3 if self.features else 0):
             if self.rng.uniform() < ADD_SHARE:
                 self.add_feature(self.rng.choose(self.interest, self.features))
             elif self.value[VARIANCE]:
                 self.drop_feature(1 + self.rng.below(<int> self.value[VARIANCE]))
+
+    cdef void update_shape(self, double stride, bint may_grow) noexcept nogil:
+        """In Gaussian noise growth moves only if it `may_grow`: unchanged weights save the background a Gram matrix."""
+        cdef int slot, _
+        for _ in range(0 if self.is_gaussian() else 2):
+            self.trial[SCALE] *= exp(self.jitter(2 * stride))
+            self.decide(0)
+        for slot in range(TAIL, VARIANCE):
+            if not (slot == SKEW and self.is_symmetric):
+                self.step_on_grid(slot, stride)
+        for slot in range(LEVELS if self.design.level and (may_grow or not self.is_gaussian()) else 0):
+            self.trial[<int> VARIANCE + GROWTH + slot] += self.jitter(2 * stride)
+            self.decide(0)
 
     cdef double weighted_squares(self) noexcept nogil:
         cdef double squares = 0

@@ -49,6 +49,7 @@ _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Mo
     "shape": ((0, 0, 1.5), lambda tuning, job: Shape(neighbours(job.problem.priors.shape_probs, tuning.shape_use))),
 }
 _MOST_OPENED = 40  # blocks, by a move on the supports beside a background
+_IDLE_SUPPORT_RATE = 0.3  # where only the blocks that are probably idle may join an index
 #: Beside a background the indices keep their number and shapes, and their weights move by steps of these sizes.
 _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
 #: On smooth weights, from the boldest: whether all indices move together, and how far.
@@ -85,7 +86,7 @@ class Tuning:
             moves["sizes"] = sizes = Sizes(own.prior)
             moves["indicators"] = Indicators(sizes, job.cells // job.rows)
             moves["support"] = Weights(False, 1, own.is_free * _MOST_OPENED / max(own.is_free.sum(), _MOST_OPENED))
-            moves["support"].rate = job.problem.priors.max_dim
+            moves["support"].rate = job.problem.priors.max_dim * (1 if own.is_free.all() else _IDLE_SUPPORT_RATE)
         for name, move, first in self._block_moves(job.problem.priors):
             moves[name], move.rate = move, self.pace * self.rates.get(name, first)
         if not job.family.is_continuous:
