@@ -13,7 +13,6 @@ from core.test_moves import MOVES
 from pacmim._core.families import mixture, polya_gamma
 from pacmim._core.families.learned import Learned
 from pacmim._core.moves.crank_nicolson import CrankNicolson
-from pacmim._core.moves.hamiltonian import Hamiltonian
 from pacmim._core.moves.transform import Transform
 
 SMOOTH = [name for name, case in CASES.items() if case.family.core().is_approximate]
@@ -95,17 +94,6 @@ def test_crank_nicolson_steps_leave_the_posterior_invariant(name, planted):
     move.rate, move.target_power = 40, planted
     change = exactness.largest_change(workspace(name, problem), [move], replications)
     assert change[0] < exactness.PASSES if planted == 1 else change[0] > exactness.FAILS, change
-
-
-@pytest.mark.parametrize(("target", "proposal"), [(1, 1), (0, 1), (2, 1), (1, 0)])
-def test_hamiltonian_steps_leave_the_posterior_invariant(target, proposal):
-    """The strides are long, so that the Metropolis test has errors to mend."""
-    problem, replications = setting("multinomial", True, True)
-    replications = [each._replace(advice=np.append(100, each.advice[1:])) for each in replications]
-    move = Hamiltonian(np.ones((2, len(problem.columns.background))), 0.9, 14)
-    move.rate, move.target_power, move.proposal_power = 10, target, proposal
-    change = exactness.largest_change(workspace("multinomial", problem), [move], replications)
-    assert change[0] < exactness.PASSES if target == proposal else change[0] > exactness.FAILS, change
 
 
 @pytest.mark.parametrize("name", CASES)

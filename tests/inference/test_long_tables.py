@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from pacmim import MultiIndex
 from pacmim._inference import job
+from pacmim._inference.fitting import prepare
 from pacmim._storage.archive import dumps, loads
 
 TABLE, TRUTH = diffuse_table(7000)
@@ -65,3 +66,15 @@ def test_a_level_or_class_that_the_sample_lacks(family):
     res = MultiIndex.from_formula("y ~ x1 + x2 + x3 + x4 + x5 + x6 + g", table, family=family).fit("map", rng=0)
     own, other = (np.reshape(res.predict(table.loc[rare].assign(g=g)), (20, -1))[:, -1].mean() for g in "ca")
     assert own - other > (4 if family == "auto" else 0.4)
+
+
+def test_the_rows_on_which_a_kernel_is_learned_depend_little_on_order_units_or_one_row():
+    def chosen(table):
+        model = MultiIndex.from_formula("y ~ .", table)
+        return set(table.index[prepare(model._data.observations(), model._specification).some_rows(200)])
+
+    table = diffuse_table(1000)[0]
+    usual = chosen(table)
+    assert chosen(table[::-1]) == chosen(3 - 10 * table) == usual
+    assert len(usual - chosen(table.drop(min(usual)))) == 1
+    assert abs(table.y[list(usual)].mean() - table.y.mean()) < 3 * table.y.std() / 200**0.5

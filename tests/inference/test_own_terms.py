@@ -9,6 +9,9 @@ from base_data import diffuse_table, quick_fit
 from numpy.testing import assert_allclose
 
 from pacmim import ConvergenceWarning, MultiIndex, Prior
+from pacmim._inference.empirical_bayes.learning import Learner
+from pacmim._inference.empirical_bayes.regression import Sample
+from pacmim._inference.empirical_bayes.selection import needed_as_a_whole, select
 from pacmim._storage.archive import dumps, loads
 
 TABLE = diffuse_table(300)[0]
@@ -59,6 +62,20 @@ def test_convergence_covers_it(sampled):
     doubtful = sampled.inclusion_probs.index[sampled.inclusion_probs.between(0.1, 0.9)]
     assert len(doubtful)
     assert (sampled.diagnostics.aspect[[f"inclusion[{name}]" for name in doubtful]] == "effects").all()
+
+
+@pytest.mark.parametrize("size", [0, 0.25])
+def test_a_crowd_of_weak_variables_stays_in_the_kernel_and_an_idle_crowd_does_not(size):
+    rng, n, p = np.random.default_rng(0), 250, 40
+    X, ones, none = rng.normal(size=(p, n)), np.ones(n), np.empty(0, int)
+    y = np.sin(2 * X[0]) * 2 + size * np.cos(1.5 * X[1:]).sum(axis=0) + rng.normal(size=n)
+    noise = np.zeros((2, n)), y, ones, ones, np.ones((n, n))
+    learner = Learner([Sample(X, True, np.arange(p), *noise, np.empty((0, n)), none, 1, True, False)], lambda: None)
+    learner.climb(is_robust=False)
+    need = select(learner).need
+    learner.keep(need >= 0.1)
+    assert np.median(need) < 0.5 < need[0]
+    assert (needed_as_a_whole(learner, need, np.zeros(p, bool)).sum() > p / 2) == bool(size)
 
 
 def with_other_responses():

@@ -20,8 +20,8 @@ def fit(copies, noise, **options):
 
 
 def test_identical_columns_are_treated_alike():
-    found = fit(["a", "b"], 0, draws=1000).joint_inclusion({"a": ["a"], "b": ["b"]})
-    assert abs(found["any"]["a"] - found["any"]["b"]) < 4 * np.hypot(*found.any_mcse) < 0.25
+    found = fit(["a", "b"], 0).joint_inclusion({"a": ["a"], "b": ["b"]})
+    assert found["any"]["a"] == pytest.approx(found["any"]["b"])
     assert found["any"].min() >= 0.5
 
 

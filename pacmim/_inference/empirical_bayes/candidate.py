@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -88,10 +89,14 @@ class Candidate:
         other.learner.settings[[JOINT, CURVES, LINES]] += np.log(_ENLARGEMENT)
         return other
 
+    def drop_idle(self) -> bool:
+        """After `fit`, for the next one: whether any block has left the kernel. Finding out is dear."""
+        return self._selection.need.min() < IDLE and not self.learner.is_in.all()
+
     def finish(self, is_for_chains: bool) -> tuple[Background, Search]:
         """Under the fit's own family, without the idle blocks, and with stand-ins in the indices."""
         plain, job, block_of = self._search, self._pruned.job, self._pruned.draft.block_of
-        need, needed = self._select()
+        need, needed = self._selection
         strong.add_stand_ins(plain.draft, job.problem.columns.take(self.rows).transformed, self.learner.is_in)
         plain.settle_weights(2)
         if is_for_chains:
@@ -100,7 +105,8 @@ class Candidate:
             in_kernel, doubts = self.learner.is_in, None
             need = np.where(strong.own_blocks(plain.draft).any(axis=0), np.maximum(need, IDLE), need)
         self.learner.keep(self.learner.is_in | in_kernel)
-        background = self._background if in_kernel.all() else self._build(in_kernel, doubts)
+        is_built = doubts is None and np.array_equal(np.flatnonzero(in_kernel[block_of]), self._background.kernel.columns)
+        background = self._background if is_built else self._build(in_kernel, doubts)
         background = replace(background, need=need[block_of], needed=needed[:, block_of], outliers=self._outliers())
         search = plain.followed_by(job.beside(background), self.precision)
         search.use_own_family()
@@ -110,8 +116,9 @@ class Candidate:
         search.settle_weights(2)
         return background, search
 
-    def _select(self) -> Selection:
-        """Leaves the learner without the idle blocks."""
+    @cached_property
+    def _selection(self) -> Selection:
+        """Asking leaves the learner without the idle blocks."""
         need, needed = selection = select(self.learner)
         if self._steps:
             stepped = self._pruned.draft.block_of[self._steps.is_read]

@@ -95,14 +95,16 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | Non
     if is_short or (pruned.draft.dim and job.is_coupled):
         starts.append(pruned.followed_by(job))
         strong.drop_weak_indices(starts[1].grower, np.inf)
-    best, most = None, -np.inf
+    least, best, most = -_OVERLAP_ALLOWANCE * n * min(weak, 3) * is_overlapping, None, -np.inf
     for start in starts:
         candidate, gain = _weighed(start, subsample, alone)
-        gain += candidate.learner.log_prior() - _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
-        gain -= candidate.learner.freedom  # chosen settings overstate the evidence
-        if gain > most:
-            best, most = candidate, gain
-    if most > (-_OVERLAP_ALLOWANCE * n * min(weak, 3) if is_overlapping else 0):
+        charge = candidate.learner.freedom - candidate.learner.log_prior()  # chosen settings overstate the evidence
+        charge += _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
+        if least - _FAR_BEHIND * n < gain - charge <= least and candidate.drop_idle():
+            gain = _gain(candidate, alone)
+        if gain - charge > most:
+            best, most = candidate, gain - charge
+    if most > least:
         return best, bool(has_remainder or alone.draft.dim)  # with no sign of anything, it is only a fallback
     is_close = best and most + best.learner.freedom > -np.dot(_FALLBACK_ALLOWANCE, (1, n))
     return best if needs_fallback and is_close else None, False

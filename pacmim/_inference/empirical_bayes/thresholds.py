@@ -36,7 +36,7 @@ Rule = tuple[Condition, ...]
 
 def more_steps(search: Search, steps: Steps | None) -> Steps | None:
     """`steps` are those that the search's background has. They come back themselves if there are no more."""
-    if len(search.space.rows) > 1 or search.job.problem.priors.declared:
+    if len(search.space.rows) > 1:
         return steps
     scan, failures = Scan(search), 0
     for rule in scan.seeds():
