@@ -1,4 +1,4 @@
-"""Large tables with two strong terms and many small smooth ones, beside BART and LightGBM (Linux).
+"""Large tables with an index, a product or a step, and many small smooth terms, beside BART and LightGBM (Linux).
 
 python benchmarks/large.py
 """
@@ -14,20 +14,20 @@ from harness import cpu_time, measure, publish
 import pacmim
 
 
-def table(n, p, seed):
+def table(n, p, seed, second):
     """The columns, the regression function and the response."""
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((n, p))
     for j in range(1, p):
         X[:, j] = 0.5 * X[:, j - 1] + 0.75**0.5 * X[:, j]
-    f = 2 * np.tanh(X[:, 0] + 0.5 * X[:, 3]) + X[:, 5] * X[:, 8] * 0.7
+    f = 2 * np.tanh(X[:, 0] + 0.5 * X[:, 3]) + 0.7 * (X[:, 5] > 0.4 if second == "step" else X[:, 5] * X[:, 8])
     for j in range(12):
         f += 0.12 * np.sin((1 + j / 12) * X[:, j] + 0.6 * X[:, (3 * j + 2) % 15] + j)
     return X, f, f + 0.7 * rng.standard_normal(n)
 
 
-def _race(n, p, method):
-    (X, _, y), (new, f, _) = table(n, p, 0), table(5000, p, 1)
+def _race(n, p, second, method):
+    (X, _, y), (new, f, _) = table(n, p, 0, second), table(5000, p, 1, second)
     pacmim.MultiIndex(y[:200], X[:200, :5]).fit("map", rng=0)  # imports and tables are not timed
     result, seconds = cpu_time(lambda: pacmim.MultiIndex(y, X).fit(method, rng=0, n_jobs=1))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
@@ -42,11 +42,12 @@ def _race(n, p, method):
     }
 
 
-def large_race(n, p, method):
+def large_race(n, p, second, method):
     with ProcessPoolExecutor(1) as fresh:
-        return fresh.submit(_race, n, p, method).result()
+        return fresh.submit(_race, n, p, second, method).result()
 
 
 if __name__ == "__main__":
-    found = measure(large_race, [(50_000, 15, "mcmc"), (10**6, 20, "map")]).drop(columns=["name", "case"])
-    publish("large", found.set_index(pd.Index(["50,000 by 15, default", "1,000,000 by 20, map"], name="fit")))
+    cases = [(50_000, 15, "product", "mcmc"), (50_000, 15, "step", "mcmc"), (10**6, 20, "product", "map")]
+    labels = [f"{n:,} by {p}, {second}, {method}" for n, p, second, method in cases]
+    publish("large", measure(large_race, cases).drop(columns=["name", "case"]).set_index(pd.Index(labels, name="fit")))

@@ -22,6 +22,7 @@ _PARTNER_INFORMATION, _PARTNERS = 30, (4, 12)  # of the functions with which own
 _MOST_ROWS = 12_000  # on which the eigenfunctions are found
 _WAVES = 8
 _ROWS_AT_A_TIME = 1024
+_FIRST_DECAY = {"decay": 1.5}  # of the curves in a stored fit that names none
 
 
 @dataclass(frozen=True)
@@ -153,10 +154,10 @@ class Background:
     def from_payload(cls, payload: dict[str, Any]) -> Self:
         own, reduced, cross_level, steps = map(payload.get, ("own", "reduced", "cross_level", "steps"))
         parts: dict[str, Any] = {
-            "kernel": Kernel(**payload["kernel"]),
+            "kernel": Kernel(**_FIRST_DECAY | payload["kernel"]),
             "plug_in": PlugIn.from_payload(payload["plug_in"]),
             "reduced": reduced and PlugIn.from_payload(reduced),
-            "own": own and OwnTerms(**own | {"prior": SpikeAndSlab(**own["prior"])}),
+            "own": own and OwnTerms(**_FIRST_DECAY | own | {"prior": SpikeAndSlab(**own["prior"])}),
             "cross_level": cross_level and CrossLevel(**cross_level),
             "steps": steps and Steps(**steps),
         }

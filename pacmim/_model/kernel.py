@@ -12,7 +12,8 @@ from .._core.numerics.matern import correlate
 CURVE_TERMS = 10
 LEAST_CURVED = 3  # distinct values
 _CURVE_WIDTH = 1.5
-_CURVE_SDS = np.arange(1, CURVE_TERMS + 1) ** -1.5
+#: The power at which a curve's amplitudes fall. It is that of Brownian motion, since smoother curves cover too seldom.
+CURVE_DECAY = 1.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Kernel:
     curves: np.ndarray  # by column
     lines: float
     growth: np.ndarray  # all three are multiplied by exp(growth . level)
+    decay: float = CURVE_DECAY
 
     def points(self, columns: Columns) -> np.ndarray:
         return columns.on_scale(self.is_transformed)[self.columns]
@@ -45,7 +47,7 @@ class Kernel:
     def additive(self, points: np.ndarray) -> np.ndarray:
         """Functions by rows, whose sum with N(0, 1) coefficients is the curves and the lines."""
         is_curved = self.curves > 0
-        curves = curve_terms(points[is_curved]) * np.sqrt(self.curves[is_curved])[:, None, None]
+        curves = curve_terms(points[is_curved], decay=self.decay) * np.sqrt(self.curves[is_curved])[:, None, None]
         return np.vstack([curves.reshape(-1, points.shape[1]), np.sqrt(self.lines) * points])
 
 
@@ -55,7 +57,7 @@ def limits_of(points: np.ndarray) -> np.ndarray:
     return np.array([2 * low - high, 2 * high - low])
 
 
-def curve_terms(points: np.ndarray, count: int = CURVE_TERMS) -> np.ndarray:
+def curve_terms(points: np.ndarray, count: int = CURVE_TERMS, decay: float = CURVE_DECAY) -> np.ndarray:
     """(columns, terms, rows): cosines of a bounded angle, as in the links' Fourier basis, with falling amplitudes."""
     cosines = chebvander(points / np.hypot(_CURVE_WIDTH, points), count)[..., 1:]
-    return (cosines * _CURVE_SDS[:count]).transpose(0, 2, 1)
+    return (cosines * np.arange(1, count + 1) ** -decay).transpose(0, 2, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._core.model.problem import Columns, Priors, SpikeAndSlab
-from .kernel import LEAST_CURVED, curve_terms, limits_of
+from .kernel import CURVE_DECAY, LEAST_CURVED, curve_terms, limits_of
 
 LINE, CURVE, INTERACTION = range(3)
 #: By kind, the chance of size 0 in a variable that is in: where effects are mostly straight, additive, or neither.
@@ -48,6 +48,7 @@ class OwnTerms:
     prior: SpikeAndSlab
     prior_inclusion: float
     is_free: np.ndarray  # by block: it may join and leave the indices
+    decay: float = CURVE_DECAY
 
     @classmethod
     def of(cls, whole: Columns, some: np.ndarray, is_transformed: bool, partners: np.ndarray, doubts: Doubts) -> Self:
@@ -63,7 +64,7 @@ class OwnTerms:
         first_term, first_function = (np.cumsum([0, *map(len, each)]) for each in (by_variable, terms))
         read, order, partner = np.concatenate(terms).T
         columns, column = np.unique(read, return_inverse=True)
-        alone = _of_one_column(points[columns], column, order)
+        alone = _of_one_column(points[columns], column, order, CURVE_DECAY)
         centre, partner_centre = alone.mean(axis=1), partners[:paired].mean(axis=1)
         values = (alone - centre[:, None]) * _with_constant(partners, partner_centre)[partner]
         variances = np.add.reduceat(np.mean(values**2, axis=1), first_function[:-1])
@@ -79,7 +80,7 @@ class OwnTerms:
     def values(self, columns: Columns, partners: np.ndarray) -> np.ndarray:
         """Functions by rows."""
         points = np.clip(columns.on_scale(self.is_transformed)[self.columns].T, *self.limits).T
-        alone = _of_one_column(points, self.column, self.order) - self.centre[:, None]
+        alone = _of_one_column(points, self.column, self.order, self.decay) - self.centre[:, None]
         return alone * _with_constant(partners, self.partner_centre)[self.partner] * self.scale[:, None]
 
     def acting(self, coefficients: np.ndarray, columns: int) -> np.ndarray:
@@ -119,10 +120,10 @@ def _terms(points: np.ndarray, own: range, curved: int, paired: int) -> dict[int
     return {kind: functions for kind, functions in terms.items() if functions}
 
 
-def _of_one_column(points: np.ndarray, column: np.ndarray, order: np.ndarray) -> np.ndarray:
+def _of_one_column(points: np.ndarray, column: np.ndarray, order: np.ndarray, decay: float) -> np.ndarray:
     if not order.any():
         return points[column]
-    return np.concatenate([points[:, None], curve_terms(points, order.max())], axis=1)[column, order]
+    return np.concatenate([points[:, None], curve_terms(points, order.max(), decay)], axis=1)[column, order]
 
 
 def _with_constant(partners: np.ndarray, centre: np.ndarray) -> np.ndarray:

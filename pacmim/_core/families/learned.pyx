@@ -13,7 +13,7 @@ from .noise_model cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseModel
 from .variance cimport GROWTH, LEVELS, MAX_FEATURES, features_of_a_column, fill_feature, log_variance_prior
 
 cdef double ADD_SHARE = 0.3, GROWTH_SHARE = 0.5
-cdef int ROUNDS = 3  # of steps in a sweep beside a background, which costs far more than they do
+cdef int ROUNDS = 3, FEW_ROWS = 5000  # of steps in a sweep, where a background can take up much of the noise
 cdef double WIDER = 1.2  # than Gaussian noise would make a slope's posterior
 
 # The Gaussian from which a feature's slope is proposed, and the feature's mean.
@@ -102,7 +102,7 @@ cdef class Learned(NoiseModel):
         if self.is_gaussian():
             self.value[SCALE] = self.draw_sd(self.weighted_squares())
         self.begin()
-        for _ in range(ROUNDS if self.design.level and not self.climbs else 1):
+        for _ in range(ROUNDS if self.design.level and self.rows.n < FEW_ROWS and not self.climbs else 1):
             self.update_shape(stride, may_grow)
         for slot in range(1, 1 + <int> self.value[VARIANCE]):
             self.trial[VARIANCE + MAX_FEATURES + slot] += self.jitter(2 * stride)

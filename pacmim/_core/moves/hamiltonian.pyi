@@ -6,5 +6,11 @@ def length_shape(size: int) -> float: ...
 
 class Hamiltonian(Move):
     def __init__(
-        self, factor: np.ndarray, widths: np.ndarray, functions: range, turns: bool, stride: float, shape: tuple[int, int]
+        self,
+        factor: np.ndarray,
+        widths: np.ndarray,
+        functions: range,
+        turns: bool,
+        stride: float,
+        shape: tuple[int, int],
     ) -> None: ...

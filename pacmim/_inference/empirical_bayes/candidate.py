@@ -105,7 +105,9 @@ class Candidate:
             in_kernel, doubts = self.learner.is_in, None
             need = np.where(strong.own_blocks(plain.draft).any(axis=0), np.maximum(need, IDLE), need)
         self.learner.keep(self.learner.is_in | in_kernel)
-        is_built = doubts is None and np.array_equal(np.flatnonzero(in_kernel[block_of]), self._background.kernel.columns)
+        is_built = doubts is None and np.array_equal(
+            np.flatnonzero(in_kernel[block_of]), self._background.kernel.columns
+        )
         background = self._background if is_built else self._build(in_kernel, doubts)
         background = replace(background, need=need[block_of], needed=needed[:, block_of], outliers=self._outliers())
         search = plain.followed_by(job.beside(background), self.precision)

@@ -27,7 +27,7 @@ def _output_score(draft: Draft, columns: Columns, order: np.ndarray, output: int
     many = _Residuals(draft, columns, output, order[: max(_CELLS // (p + 3 * min(p, _CURVED)), _JOINT_ROWS)])
     scores = [many.score_of_functions(many.points)]
     if p <= _CURVED:
-        scores.append(many.score_of_functions(curve_terms(many.points, 3).reshape(3 * p, -1)))
+        scores.append(many.score_of_functions(curve_terms(many.points, 3, 1.5).reshape(3 * p, -1)))
         few, is_used = _Residuals(draft, columns, output, order[:_JOINT_ROWS]), draft.directions().any(axis=0)
         for points in [few.points] + [few.points[is_used]] * bool(1 < is_used.sum() < p):
             products = points.T @ points / len(points)

@@ -36,7 +36,7 @@ Rule = tuple[Condition, ...]
 
 def more_steps(search: Search, steps: Steps | None) -> Steps | None:
     """`steps` are those that the search's background has. They come back themselves if there are no more."""
-    if len(search.space.rows) > 1:
+    if len(search.space.rows) > 1 or search.job.problem.response.gaps is not None:  # a serial path looks like steps
         return steps
     scan, failures = Scan(search), 0
     for rule in scan.seeds():
@@ -76,8 +76,9 @@ class Scan:
         self._explained = solve_triangular(factor, functions, lower=True)  # C^-1 = I - explained' explained
         rng = np.random.default_rng(0)
         simulated = functions.T @ rng.standard_normal((len(functions), _SIMULATIONS))
-        simulated = self._solved(simulated + rng.standard_normal(simulated.shape))
-        self._residuals = np.column_stack([(rows.target_array - rows.fitted_array)[some] * self._root, simulated])
+        simulated += rng.standard_normal(simulated.shape)
+        y = rows.target_array - job.problem.response.offset[0] - search.draft.groups_part()[0]
+        self._residuals = self._solved(np.column_stack([y[some] * self._root, simulated]))
         self._edges = [_edges(values) for values in self._features]
         codes = np.array([np.searchsorted(*each) for each in zip(self._edges, self._features, strict=True)], int)
         where = (codes.T + _BINS * np.arange(len(codes))).ravel()
@@ -176,7 +177,7 @@ class Scan:
         """
         step, residuals = self._holds(rule) * self._root, self._residuals[:, 0]
         solved = self._solved(step)
-        score, information = step @ residuals, step @ solved + 1e-9
+        score, information = step @ residuals, step @ (solved + 1e-6 * step) + 1e-300
         sandwich = np.sum((solved * (residuals - solved * score / information)) ** 2)
         square = max(score**2 / max(information, sandwich), 1)
         return float((square - 1 - np.log(square)) / 2 - 1 - self._cost(rule))

@@ -26,7 +26,10 @@ _MOST_KEPT, _MOST_SWEEPS = 2000, 16_000  # by a chain, when the diagnostics deci
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
 _BUDGET_PER_SMOOTH_PAIR = 6e6  # of weights, which are factorised together however few the rows are
-_BUDGET_PER_ENTRY, _MOST_BY_ENTRIES = 1.2e5, 2.5e10  # of the table, beside a background, whose sweeps grow with its width
+_BUDGET_PER_ENTRY, _MOST_BY_ENTRIES = (
+    1.2e5,
+    2.5e10,
+)  # of the table, beside a background, whose sweeps grow with its width
 _HOPE = 2  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
 _NEAR = 2  # a run that promises to pass within so many times its length gets as many times the budget
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics

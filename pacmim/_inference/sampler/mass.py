@@ -16,7 +16,10 @@ def hamiltonian(job: Job, draw: Draws, advice: np.ndarray, stride: float) -> Ham
     """`advice` has the family's tuned curvatures. Own terms stay out, and so do the weights whose supports they govern."""
     assert job.background is not None
     rows, outputs = slice(None, None, -(-job.rows // _MOST_ROWS)), job.cells // job.rows
-    columns, curvatures = job.problem.columns.take(rows), advice[1:].reshape(job.rows, outputs, outputs)[rows] * rows.step
+    columns, curvatures = (
+        job.problem.columns.take(rows),
+        advice[1:].reshape(job.rows, outputs, outputs)[rows] * rows.step,
+    )
     turns, seen = job.background.own is None, range(job.background.own_count, job.background.seen)
     functions = np.vstack([link_terms(draw, columns), columns.background[seen]])
     precisions = np.append(prior_deviations(draw, job.problem.priors) ** -2, np.ones(len(seen)))
