@@ -1,4 +1,4 @@
-"""Large tables with an index, a product or a step, and many small smooth terms, beside BART and LightGBM (Linux).
+"""Large tables with an index, a product or a step, and small smooth terms, beside BART and LightGBM (Linux).
 
 python benchmarks/large.py
 """

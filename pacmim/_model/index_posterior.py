@@ -83,6 +83,8 @@ class IndexPosterior(Posterior):
             self.always_acts = self.in_background = made_of @ np.isin(np.arange(columns), background.kernel.columns)
             self.need = scaling.by_user_column(background.need)
             self.needed = None if background.needed is None else (made_of @ background.needed.T).T
+            if background.steps:
+                self.in_steps = made_of @ background.steps.is_read
             if background.own is not None:
                 coefficients = self.draws.background.reshape(len(self.draws), self._outputs, -1)
                 self.own_acts = csr_array(background.own.acting(coefficients, columns)) @ made_of.T

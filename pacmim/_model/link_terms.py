@@ -21,7 +21,7 @@ def link_terms(draw: Draws, columns: Columns) -> np.ndarray:
 
 
 def weight_slopes(draw: Draws, columns: Columns, changes: np.ndarray) -> np.ndarray:
-    """The predictor's derivatives along these changes of the weights, by outputs by rows, at the indices' own scales."""
+    """The predictor's derivatives along these changes of the weights, by outputs by rows. The indices' scales stay."""
     nudged = draw.take([0] * (1 + len(changes)))
     nudged.entries[len(draw.entries) :, 1] += _NUDGE * changes.ravel()
     values = _unbounded(nudged, columns)

@@ -23,7 +23,7 @@ class Steps:
     @property
     def is_read(self) -> np.ndarray:
         """By the core's columns."""
-        return self.directions.any(axis=0)
+        return np.asarray(self.directions.any(axis=0))
 
     def values(self, columns: Columns) -> np.ndarray:
         """Functions by rows: the steps, and then for each condition a bump, by which its threshold may shift."""

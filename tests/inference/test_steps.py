@@ -8,6 +8,7 @@ import pytest
 from base_data import diffuse_table, quick_fit
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from scipy.stats import norm
 
 from pacmim import ConvergenceWarning, MultiIndex
 from pacmim._inference.empirical_bayes import candidate
@@ -46,6 +47,14 @@ def test_a_jump_has_its_height_and_its_variables_are_in(stepped):
     for level, height in [("c", 1), ("a", 0)]:
         jump = stepped.contrast({"x7": -0.5, "g": level}, {"x7": -0.1, "g": level})
         assert abs(jump.estimate - height) < 3 * jump.se < 0.4
+
+
+def test_slopes_are_taken_over_a_distance_where_it_jumps(stepped):
+    without = fit(TABLE[:700]).get_margeff().summary_frame()["dy/dx"]["x4"]
+    found = stepped.get_margeff().summary_frame().loc["x4"]
+    assert abs(found["dy/dx"] - without - 0.8 * norm.pdf(0.5)) < 3 * found.se < 0.1
+    first = stepped.principal_directions().query("direction == 1").set_index("variable").estimate
+    assert abs(first[["x1", "x2", "x3"]]).min() > 0.4
 
 
 def test_they_are_stored_and_extended(stepped):

@@ -67,6 +67,8 @@ cdef class Hamiltonian(Move):
         cdef Py_ssize_t n = space.design.n
         cdef int steps = <int> min(ceil(DISTANCE / self.stride), MOST_STEPS), a, c, _
         cdef double stride = self.stride * (0.4 + space.rng.uniform()), start, end = 0, kinetic
+        if model.entries * self.turns + space.outputs * (model.terms + self.end - self.first) != self.size:
+            return  # the mass is of another model
         self.read(space, model)
         for a in range(self.size):
             self.momentum[a] = space.rng.normal()
@@ -223,7 +225,7 @@ cdef class Hamiltonian(Move):
     cdef void pull_on_weights(
         self, Workspace space, const Model* model, int k, Py_ssize_t start, int rows
     ) noexcept nogil:
-        """From a block of rows, as if the index's scale were fixed. `change` gathers how the weights move that scale."""
+        """From a block of rows, as if the index's scale were fixed. `change` gathers the weights' pull on that."""
         cdef const Index* index = &model.index[k]
         cdef const double* values
         cdef double slope[BLOCK]

@@ -67,7 +67,7 @@ class Candidate:
 
     def unpaid(self) -> float:
         """After `fit`, in log evidence: the choice of steps, and any factor that lives on only in the plug-in fit."""
-        before, after = (strong.own_blocks(each.draft).any(axis=0) for each in (self._pruned, self._search))
+        before, after = _in_indices(self._pruned), _in_indices(self._search)
         extra_weights = np.diff(self._pruned.draft.priors.block_start)[before & ~after] - 1
         return extra_weights.sum() * np.log(self._pruned.job.rows) / 2 + (self._steps.cost if self._steps else 0)
 
@@ -103,7 +103,7 @@ class Candidate:
             in_kernel, doubts = self._doubts(need)
         else:
             in_kernel, doubts = self.learner.is_in, None
-            need = np.where(strong.own_blocks(plain.draft).any(axis=0), np.maximum(need, IDLE), need)
+            need = np.where(_in_indices(plain), np.maximum(need, IDLE), need)
         self.learner.keep(self.learner.is_in | in_kernel)
         is_built = doubts is None and np.array_equal(
             np.flatnonzero(in_kernel[block_of]), self._background.kernel.columns
@@ -125,8 +125,7 @@ class Candidate:
         if self._steps:
             stepped = self._pruned.draft.block_of[self._steps.is_read]
             need[stepped] = needed[:, stepped] = 1
-        in_index = np.any([strong.own_blocks(each.draft).any(axis=0) for each in (self._pruned, self._search)], axis=0)
-        self.learner.keep((need >= min(IDLE, need.max())) | in_index)
+        self.learner.keep((need >= min(IDLE, need.max())) | _in_indices(self._pruned) | _in_indices(self._search))
         return selection
 
     def _doubts(self, need: np.ndarray) -> tuple[np.ndarray, Doubts | None]:
@@ -134,7 +133,7 @@ class Candidate:
         job, is_certain = self._pruned.job, need > SURE
         if job.is_coupled and job.family.is_categorical:  # their working regression is too sure to let a variable go
             return np.ones(len(need), dtype=bool), None
-        together = needed_as_a_whole(self.learner, need, strong.own_blocks(self._search.draft).any(axis=0))
+        together = needed_as_a_whole(self.learner, need, _in_indices(self._search))
         in_kernel = is_certain | together
         if terms := self._cross_level:  # own terms could not stand for those
             blocks = self._pruned.draft.block_of[np.append(terms.column, terms.sloped)]
@@ -163,3 +162,8 @@ class Candidate:
             kernel, self._plug_in, columns, self.rows, precision, doubts, self._cross_level, self._steps
         )
         return replace(background, spent=min(learner.freedom, len(self.rows) / 8))
+
+
+def _in_indices(search: Search) -> np.ndarray:
+    """By block."""
+    return np.asarray(strong.own_blocks(search.draft).any(axis=0))

@@ -1,7 +1,7 @@
 """Finds the steps that a fit with a smooth background has missed.
 
-With C the covariance of the whitened response y, a function s has the score s'C^-1 y, of variance s'C^-1 s. Running sums
-give the score at every threshold. They give its variance roughly too, from a few simulated responses.
+With C the covariance of the whitened response y, a function s has the score s'C^-1 y, of variance s'C^-1 s. Running
+sums give the score at every threshold. They give its variance roughly too, from a few simulated responses.
 """
 
 from itertools import pairwise

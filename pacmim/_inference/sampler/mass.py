@@ -13,7 +13,7 @@ _MOST_DENSE, _MOST_ROWS = 700, 3000
 
 
 def hamiltonian(job: Job, draw: Draws, advice: np.ndarray, stride: float) -> Hamiltonian:
-    """`advice` has the family's tuned curvatures. Own terms stay out, and so do the weights whose supports they govern."""
+    """`advice` has the family's tuned curvatures. Own terms stay out, as do the weights if supports change."""
     assert job.background is not None
     rows, outputs = slice(None, None, -(-job.rows // _MOST_ROWS)), job.cells // job.rows
     columns, curvatures = (
@@ -31,7 +31,8 @@ def hamiltonian(job: Job, draw: Draws, advice: np.ndarray, stride: float) -> Ham
         slopes, prior = _weights(draw, columns)
         pulls = np.einsum("wan,nab->wbn", slopes, curvatures)
         cross = (pulls @ functions[:count].T).mT.reshape(len(prior), -1)
-        mass = np.block([[prior + np.tensordot(pulls, slopes, [(1, 2), (1, 2)]), cross], [cross.T, mass]])
+        mass = np.block([[prior + np.tensordot(pulls, slopes, ((1, 2), (1, 2))), cross], [cross.T, mass]])
+    mass.flat[:: len(mass) + 1] *= 1 + 1e-10  # huge counts leave a prior below the rounding of collinear terms
     widths = (precisions[count:, None] + functions[count:] ** 2 @ curvatures.diagonal(axis1=1, axis2=2)) ** -0.5
     return Hamiltonian(cholesky(mass, lower=True), widths.ravel(), seen, turns, stride, (outputs, job.rows))
 

@@ -13,7 +13,7 @@ from ..fit import Fit
 from .averages import Answer
 from .changes import Comparison, changes
 from .question import Question, ask
-from .variables import movable, typical_values
+from .variables import jumps_in, movable, typical_values
 
 _COLUMNS = ["dy/dx", "se", "lower", "upper", "mcse"]
 _STEP, _WIDE_STEP = 1e-3, 0.25  # to each side, as shares of the distance between the quartiles
@@ -25,8 +25,8 @@ class MarginalEffects:
     """Average derivatives of the response, from `MultiIndexResults.get_margeff`.
 
     For a factor they are the average changes from its first level to each other. A variable with two values has the
-    slope between them. One that enters through a step, such as `I(x > 0)`, has the average change for one more if it
-    is a whole number, and otherwise the slope over half the distance between its quartiles.
+    slope between them. One that enters through a step, such as `I(x > 0)` or one that the fit found, has the average
+    change for one more if it is a whole number, and otherwise the slope over half the distance between its quartiles.
     """
 
     _fit: Fit
@@ -119,7 +119,7 @@ def _window(question: Question, name: str) -> tuple[Any, float]:
         return known.min(), np.ptp(known)
     lowest, highest = min(known.min(), values.min()), max(known.max(), values.max())
     spread = np.ptp(typical_values(fit, name))
-    if not _has_steps(fit, name):
+    if not (jumps_in(fit, name) or _has_steps(fit, name)):
         step = 2 * _STEP * spread
     elif (known == known.round()).all():
         return np.minimum(values, highest - 1), 1.0

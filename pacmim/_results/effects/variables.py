@@ -82,3 +82,9 @@ def quantiles(fit: Fit, q: float, variables: Any) -> dict[str, float]:
     if factors := [name for name in names if movable(fit)[name].levels]:
         raise ValueError(f"{factors[0]!r} is a factor, and has no quantiles")
     return {name: movable(fit)[name].show(training_quantiles(fit, name, between(q, "q"))) for name in names}
+
+
+def jumps_in(fit: Fit, name: str) -> bool:
+    """Whether the background has a step in the variable, so that a slope must be taken over some distance."""
+    columns = fit.data.exog.encoder.columns_of_variable.get(name, [])
+    return fit.posterior.in_steps is not None and bool(fit.posterior.in_steps[columns].any())

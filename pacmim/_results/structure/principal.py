@@ -6,13 +6,13 @@ import pandas as pd
 from ..._data import Dataset
 from ..._model.shifted_log import find_origins, shifted_log
 from ..effects.averages import is_defined, without_gaps
-from ..effects.variables import MOST_VARIABLES
+from ..effects.variables import MOST_VARIABLES, jumps_in
 from ..estimates import equal_tails, with_design
 from ..fit import LINEAR, Fit
 from .inclusion import draws_using, variable_inclusion
 
 _DRAWS, _ROWS, _PROBES = 200, 400, 5000
-_STEP = 1e-3  # of a standard deviation
+_STEP, _WIDE_STEP = 1e-3, 0.5  # of a standard deviation; the second where the predictor jumps
 _FEW = 10  # distinct values: the rows say nothing of the slope at one, so the step is to the next
 
 
@@ -120,6 +120,6 @@ def gradients_of(fit: Fit, names: list[str], holds_linear: bool = False) -> np.n
             if len(grid := np.unique(everywhere)) <= _FEW:
                 step = grid[np.searchsorted(grid, values) + step] - values
             else:
-                step = step * _STEP * sd
+                step = step * (_WIDE_STEP if jumps_in(fit, name) else _STEP) * sd
             gradients[:, j] = np.nan_to_num(predictor({name: values + step}) - base) * (sd / step)[:, None]
     return gradients.reshape(len(draws), len(names), -1)
