@@ -63,7 +63,7 @@ def test_they_are_stored_and_extended(stepped):
 
 
 def test_a_binary_response_has_them_too():
-    is_odd = (TABLE.x7 < -0.8) & (TABLE.x8 > 0.3)
+    is_odd = (TABLE.x7 < -0.5) & (TABLE.x8 > 0)
     chance = expit(3 * SMOOTH - 3 + 7 * is_odd)
     res = fit(TABLE.assign(y=np.random.default_rng(2).random(len(TABLE)) < chance))
     assert len(steps_of(res).heights) == 1

@@ -74,6 +74,7 @@ class Scan:
         functions = np.vstack([terms, *tangents, columns.background]) * self._root
         factor = cholesky(functions @ functions.T + np.eye(len(functions)), lower=True)
         self._explained = solve_triangular(factor, functions, lower=True)  # C^-1 = I - explained' explained
+        self._left = np.maximum(1 - np.sum(self._explained**2, axis=0), 1e-6)  # its diagonal
         rng = np.random.default_rng(0)
         simulated = functions.T @ rng.standard_normal((len(functions), _SIMULATIONS))
         simulated += rng.standard_normal(simulated.shape)
@@ -173,13 +174,15 @@ class Scan:
     def gain(self, rule: Rule) -> float:
         """In log evidence, at the best prior variance for its height, less 1 for that and less the rule's cost.
 
-        The score's variance is the sandwich's if that is larger, so that a noisy group of rows is not a step.
+        A noisy group of rows is not a step, so the score must also stand out from its own rows, by Student's test.
         """
         step, residuals = self._holds(rule) * self._root, self._residuals[:, 0]
         solved = self._solved(step)
         score, information = step @ residuals, step @ (solved + 1e-6 * step) + 1e-300
-        sandwich = np.sum((solved * (residuals - solved * score / information)) ** 2)
-        square = max(score**2 / max(information, sandwich), 1)
+        variances = (residuals - solved * score / information) ** 2 / self._left  # of the noise in each row
+        sandwich = information + solved**2 @ (variances - 1)
+        count = np.sum(solved**2) ** 2 / (np.sum(solved**4) + 1e-300) + 1e-9
+        square = max(min(score**2 / information, count * np.log1p(score**2 / (sandwich * count + 1e-300))), 1)
         return float((square - 1 - np.log(square)) / 2 - 1 - self._cost(rule))
 
     def admit(self, rule: Rule) -> Steps:
