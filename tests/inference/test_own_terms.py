@@ -58,6 +58,17 @@ def test_an_interval_excludes_zero_only_if_the_variable_is_probable():
     assert effects.inclusion[(effects.lower > 0) | (effects.upper < 0)].min() > 0.95
 
 
+def test_so_too_for_classes_whose_variables_all_stay_in_the_kernel():
+    table, truth = diffuse_table(500)
+    rng, slopes = np.random.default_rng(0), np.linspace(0.1, 0.35, len(IDLE))
+    scores = np.column_stack([0 * truth, 2 * truth, 2 * np.cos(table.x4 + table.x5) + table[IDLE] @ slopes])
+    res = fit(table.assign(y=(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)), family="multinomial")
+    effects = res.effects(alpha=0.2)
+    assert res._fit.posterior.in_background.all()
+    assert (effects.change.abs() > 1.5 * effects.se)[effects.inclusion < 0.9].any()
+    assert effects.inclusion[(effects.lower > 0) | (effects.upper < 0)].min() >= 0.9
+
+
 def test_convergence_covers_it(sampled):
     doubtful = sampled.inclusion_probs.index[sampled.inclusion_probs.between(0.1, 0.9)]
     assert len(doubtful)

@@ -119,9 +119,9 @@ def _may_mix_slowly(alone: Search, subsample: Subsample, alike: np.ndarray) -> b
 
 
 def _weighed(start: Search, subsample: Subsample, alone: Search) -> tuple[Candidate, float]:
-    """A working regression about a fit with no background makes the kernel too small, so it is made again.
+    """The kernel is learned again beside any steps, and about the new fit if the response is not continuous.
 
-    Even then it ignores that rows lose curvature as the kernel grows. So larger kernels are tried under the likelihood.
+    That working regression ignores that rows lose curvature as the kernel grows, so larger kernels are tried too.
     """
     candidate = Candidate(start, subsample)
     gain = _gain(candidate, alone)

@@ -16,10 +16,8 @@ from ..._model.background import NEED_LOG_ODDS
 from .learning import Learner
 from .strong import ALIKE
 
-IDLE, SURE = (
-    0.1,
-    0.9,
-)  # probabilities that a block is needed: below which it leaves the kernel, and above which it stays
+#: Probabilities that a block is needed: below the first it leaves the kernel, and above the second it stays.
+IDLE, SURE = 0.1, 0.9
 _CERTAIN = 7.0  # log odds given all the others, from which a block is in for good
 _COPY = 0.99  # a correlation
 _GRID = (np.arange(500) + 0.5) / 500

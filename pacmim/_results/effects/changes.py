@@ -105,7 +105,11 @@ def effect_table(
     inclusion, items, parts = {**variable_inclusion(fit), **term_inclusion(fit)}, [], []
     for name, values in ends.items():
         answer = changes(question, [at_end(fit, name, value) for value in values], members(fit, [name]), comparison)
-        parts.append(comparison.summarise(fit, answer, alpha))
+        parts.append(found := comparison.summarise(fit, answer, alpha))
+        # A variable in a background's kernel acts in every draw, so the draws lack its chance of having no effect.
+        if fit.is_sampled and inclusion.get(name, 1.0) < 1 - alpha / 2:
+            none = float(comparison.kind != "difference")
+            found["lower"], found["upper"] = np.minimum(found["lower"], none), np.maximum(found["upper"], none)
         show = partial(shown_end, fit, name)
         items += [(name, show(values[0]), show(end), inclusion.get(name, 1.0)) for end in values[1:]]
     if not parts:
