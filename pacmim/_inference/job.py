@@ -42,6 +42,11 @@ class Job:
         return self.cells > self.rows and not self.family.is_continuous
 
     @property
+    def has_classes(self) -> bool:
+        """Unordered ones, and more than two."""
+        return self.is_coupled and self.family.is_categorical
+
+    @property
     def cells(self) -> int:
         """Rows times the predictor's columns."""
         return self.problem.response.offset.size

@@ -42,7 +42,7 @@ def run(name, groups=False, turns=True, stride=0.5, powers=(1, 1), count=None):
     draw, shape = replications[0].draw, problem.response.offset.shape
     dense = turns * len(draw.entries) + draw.coefficients.size + 2 * shape[0]
     factor = 4 * np.eye(dense) + np.tril(np.random.default_rng(0).normal(0, 0.4, (dense, dense)), -1)
-    move = Hamiltonian(factor, np.full(2 * shape[0], 0.7), range(1, 5), turns, stride, shape)
+    move = Hamiltonian(factor, np.full(2 * shape[0], 0.7), range(1, 5), turns, stride, 1.5, shape)
     move.rate, (move.target_power, move.proposal_power) = 8, powers
     space = toy.workspace(problem, CASES[name].family.core())
     change = exactness.largest_change(space, [move], replications[:count], statistics, sweeps=2)

@@ -12,5 +12,6 @@ class Hamiltonian(Move):
         functions: range,
         turns: bool,
         stride: float,
+        distance: float,
         shape: tuple[int, int],
     ) -> None: ...

@@ -19,7 +19,7 @@ from ..sizes cimport BLOCK, MAX_TERMS
 from ..workspace cimport Workspace
 from .move cimport Move
 
-cdef double DISTANCE = 1.5, MOST_STEPS = 24
+cdef double MOST_STEPS = 24
 cdef double LEAST_SHAPE = 10
 
 
@@ -32,7 +32,7 @@ cdef class Hamiltonian(Move):
     cdef int size, dense, first, end
     cdef int weights  # how many are in the position
     cdef bint turns
-    cdef double stride
+    cdef double stride, distance
     cdef const double* factor
     cdef const double* widths
     cdef double* position  # this and the next three have `size` entries
@@ -46,15 +46,16 @@ cdef class Hamiltonian(Move):
     cdef double* coefficients  # of the link, outputs by MAX_TERMS
     cdef double precisions[MAX_TERMS]
 
-    def __init__(self, factor, widths, functions, bint turns, double stride, shape):
+    def __init__(self, factor, widths, functions, bint turns, double stride, double distance, shape):
         """The mass of the position's first entries is factor factor', and the others have these rough `widths`.
 
         Only the background's `functions`, a range, take part; and the weights only with `turns`, whose supports must
-        then be held. `shape` is outputs by rows.
+        then be held. The strides of one attempt add up to about `distance`. `shape` is outputs by rows.
         """
         self.factor, self.widths = <double*> self.hold(factor, float), <double*> self.hold(widths, float)
         self.dense, self.size = len(factor), len(factor) + len(widths)
-        self.first, self.end, self.turns, self.stride = functions.start, functions.stop, turns, stride
+        self.first, self.end, self.turns = functions.start, functions.stop, turns
+        self.stride, self.distance = stride, distance
         self.position, self.momentum = self.doubles(self.size), self.doubles(self.size)
         self.force, self.change = self.doubles(self.size), self.doubles(self.size)
         cells = shape[0] * shape[1]
@@ -65,7 +66,7 @@ cdef class Hamiltonian(Move):
     cdef void step(self, Workspace space) noexcept nogil:
         cdef Model* model = space.propose()
         cdef Py_ssize_t n = space.design.n
-        cdef int steps = <int> min(ceil(DISTANCE / self.stride), MOST_STEPS), a, c, _
+        cdef int steps = <int> min(ceil(self.distance / self.stride), MOST_STEPS), a, c, _
         cdef double stride = self.stride * (0.4 + space.rng.uniform()), start, end = 0, kinetic
         if model.entries * self.turns + space.outputs * (model.terms + self.end - self.first) != self.size:
             return  # the mass is of another model

@@ -131,7 +131,7 @@ class Candidate:
     def _doubts(self, need: np.ndarray) -> tuple[np.ndarray, Doubts | None]:
         """The blocks that stay in the kernel. The others get terms of their own."""
         job, is_certain = self._pruned.job, need > SURE
-        if job.is_coupled and job.family.is_categorical:  # their working regression is too sure to let a variable go
+        if job.has_classes:  # their working regression is too sure to let a variable go
             return np.ones(len(need), dtype=bool), None
         together = needed_as_a_whole(self.learner, need, _in_indices(self._search))
         in_kernel = is_certain | together

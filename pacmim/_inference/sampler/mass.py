@@ -9,6 +9,7 @@ from ..._core.moves.hamiltonian import Hamiltonian, length_shape
 from ..._model.link_terms import link_terms, prior_deviations, weight_slopes
 from ..job import Job
 
+_DISTANCES = 1.5, 4  # the second for classes, whose posterior is far wider than its curvature says
 _MOST_DENSE, _MOST_ROWS = 700, 3000
 
 
@@ -34,7 +35,8 @@ def hamiltonian(job: Job, draw: Draws, advice: np.ndarray, stride: float) -> Ham
         mass = np.block([[prior + np.tensordot(pulls, slopes, ((1, 2), (1, 2))), cross], [cross.T, mass]])
     mass.flat[:: len(mass) + 1] *= 1 + 1e-10  # huge counts leave a prior below the rounding of collinear terms
     widths = (precisions[count:, None] + functions[count:] ** 2 @ curvatures.diagonal(axis1=1, axis2=2)) ** -0.5
-    return Hamiltonian(cholesky(mass, lower=True), widths.ravel(), seen, turns, stride, (outputs, job.rows))
+    factor, distance = cholesky(mass, lower=True), _DISTANCES[job.has_classes]
+    return Hamiltonian(factor, widths.ravel(), seen, turns, stride, distance, (outputs, job.rows))
 
 
 def _weights(draw: Draws, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
