@@ -42,9 +42,9 @@ class IndexPosterior(Posterior):
         self.chains, self.max_dim, self.mode, self._rows = chains, max_dim, mode, rows
         self._core_trace, self._outputs = Trace.of(draws), draws.coefficients.shape[1]
         self._earlier = (self._outputs - 1) * self.family.is_continuous  # responses among the core's fixed columns
-        self._read_fixed_terms()
         self._read_indices()
         self._read_other_columns()
+        self._read_fixed_terms()
         self._own = self.family.parameters(draws.family, self._mixing)
         self.residual_covariance = self.family.residual_covariance(self._own)
         self._read_groups()
@@ -62,7 +62,12 @@ class IndexPosterior(Posterior):
         if self.frame.known is not None:
             self.linear_coef += scaling.linear_mixing[:own] @ self.frame.known
         if kept is not None:
-            self.through_propensity = kept.through_propensity(fixed[:, own:count], len(scaling.sd))
+            indices = np.arange(self.weights.shape[0])
+            acts = csr_array((np.ones(len(indices)), indices, self.first_index), (len(self.draws), len(indices))) @ abs(
+                self.weights
+            )
+            acts = acts if self.own_acts is None else acts + self.own_acts
+            self.through_propensity = kept.through_propensity(fixed[:, own:count], acts)
 
     def _read_indices(self) -> None:
         draws, scaling = self.draws, self.frame.scaling

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from .._contract.design import Design
@@ -17,6 +18,7 @@ from .._contract.posterior import Posterior
 
 _APART = 1e-3  # the least of a term's spread that the terms before it must leave unexplained
 _USUAL_COEFFICIENT = 0.3  # of a propensity that matters, in the core's units
+_FEWEST_DRAWS = 10
 _ONLY = np.zeros(1, dtype=int)
 
 
@@ -52,22 +54,29 @@ class Kept:
         fitted = [own.response(own.predictor(X, linear, _ONLY), _ONLY)[0] for own in self.propensities]
         return np.hstack([linear, np.column_stack([X[:, self.columns], *fitted])[:, self.is_used]])
 
-    def through_propensity(self, coefficients: np.ndarray, p: int) -> np.ndarray:
-        """By column: the probability that a propensity that reads it matters, from Savage and Dickey's ratio.
+    def through_propensity(self, coefficients: np.ndarray, acts: csr_array) -> np.ndarray:
+        """By column that a propensity reads: the probability that it acts itself, or else that the propensity matters.
 
-        `coefficients` is (draws, the terms that are used, outputs), for terms of variance 1.
+        `coefficients` is (draws, the terms that are used, outputs), for terms of variance 1; `acts`, (draws, p).
         """
         used = [own for own, is_in in zip(self.propensities, self.is_used[len(self.columns) :], strict=True) if is_in]
-        chances = np.zeros(p)
+        chances = np.zeros(acts.shape[1])
         for own, draws in zip(used[::-1], np.moveaxis(coefficients, 1, 0)[::-1], strict=False):
-            variance = draws.var(axis=0) + 1e-12
-            share = 1 / (1 + variance / _USUAL_COEFFICIENT**2)
-            log_factor = (np.log(1 - share) + share * draws.mean(axis=0) ** 2 / variance).sum() / 2
-            chances[own.weights.indices] = np.maximum(chances[own.weights.indices], max(expit(log_factor), 0.01))
+            for j in np.unique(own.weights.indices):
+                is_out = acts[:, [j]].toarray()[:, 0] == 0
+                matters = _matters(draws[is_out] if is_out.sum() >= _FEWEST_DRAWS else draws)
+                chances[j] = max(chances[j], 1 - is_out.mean() * (1 - matters))
         return chances
 
     def to_payload(self) -> dict[str, Any]:
         return vars(self) | {"propensities": [own.to_payload() for own in self.propensities]}
+
+
+def _matters(coefficients: np.ndarray) -> float:
+    """From draws by outputs, by Savage and Dickey's ratio."""
+    variance = coefficients.var(axis=0) + 1e-12
+    share = 1 / (1 + variance / _USUAL_COEFFICIENT**2)
+    return max(float(expit((np.log(1 - share) + share * coefficients.mean(axis=0) ** 2 / variance).sum() / 2)), 0.01)
 
 
 def _inverse_sd(X: np.ndarray) -> np.ndarray:

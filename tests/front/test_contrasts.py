@@ -152,3 +152,12 @@ def test_the_equations_solve_as_one_dense_system_does():
     dense, side = design.T @ sparse.block_diag(information) @ design + np.diag(penalty), rng.normal(size=(32, 4))
     equations = Equations(terms, groups, information, penalty[:6], sparse.diags_array(penalty[6:]))
     assert_allclose(np.vstack(equations.solve(side[:6], side[6:])), np.linalg.solve(dense, side), atol=1e-9)
+
+
+def test_a_confounder_that_acts_itself_or_through_the_propensity_is_surely_in():
+    rng, table = normal(3, 400)
+    table["t"] = table.a + rng.normal(size=400)
+    table["y"] = table.a + 0.3 * table.t + rng.normal(size=400)
+    res = fit("y ~ .", table, keep="t", background=False)
+    assert res._fit.posterior.weights[:, [0]].count_nonzero() < 0.9 * len(res.trace)
+    assert res.inclusion_probs["a"] > 0.99

@@ -16,7 +16,7 @@ from ..._data import Population
 from ..estimates import summarise
 from ..fit import Fit
 from ..predictions.extrapolation import warn_of_far_settings
-from ..structure.inclusion import draws_using, members, term_inclusion, variable_inclusion
+from ..structure.inclusion import draws_using, is_judged_apart, members, term_inclusion, variable_inclusion
 from ..targeting.step import targeted
 from .averages import Answer, Setting, average, where_defined
 from .question import Question
@@ -106,8 +106,8 @@ def effect_table(
     for name, values in ends.items():
         answer = changes(question, [at_end(fit, name, value) for value in values], members(fit, [name]), comparison)
         parts.append(found := comparison.summarise(fit, answer, alpha))
-        # A variable in a background's kernel acts in every draw, so the draws lack its chance of having no effect.
-        if fit.is_sampled and inclusion.get(name, 1.0) < 1 - alpha / 2:
+        if fit.is_sampled and is_judged_apart(fit, [name]) and inclusion[name] < 1 - alpha / 2:
+            # The draws lack its chance of having no effect, which is more than a tail's.
             none = float(comparison.kind != "difference")
             found["lower"], found["upper"] = np.minimum(found["lower"], none), np.maximum(found["upper"], none)
         show = partial(shown_end, fit, name)

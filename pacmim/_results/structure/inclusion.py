@@ -131,6 +131,14 @@ def draws_using(fit: Fit, names: Iterable[str]) -> np.ndarray:
     return fit.includes(columns) > 0
 
 
+def is_judged_apart(fit: Fit, names: Iterable[str]) -> bool:
+    """Whether the variables act in every draw, in a background's kernel, and have their inclusion from its evidence."""
+    columns, need = _index_columns(fit, names), fit.posterior.need
+    if not columns or need is None:
+        return False
+    return not (np.isnan(need[columns]).any() or _through_keep(fit)[columns].any())
+
+
 def variable_inclusion(fit: Fit) -> pd.Series:
     """The probability that each variable is in the model, falling; 1 for the linear ones."""
     by_column = inclusion_probs(fit).to_numpy()
