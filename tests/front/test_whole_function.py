@@ -40,6 +40,8 @@ def overlapping():
 def test_a_clear_effect_is_shown_whatever_its_inclusion(overlapping, monkeypatch):
     _, res = overlapping
     monkeypatch.setattr(res._fit.posterior, "need", np.full(6, 0.01))
+    assert res.effects().query("lower > 0 or upper < 0").empty
+    monkeypatch.setattr("pacmim._results.effects.changes.is_judged_apart", lambda fit, names: False)  # as with `keep`
     clear = res.effects().query("lower > 0 or upper < 0").variable
     assert len(clear) and set(res.summary().tables[0].term) == set(clear)
 
