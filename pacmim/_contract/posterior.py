@@ -141,6 +141,12 @@ class Posterior(ABC):
         """The background's part of the predictor."""
         return np.zeros((len(draws), len(X)))
 
+    def in_indices(self) -> csr_array:
+        """Draws by columns: above 0 where some index has the column."""
+        weights = self.weights
+        entries = (weights.data != 0).astype(np.float32), weights.indices, weights.indptr[self.first_index]
+        return csr_array(entries, shape=(len(self.first_index) - 1, weights.shape[1]), copy=True)
+
     def background_terms(self, X: np.ndarray, draws: np.ndarray) -> BackgroundTerms:
         """Of a predictor with one column, where `in_background` is set."""
         raise NotImplementedError

@@ -64,9 +64,11 @@ class Job:
 
     def some_rows(self, count: int) -> np.ndarray:
         """So many at random, and a few more of each rare level, whose effect would otherwise be lost."""
+        if count >= self.rows:
+            return np.arange(self.rows)
         rng, values, order = np.random.default_rng(0), self.problem.columns.values, self.shuffled()
         found = [order[:count]]
-        for first, end in pairwise(self.problem.priors.block_start if count < self.rows else ()):
+        for first, end in pairwise(self.problem.priors.block_start):
             if end - first > 1 or len(np.unique(values[first, found[0]])) <= 2:
                 labels = pd.Series((rng.normal(size=end - first) @ values[first:end])[order].round(9))
                 found.append(order[labels.groupby(labels).head(_FEWEST_OF_A_LEVEL).index[: count // 2]])

@@ -62,11 +62,7 @@ class IndexPosterior(Posterior):
         if self.frame.known is not None:
             self.linear_coef += scaling.linear_mixing[:own] @ self.frame.known
         if kept is not None:
-            indices = np.arange(self.weights.shape[0])
-            acts = csr_array((np.ones(len(indices)), indices, self.first_index), (len(self.draws), len(indices))) @ abs(
-                self.weights
-            )
-            acts = acts if self.own_acts is None else acts + self.own_acts
+            acts = self.in_indices() if self.own_acts is None else self.in_indices() + self.own_acts
             self.through_propensity = kept.through_propensity(fixed[:, own:count], acts)
 
     def _read_indices(self) -> None:

@@ -206,15 +206,13 @@ class Fit:
     @cached_property
     def included(self) -> csc_array:
         """Draws by columns: 1 where the column acts, in some index or outside them."""
-        weights, first = self.posterior.weights, self.posterior.first_index
-        entries = ((weights.data != 0).astype(np.float32), weights.indices, weights.indptr[first])
-        acts = csr_array(entries, shape=(self.size, weights.shape[1]), copy=True)
+        acts = self.posterior.in_indices()
         if self.posterior.always_acts is not None:
             acts += csr_array(np.tile(self.posterior.always_acts, (self.size, 1)))
         if self.posterior.own_acts is not None:
             acts += self.posterior.own_acts
         if (changing := self.posterior.changing()) is not None:
-            draws, columns = np.nonzero(changing[1] & (changing[0] < weights.shape[1]))
+            draws, columns = np.nonzero(changing[1] & (changing[0] < acts.shape[1]))
             acts += csr_array((np.ones(len(draws), np.float32), (draws, changing[0][columns])), acts.shape)
         return (acts.tocsc() > 0).astype(np.int32)
 

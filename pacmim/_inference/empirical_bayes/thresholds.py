@@ -15,6 +15,7 @@ from scipy.special import softmax
 
 from ..._core.search.span import span
 from ..._model.steps import Steps
+from ..search.moments import standardise
 from ..search.stages import Search
 
 _MOST_ROWS, _LEAST_ROWS = 20_000, 8  # in the search, and on each side of a threshold
@@ -189,7 +190,8 @@ class Scan:
         """Later scores are given this step."""
         ends = np.array([self._rise(rule, k) for k in range(len(rule))]).T
         step = self._holds(rule) * self._root
-        axis = self._solved(step) / np.sqrt(information := step @ self._solved(step))
+        solved = self._solved(step)
+        axis = solved / np.sqrt(information := step @ solved)
         scores = step @ self._residuals / np.sqrt(information)
         self._residuals -= np.outer(axis, scores)
         self._explained = np.vstack([self._explained, axis])
@@ -227,9 +229,8 @@ def _directions(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     A factor's columns are whitened, so their product with one level's values is the same at all other levels.
     """
     single = starts[:-1][np.diff(starts) == 1][:_MOST_FEATURES]
-    unit = values[single] - values[single].mean(axis=1, keepdims=True)
-    unit /= np.linalg.norm(unit, axis=1, keepdims=True) + 1e-300
-    correlations, found = unit @ unit.T, np.zeros((len(single), len(values)))
+    standard, found = standardise(values[single]), np.zeros((len(single), len(values)))
+    correlations = standard @ standard.T / values.shape[1]
     found[:, single] = np.sign(correlations) * (np.abs(correlations) > _SAME)
     directions = list(found[~np.tril(found[:, single], -1).any(axis=1)])
     for first, end in pairwise(starts):
