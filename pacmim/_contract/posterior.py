@@ -95,6 +95,7 @@ class Posterior(ABC):
     in_background: np.ndarray | None = None
     need: np.ndarray | None = None
     needed: np.ndarray | None = None  # (any number, p) bool: joint draws of that
+    holds_dim: bool = False  # beside a background, at what the search found
     in_steps: np.ndarray | None = None  # (p,) bool: the columns at whose thresholds the background jumps
     #: (p,), with pooled factors: in their columns, the probability that the levels differ; otherwise 0.
     through_levels: np.ndarray | None = None

@@ -48,6 +48,7 @@ cdef class Workspace(Owner):
         outputs = []
         for c, rows in enumerate(self.rows):
             closed, background = count - 1 - c, Background(functions, rows, most_integrated, smooth[c])
+            background.restrain(problem.priors.restraints)
             closed *= response.y.ndim > 1
             outputs.append(Output(c, closed, self.design, self.prior, background, coefficients[c]))
         return outputs

@@ -30,7 +30,6 @@ from .tempering import fair_power, tempered
 _LAPLACE_DRAWS = 1000
 _TEMPERINGS, _CLOSE = 4, 1.2  # searches at most, and the factor within which a power has settled
 _FIXED_SEED = 0  # the same for every fit, since all seeds must sample one posterior
-_SLOWEST = 1300  # draws from each chain that a trial run may say are needed, before the fallback is called on
 
 
 def find_mode(
@@ -69,8 +68,6 @@ def sample(
 
     if may_have_background or job.family.learns_noise or job.family.may_be_tempered:
         job, chosen = _for_the_spread(*_for_the_mean(job, data, search), data, search)
-        if chosen.fallback and _mixes_slowly(job, chosen, schedule, shortfall):
-            chosen = chosen.fallback
         job = job.beside(chosen.background)
         starts = chosen.starts(job, schedule.chains)
     with Driver(job, schedule) as driver:
@@ -130,16 +127,7 @@ def _for_the_spread(
     wide = replace(job, frame=replace(job.frame, family=family))
     other = search(wide)
     wins = other.background is None and is_better(_posterior(wide, other, other.found.model), usual)
-    return (wide, other._replace(fallback=None)) if wins else (job, chosen)
-
-
-def _mixes_slowly(job: Job, chosen: Choice, schedule: Schedule, shortfall: Callable[[Posterior], Shortfall]) -> bool:
-    """Tries the first stage of a default run, whatever the seed and the length that were asked for."""
-    default = Schedule(n_jobs=schedule.n_jobs, progress=schedule.progress)
-    with Driver(job, default) as driver:
-        seed = np.random.SeedSequence(_FIXED_SEED, spawn_key=(0,))
-        posterior = driver.sample(seed, chosen.starts(job, default.chains), lambda _: Shortfall(0, 0))
-    return shortfall(posterior).answers * len(posterior.draws) / default.chains > _SLOWEST
+    return (wide, other) if wins else (job, chosen)
 
 
 def _best_model(data: Observations, specification: Specification) -> Posterior:

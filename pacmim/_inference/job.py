@@ -100,9 +100,7 @@ class Job:
         """The same rows, under the model that has this background."""
         if background is None:
             return self
-        priors = replace(self.problem.priors, min_dim=background.plug_in.dim, max_dim=background.plug_in.dim)
-        if background.own is not None:  # each variable that is in joins each index with probability 1/2
-            priors = replace(priors, log_support=np.where(np.isfinite(priors.log_support), 0, -np.inf))
+        priors = background.index_priors(self.problem.priors)
         response, columns = self.problem.response, background.beside(self.problem.columns)
         if background.outliers is not None:
             response = replace(response, is_outlier=np.isin(np.arange(self.rows), background.outliers))

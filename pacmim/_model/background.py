@@ -1,4 +1,4 @@
-"""A kernel as a fixed set of functions, which the core integrates out."""
+"""The background as a fixed set of functions, which the core integrates out."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 
-from .._core.model.problem import Columns, SpikeAndSlab
+from .._core.model.problem import Columns, Priors, SpikeAndSlab
 from .cross_level import CrossLevel
 from .kernel import Kernel, limits_of
 from .own_terms import Doubts, OwnTerms
 from .plug_in import PlugIn
+from .priors import limit_shapes
 from .steps import Steps
 
 NEED_LOG_ODDS = -0.7  # a priori, that the fit needs a block
@@ -18,16 +19,16 @@ _LEAST_INFORMATION = 0.2  # that the rows have on a function that is kept, over 
 _MOST_FUNCTIONS, _MOST_CELLS = 500, 20_000_000
 _LEADING_INFORMATION, _LEADING = 10, (24, 160)
 _LEADING_CELLS = 3_200_000  # past this every move would wait on memory
-_PARTNER_INFORMATION, _PARTNERS = 30, (4, 12)  # of the functions with which own terms interact
 _MOST_ROWS = 12_000  # on which the eigenfunctions are found
 _WAVES = 8
+_RESTRAINT = 0.1  # the prior standard deviation of the own terms' slope on the plug-in fit
 _ROWS_AT_A_TIME = 1024
 _FIRST_DECAY = {"decay": 1.5}  # of the curves in a stored fit that names none
 
 
 @dataclass(frozen=True)
 class Background:
-    """The kernel's leading eigenfunctions on the training rows, and a few waves.
+    """The variables' own terms; and, if there is a kernel, its leading eigenfunctions on the training rows and waves.
 
     The waves carry the variance that the eigenfunctions leave out, of which the rows say next to nothing. So they are
     hidden from the likelihood, and their coefficients are drawn from the prior.
@@ -46,10 +47,14 @@ class Background:
     outliers: np.ndarray | None = None  # the training rows that learned noise holds to be such
     needed: np.ndarray | None = None  # joint draws of `need`; without them the columns count as independent
     own: OwnTerms | None = None  # of the variables that the kernel lacks; their functions come first
-    #: The plug-in fit without the variables that have own terms, so that nothing else reads those.
+    #: The plug-in fit without the variables that the kernel lacks, so that nothing else reads those.
     reduced: PlugIn | None = None
     cross_level: CrossLevel | None = None  # of the kernel's columns; these functions follow the own terms
     steps: Steps | None = None  # and these follow those
+    restraints: np.ndarray | None = None  # this and the next are as in `Priors`
+    join_probs: np.ndarray | None = None  # without them the indices keep their columns
+    index_cost: float | None = None  # in log prior; without it the indices keep their number and their shapes
+    most_terms: int = 0  # of a shape, if they do not
 
     @classmethod
     def of(
@@ -65,7 +70,7 @@ class Background:
     ) -> Self:
         """From the training rows, `some` of which become centres. With `doubts` there are own terms."""
         whole, sample = columns, columns.take(some)
-        reduced = plug_in.on(kernel.columns, sample) if doubts else None
+        reduced = plug_in.on(kernel.columns, sample) if len(kernel.columns) < len(columns.transformed_form) else None
         points = kernel.points(columns)
         limits, centres = limits_of(points), np.unique(points[:, some], axis=1)
         root = cholesky(kernel.correlation(centres, centres) + 1e-8 * np.eye(centres.shape[1]), lower=True)
@@ -89,11 +94,10 @@ class Background:
         leading = int(np.clip(leading, *_LEADING))
         need = np.ones(len(columns.transformed_form))
         raw = cls(kernel, plug_in, need, limits, centres, mixing.T, np.empty((0, 1 + len(parts))), frequencies, leading)
+        raw = replace(raw, reduced=reduced)
         if doubts:
-            count = np.clip(np.sum(information > _PARTNER_INFORMATION), *_PARTNERS) * bool(len(kernel.columns))
-            partners = raw._eigenfunctions(kernel.points(sample))[0][:count]
-            own = OwnTerms.of(whole, some, kernel.is_transformed, partners, doubts)
-            raw = replace(raw, own=own, reduced=reduced, leading=leading + len(own))
+            own = OwnTerms.of(whole, some, kernel.is_transformed, doubts)
+            raw = replace(raw, own=own, leading=leading + len(own))
         raw = replace(raw, cross_level=(cross_level and cross_level.on(kernel.columns)) or None, steps=steps)
         raw = replace(raw, leading=raw.leading + min(sum(map(len, raw._added)), _LEADING[1]))
         values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])
@@ -102,6 +106,25 @@ class Background:
         # What the waves stand for averages out over the rows, though so few of them would not.
         overlap[raw.seen :] = np.outer(values[raw.seen :] @ precision / precision.sum(), np.eye(len(known))[0])
         return replace(raw, overlap=overlap)
+
+    @classmethod
+    def without_kernel(
+        cls, plug_in: PlugIn, columns: Columns, some: np.ndarray, precision: np.ndarray, own: OwnTerms
+    ) -> Self:
+        """Only own terms. Taking the plug-in fit out of them would bring in variables that are out, so the prior
+        restrains their sum from following it."""
+        sample, root, nothing = columns.take(some), np.sqrt(precision[some]), np.empty((0, 0))
+        values, known = own.values(sample), np.vstack([np.ones(len(some)), plug_in.values(sample)])
+        slopes = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0][1:]
+        kernel = Kernel(np.empty(0, int), False, np.empty(0), 0, np.empty(0), 0, np.zeros(2))
+        need, means = np.ones(len(columns.transformed_form)), values.mean(axis=1, keepdims=True)
+        return cls(
+            kernel, plug_in, need, *[nothing] * 3, means, nothing, len(own), own=own, restraints=slopes / _RESTRAINT
+        )
+
+    @property
+    def has_kernel(self) -> bool:
+        return bool(len(self.mixing))
 
     @property
     def own_count(self) -> int:
@@ -125,11 +148,13 @@ class Background:
         )
 
     def functions(self, columns: Columns) -> np.ndarray:
+        if self.own is not None and not self.has_kernel:
+            return self.own.values(columns) - self.overlap
         points = np.clip(self.kernel.points(columns).T, *self.limits).T
         parts = (self.reduced or self.plug_in).values(columns)
         values, left_out = self._eigenfunctions(points)
         angles, height = self.frequencies @ points, np.sqrt(np.maximum(left_out, 0) / _WAVES)
-        own = [] if self.own is None else [self.own.values(columns, values)]
+        own = [] if self.own is None else [self.own.values(columns)]
         values = np.vstack([*own, values, height * np.cos(angles), height * np.sin(angles)])
         values *= np.exp(self.kernel.growth @ self.plug_in.level(parts))
         if added := [each.values(columns) for each in self._added]:
@@ -142,6 +167,17 @@ class Background:
         values = np.hstack([self.functions(columns.take(where)) for where in _chunks(columns)])
         values[self.seen :] = 0
         return replace(columns, background=values, level=self.plug_in.level(self.plug_in.values(columns)))
+
+    def index_priors(self, priors: Priors) -> Priors:
+        """The indices' prior, beside this background."""
+        priors = replace(priors, restraints=self.restraints)
+        if self.join_probs is not None:
+            priors = replace(priors, log_support=np.zeros(priors.log_support.shape), join_probs=self.join_probs)
+        if self.index_cost is None:
+            return replace(priors, min_dim=self.plug_in.dim, max_dim=self.plug_in.dim)
+        dims = np.arange(priors.max_dim + 1)
+        log_dim = -np.log(priors.base) * dims - self.index_cost * np.maximum(dims - self.plug_in.dim, 0)
+        return limit_shapes(replace(priors, log_dim=log_dim), self.most_terms)
 
     def combined(self, columns: Columns, coefficients: np.ndarray) -> np.ndarray:
         """The background for each row of coefficients."""
@@ -157,7 +193,7 @@ class Background:
             "kernel": Kernel(**_FIRST_DECAY | payload["kernel"]),
             "plug_in": PlugIn.from_payload(payload["plug_in"]),
             "reduced": reduced and PlugIn.from_payload(reduced),
-            "own": own and OwnTerms(**_FIRST_DECAY | own | {"prior": SpikeAndSlab(**own["prior"])}),
+            "own": own and OwnTerms(**own | {"prior": SpikeAndSlab(**own["prior"])}),
             "cross_level": cross_level and CrossLevel(**cross_level),
             "steps": steps and Steps(**steps),
         }

@@ -1,8 +1,7 @@
 """A posterior with a background, as a regression on fixed functions whose coefficients are standard normal a priori.
 
-Beside a background the link keeps its form. So the link's terms at one typical draw stand for those of all draws, and
-its slopes in the weights stand for the weights. What they leave of a draw's predictor is an offset. The variables' own
-terms are taken at their mean sizes.
+The link's terms at one typical draw stand for those of all draws, and its slopes in the weights stand for the weights.
+What they leave of a draw's predictor is an offset. The variables' own terms are taken at their mean sizes.
 """
 
 import numpy as np
@@ -25,26 +24,19 @@ class GaussianTerms:
         mixing, self.spent = posterior._mixing, self._background.spent
         #: From the core's outputs to the predictor's columns.
         self.mixing = np.full((1, 1), posterior.family.scale) if mixing is None else mixing[draws].mean(axis=0)
-        weights, link = _dense_weights(chosen), chosen.coefficients.reshape(count, -1, outputs).mT
-        self._typical = chosen.take([((weights - np.median(weights, axis=0)) ** 2).sum(axis=1).argmin()])
-        self._deviations = prior_deviations(chosen, priors)
+        self._typical = chosen.take([np.argsort(chosen.scalar("log_evidence"))[count // 2]])
+        self._deviations = prior_deviations(self._typical, priors)
         self._turns = _turns(self._typical)[: _MOST_WEIGHTS * turns]
         seen, self.waves = np.split(chosen.background.reshape(count, outputs, -1), [self._background.seen], 2)
         self._sizes = np.ones(self._background.seen)
         if (own := self._background.own) is not None:
             self._sizes[: len(own)] = own.mean_sizes(seen) + 1e-100
+        # Under a wide prior, any point may be taken as a normal draw about a centre that is that far away.
+        rng = np.random.default_rng(0)
+        link = rng.standard_normal((count, outputs, len(self._deviations)))
         #: Draws by outputs by functions.
-        self.coefficients = np.dstack([seen / self._sizes, link / self._deviations])
-        #: Under a flat prior, any point may be taken as a normal draw about a centre that is that far away.
-        self.turned = np.random.default_rng(0).standard_normal((count, len(self._turns)))
-
-    @staticmethod
-    def applies(posterior: IndexPosterior) -> bool:
-        """Whether there is a background, beside which the draws' links have one form."""
-        draws, count = posterior.draws, len(posterior.draws)
-        if posterior.frame.background is None or any(np.ptp(draws.scalar(name)) for name in ("dim", "parts", "terms")):
-            return False
-        return not np.ptp(np.delete(draws.parts, 1, axis=1).reshape(count, -1), axis=0).any()
+        self.coefficients = np.dstack([seen / self._sizes, link])
+        self.turned = rng.standard_normal((count, len(self._turns)))
 
     def at(self, X: np.ndarray, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The functions and the background's waves, by rows; and the turns, by outputs by rows."""
@@ -52,14 +44,6 @@ class GaussianTerms:
         seen, waves = np.split(self._background.functions(columns), [self._background.seen])
         link = link_terms(self._typical, columns) * self._deviations[:, None]
         return np.vstack([seen * self._sizes[:, None], link]), waves, weight_slopes(self._typical, columns, self._turns)
-
-
-def _dense_weights(draws: Draws) -> np.ndarray:
-    """Draws by the weights of all columns in all indices."""
-    columns, sizes = draws.entries[:, 0].astype(int), draws.indices[:, 0].astype(int)
-    weights = np.zeros((len(sizes), columns.max(initial=0) + 1))
-    weights[np.arange(len(sizes)).repeat(sizes), columns] = draws.entries[:, 1]
-    return weights.reshape(len(draws), -1)
 
 
 def _turns(draw: Draws) -> np.ndarray:

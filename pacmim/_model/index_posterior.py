@@ -82,13 +82,14 @@ class IndexPosterior(Posterior):
         self.variance_probs = np.minimum(made_of @ self.family.variance_probs(self.draws.family, columns), 1)
         if background is not None:
             self.always_acts = self.in_background = made_of @ np.isin(np.arange(columns), background.kernel.columns)
+            self.holds_dim = background.index_cost is None
             self.need = scaling.by_user_column(background.need)
             self.needed = None if background.needed is None else (made_of @ background.needed.T).T
             if background.steps:
                 self.in_steps = made_of @ background.steps.is_read
             if background.own is not None:
                 coefficients = self.draws.background.reshape(len(self.draws), self._outputs, -1)
-                self.own_acts = csr_array(background.own.acting(coefficients, columns)) @ made_of.T
+                self.own_acts = csr_array(background.own.acting(coefficients, scaling.block_start)) @ made_of.T
                 self.need[~self.in_background] = np.nan
         if kept is not None:
             self.always_acts = np.isin(np.arange(p), kept.columns) | (self.always_acts is not None and self.always_acts)

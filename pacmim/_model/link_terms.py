@@ -33,11 +33,11 @@ def _unbounded(draws: Draws, columns: Columns) -> np.ndarray:
     return np.asarray(predict.predictor(Trace.of(draws), columns, np.arange(len(draws))))
 
 
-def prior_deviations(draws: Draws, priors: Priors) -> np.ndarray:
-    """Of the coefficients of draws that have one form, at each part's mean scale."""
-    parts, variances = draws.parts.reshape(len(draws), -1, draws.parts.shape[1]).astype(int), [np.empty(0)]
-    for (order, _, *rest), steps in zip(parts[0], parts[..., 1].T, strict=True):
+def prior_deviations(draw: Draws, priors: Priors) -> np.ndarray:
+    """Of its coefficients."""
+    variances = [np.empty(0)]
+    for order, step, *rest in draw.parts.astype(int):
         shapes = [catalogue()[shape].basis.variances for shape in rest[3 : 3 + order]]
-        variances.append(priors.scales[steps].mean() * reduce(np.kron, shapes[::-1]))
+        variances.append(priors.scales[step] * reduce(np.kron, shapes[::-1]))
     own = np.concatenate(variances)
-    return np.sqrt(np.append(np.full(int(draws.scalar("terms")[0]) - len(own), priors.fixed_variance), own))
+    return np.sqrt(np.append(np.full(len(draw.coefficients) - len(own), priors.fixed_variance), own))

@@ -1,94 +1,102 @@
 """The own terms of the variables that a background's kernel lacks, and the prior that says which of them are in."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
 
 from .._core.model.problem import Columns, Priors, SpikeAndSlab
-from .kernel import CURVE_DECAY, LEAST_CURVED, curve_terms, limits_of
+from .kernel import LEAST_CURVED, curve_term, limits_of
 
 LINE, CURVE, INTERACTION = range(3)
 #: By kind, the chance of size 0 in a variable that is in: where effects are mostly straight, additive, or neither.
-_ABSENT = np.array([[0, 0.9, 0.95], [0, 0.3, 0.9], [0, 0.4, 0.5]])
-_SIZES, _LOG_VARIANCE_SD = np.exp(np.arange(-4, 5.1, 0.5)), 2
-_MOST_CURVED = 6  # functions of one column
+_ABSENT = np.array([[0, 0.8, 0.95], [0, 0.15, 0.8], [0, 0.2, 0.4]])
+#: By kind: a term's usual variance, against the noise's over 2 q p, and the standard deviation of its logarithm.
+_USUAL, _LOG_VARIANCE_SD = np.array([[4], [1], [1]]), np.array([[1.3], [2], [2]])
+_SIZES = np.exp(np.arange(-4, 5.1, 0.5))
+#: The functions of a curve, and the partners of a variable: for the first in rank, and for those that follow.
+_RICH, _PLAIN, _FIRST = (6, 8), (3, 2), 10
 _WIDEST = 4  # columns of a factor that has products; a wider one's would leave no room for the other variables' terms
-_MOST_FUNCTIONS, _MOST_CELLS = 160, 1_600_000  # past these there are only lines
+_MOST_FUNCTIONS, _MOST_CELLS = 130, 1_200_000  # of curves and products; past these a variable has only its line
+
+Factor = tuple[int, int]  # a row of `Columns.values`, and 0 for itself or the number of a term of its curve
+Function = tuple[Factor, Factor]
+_ONE = (-1, 0)
 
 
 class Doubts(NamedTuple):
-    """What a search leaves to the chains. The first three are by block."""
+    """What a search leaves to the chains."""
 
-    is_certain: np.ndarray
-    in_kernel: np.ndarray
-    is_free: np.ndarray  # it may join and leave the indices
+    ranked: np.ndarray  # the blocks, from the one that seems to matter most
+    in_kernel: np.ndarray  # by block
+    certain: int  # so many of those are surely in
     variance: float  # of the noise, which sets the size of an effect that can be in doubt
     priors: Priors
 
 
 @dataclass(frozen=True)
 class OwnTerms:
-    """A line, a curve, and products with a few partners, which are the kernel's smoothest functions.
+    """A line, a curve, and products with the variables that rank higher.
 
-    Each function is a product of a function of one column and a partner, of which the first is the constant.
+    Each function is the product of two factors, which are centred functions of one column, or the constant.
     """
 
-    columns: np.ndarray  # among the core's
-    limits: np.ndarray  # (2, columns): past these a column is held
-    is_transformed: bool
-    column: np.ndarray  # by function, as are the next four: its place in `columns`
+    column: np.ndarray  # by factor, as are the next three: a row of `Columns.values`
     order: np.ndarray  # 0 for the column itself, and otherwise a term of its curve
-    partner: np.ndarray
-    centre: np.ndarray  # of the function of one column
-    scale: np.ndarray
-    partner_centre: np.ndarray
+    limits: np.ndarray  # (2, factors): past these a column is held
+    centre: np.ndarray
+    factors: np.ndarray  # (2, functions), where -1 is the constant
+    scale: np.ndarray  # by function
     prior: SpikeAndSlab
     prior_inclusion: float
-    is_free: np.ndarray  # by block: it may join and leave the indices
-    decay: float = CURVE_DECAY
 
     @classmethod
-    def of(cls, whole: Columns, some: np.ndarray, is_transformed: bool, partners: np.ndarray, doubts: Doubts) -> Self:
-        """From the training rows. The partners are given at `some` of them."""
-        points, rows = whole.take(some).on_scale(is_transformed), whole.fixed.shape[1]
-        blocks, starts = np.flatnonzero(~doubts.in_kernel), doubts.priors.block_start
-        widths = np.diff(starts)[blocks]
-        spare = (min(_MOST_FUNCTIONS, _MOST_CELLS // rows) - widths.sum()) / max(widths[widths <= _WIDEST].sum(), 1)
-        curved = int(min(np.ceil(spare / 2), _MOST_CURVED)) * (spare >= 2)
-        paired = int(np.clip(spare - curved, 0, len(partners)))
-        by_variable = [_terms(points, range(*starts[block : block + 2]), curved, paired) for block in blocks]
+    def of(cls, whole: Columns, some: np.ndarray, is_transformed: bool, doubts: Doubts) -> Self:
+        """From the training rows, of which `some` give the centres and scales."""
+        points, starts = whole.take(some).values, doubts.priors.block_start
+        blocks = doubts.ranked[~doubts.in_kernel[doubts.ranked]]
+        read = whole.transformed_form if is_transformed else np.arange(starts[-1])
+        by_variable = _terms(points, read, doubts, min(_MOST_FUNCTIONS, _MOST_CELLS // whole.fixed.shape[1]))
         kinds, terms = zip(*(pair for own in by_variable for pair in own.items()), strict=True)
         first_term, first_function = (np.cumsum([0, *map(len, each)]) for each in (by_variable, terms))
-        read, order, partner = np.concatenate(terms).T
-        columns, column = np.unique(read, return_inverse=True)
-        alone = _of_one_column(points[columns], column, order, CURVE_DECAY)
-        centre, partner_centre = alone.mean(axis=1), partners[:paired].mean(axis=1)
-        values = (alone - centre[:, None]) * _with_constant(partners, partner_centre)[partner]
-        variances = np.add.reduceat(np.mean(values**2, axis=1), first_function[:-1])
+        distinct, factors = np.unique(np.concatenate(terms).reshape(-1, 2), axis=0, return_inverse=True)
+        (column, order), factors = distinct[1:].T, factors.reshape(-1, 2).T - 1
+        alone = _of_one_column(points[column], order)
+        values = _products(alone - (centre := alone.mean(axis=1))[:, None], factors)
+        variances = np.add.reduceat(values.var(axis=1), first_function[:-1])
         scale = np.sqrt(doubts.variance / len(doubts.in_kernel) / (variances + 1e-300)).repeat(np.diff(first_function))
-        tables, inclusion = _prior(len(doubts.in_kernel), doubts.is_certain.sum(), doubts.priors.sparsity)
-        prior = SpikeAndSlab(first_term, first_function, np.array(kinds), blocks, *tables)
-        limits, functions = limits_of(whole.on_scale(is_transformed)[columns]), (column, order, partner, centre, scale)
-        return cls(columns, limits, is_transformed, *functions, partner_centre, prior, inclusion, doubts.is_free)
+        variable = np.full(len(points) + 1, -1)
+        for number, block in enumerate(blocks):
+            variable[read[slice(*starts[block : block + 2])]] = number
+        partner = variable[np.append(column, -1)[factors[1]]]
+        tables, inclusion = _prior(len(doubts.in_kernel), doubts.certain, doubts.priors.sparsity)
+        prior = SpikeAndSlab(first_term, first_function, np.array(kinds), blocks, partner, *tables)
+        return cls(column, order, limits_of(whole.values[column]), centre, factors, scale, prior, inclusion)
 
     def __len__(self) -> int:
         return len(self.scale)
 
-    def values(self, columns: Columns, partners: np.ndarray) -> np.ndarray:
+    def values(self, columns: Columns) -> np.ndarray:
         """Functions by rows."""
-        points = np.clip(columns.on_scale(self.is_transformed)[self.columns].T, *self.limits).T
-        alone = _of_one_column(points, self.column, self.order, self.decay) - self.centre[:, None]
-        return alone * _with_constant(partners, self.partner_centre)[self.partner] * self.scale[:, None]
+        alone = _of_one_column(np.clip(columns.values[self.column].T, *self.limits).T, self.order)
+        return _products(alone - self.centre[:, None], self.factors) * self.scale[:, None]
 
-    def acting(self, coefficients: np.ndarray, columns: int) -> np.ndarray:
+    def acting(self, coefficients: np.ndarray, block_start: np.ndarray) -> np.ndarray:
         """Draws by the core's columns, from draws by outputs by the background's functions."""
-        lines = np.flatnonzero((self.order == 0) & (self.partner == 0))
-        acts = np.zeros((len(coefficients), columns), dtype=bool)
-        acts[:, self.columns[self.column[lines]]] = coefficients[:, 0, lines] != 0
-        return acts
+        acts = np.zeros((len(coefficients), len(block_start) - 1), dtype=bool)
+        acts[:, self.prior.block] = coefficients[:, 0, self._first[:-1]] != 0
+        return acts.repeat(np.diff(block_start), axis=1)
+
+    def is_curved(self, blocks: int) -> np.ndarray:
+        """By block: whether it has a curve."""
+        owner = self.prior.block.repeat(np.diff(self.prior.first_term))
+        return np.isin(np.arange(blocks), owner[self.prior.kind == CURVE])
+
+    @property
+    def _first(self) -> np.ndarray:
+        """Each variable's first function."""
+        return np.asarray(self.prior.first_function[self.prior.first_term])
 
     def mean_sizes(self, coefficients: np.ndarray) -> np.ndarray:
         """By function: the root mean square of its term's coefficients, which are as for `acting`."""
@@ -101,33 +109,45 @@ class OwnTerms:
 
         The blocks in `stay` remain.
         """
-        coefficients, ranges = coefficients.copy(), pairwise(self.prior.first_function[self.prior.first_term])
-        for block, (first, end) in zip(self.prior.block, ranges, strict=True):
-            own = coefficients[:, first:end]
-            own[:] = (own + 1e-6) * (block in stay or np.sum(own**2) > rng.exponential(0.5))  # 0 would mean out
-        return coefficients
+        own, rest = np.split(coefficients, [len(self)], axis=1)
+        sizes = np.add.reduceat(np.sum(own**2, axis=0), self._first[:-1])
+        is_in = np.isin(self.prior.block, stay) | (sizes > rng.exponential(0.5, len(sizes)))
+        acts = is_in.repeat(np.diff(self._first)) & np.append(is_in, True)[self.prior.partner]
+        return np.hstack([(own + 1e-6) * acts, rest])  # 0 would mean out
 
 
-def _terms(points: np.ndarray, own: range, curved: int, paired: int) -> dict[int, list[tuple[int, int, int]]]:
-    """Of the variable with these columns. By kind: each function's column, order and partner."""
-    distinct = len(np.unique(points[own[0]]))
-    orders = min(curved, 2 * distinct - 2) * (len(own) == 1 and distinct >= LEAST_CURVED)
-    terms = {
-        LINE: [(j, 0, 0) for j in own],
-        CURVE: [(own[0], order + 1, 0) for order in range(orders)],
-        INTERACTION: [(j, int(orders > 0), k + 1) for j in own for k in range(paired * (len(own) <= _WIDEST))],
-    }
-    return {kind: functions for kind, functions in terms.items() if functions}
+def _terms(points: np.ndarray, read: np.ndarray, doubts: Doubts, spare: int) -> list[dict[int, list[Function]]]:
+    """Of each variable that the kernel lacks, in the order of rank: its functions by kind."""
+    found: list[dict[int, list[Function]]] = []
+    partners: list[Factor] = []
+    for block in doubts.ranked:
+        own = read[slice(*doubts.priors.block_start[block : block + 2])]
+        distinct = len(np.unique(points[own[0]]))
+        is_curved = len(own) == 1 and distinct >= LEAST_CURVED
+        bounded = [(j, int(is_curved)) for j in own] * (len(own) <= _WIDEST)
+        if not doubts.in_kernel[block]:
+            curved, paired = _RICH if len(found) < _FIRST else _PLAIN
+            terms = {LINE: [((j, 0), _ONE) for j in own]}
+            curve = [((own[0], order + 1), _ONE) for order in range(min(curved, 2 * distinct - 2) * is_curved)]
+            products = [(factor, other) for factor in bounded for other in partners[:paired]]
+            for kind, functions in ((CURVE, curve), (INTERACTION, products)):
+                if 0 < len(functions) <= spare:
+                    terms[kind], spare = functions, spare - len(functions)
+            found.append(terms)
+        partners += bounded
+    return found
 
 
-def _of_one_column(points: np.ndarray, column: np.ndarray, order: np.ndarray, decay: float) -> np.ndarray:
-    if not order.any():
-        return points[column]
-    return np.concatenate([points[:, None], curve_terms(points, order.max(), decay)], axis=1)[column, order]
+def _of_one_column(points: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Each row of `points` itself, or that term of its curve."""
+    values, is_curved = points.copy(), order > 0
+    values[is_curved] = curve_term(points[is_curved], order[is_curved, None])
+    return values
 
 
-def _with_constant(partners: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    return np.vstack([np.ones(partners.shape[1]), partners[: len(centre)] - centre[:, None]])
+def _products(alone: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    alone = np.vstack([alone, np.ones(alone.shape[1])])
+    return alone[factors[0]] * alone[factors[1]]
 
 
 def _prior(variables: int, certain: int, sparsity: float) -> tuple[tuple[np.ndarray, ...], float]:
@@ -135,10 +155,11 @@ def _prior(variables: int, certain: int, sparsity: float) -> tuple[tuple[np.ndar
     count = int(3 * np.sqrt(variables)) + 4  # so that a step is about a posterior standard deviation
     angles = (np.arange(count) + 0.5) / count * np.pi / 2
     chances = np.sin(angles) ** 2
-    log_probs = np.log(np.sin(2 * angles)) + (2 - sparsity) * np.log(chances + 1 / variables)
-    present = softmax(-0.5 * (np.log(2 * chances[:, None] * _SIZES**2) / _LOG_VARIANCE_SD) ** 2, axis=1)
+    log_probs = np.log(np.sin(2 * angles)) + (4 - sparsity) * np.log(chances + 1 / variables)
+    departures = np.log(2 * chances[:, None, None] * _SIZES**2 / _USUAL) / _LOG_VARIANCE_SD
+    present = softmax(-0.5 * departures**2, axis=2)
     absent, styles = _ABSENT[:, None, :, None], len(_ABSENT)
-    size_probs = np.concatenate([np.repeat(absent, count, axis=1), present[:, None] * (1 - absent)], axis=3)
+    size_probs = np.concatenate([np.repeat(absent, count, axis=1), present * (1 - absent)], axis=3)
     given = np.maximum(softmax(np.tile(log_probs + certain * np.log(chances), styles)), 1e-300)
     tables = np.tile(chances, styles), given, np.append(0, _SIZES), np.concatenate(size_probs)
     return tables, float(softmax(log_probs) @ chances)

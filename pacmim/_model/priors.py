@@ -50,6 +50,7 @@ def default_priors(specification: Specification, scaling: Scaling) -> Priors:
         scale_probs=scale_probs / scale_probs.sum(),
         fixed_variance=_FIXED_VARIANCE,
         declared=declared,
+        base=specification.prior.base,
         sparsity=specification.prior.sparsity,
     )
 

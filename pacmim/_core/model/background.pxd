@@ -17,6 +17,7 @@ cdef class Background(Owner):
     cdef bint has_gram
     cdef bint is_reweighed  # in most sweeps; work is counted by this, so that it does not depend on a chain's segments
     cdef double* gram
+    cdef const double* restraint  # what `Priors.restraints` add to the precision of the leading coefficients
     cdef double* factor  # L L' = variance I + D gram D among the active functions, where D has their deviations
     cdef double log_determinant  # of L / sqrt(variance)
     cdef double* residual
@@ -26,6 +27,7 @@ cdef class Background(Owner):
     cdef bint crosses_all  # and not only the active ones
     cdef double* shadows  # of the same vectors
 
+    cdef double entry(self, int a, int b) noexcept nogil
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil
     cdef void add_known(self) noexcept nogil
     cdef double prepare(self) noexcept nogil

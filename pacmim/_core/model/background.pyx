@@ -33,6 +33,18 @@ cdef class Background(Owner):
         self.cross = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.leading)
         self.shadows = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.leading)
 
+    def restrain(self, restraints):
+        """They may involve only the leading functions, if there are any."""
+        if restraints is not None and self.leading:
+            padded = np.pad(restraints, [(0, 0), (0, self.leading - restraints.shape[1])])
+            self.restraint = <double*> self.hold(padded.T @ padded, float)
+
+    cdef double entry(self, int a, int b) noexcept nogil:
+        """Of the Gram matrix, where a >= b. A restraint counts as one more row."""
+        if self.restraint == NULL:
+            return self.gram[a * self.leading + b]
+        return self.gram[a * self.leading + b] + self.rows.variance * self.restraint[a * self.leading + b]
+
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil:
         """Gibbs steps for the functions that are not integrated out. Returns the work done."""
         cdef int n = self.rows.n, turn, a
@@ -93,14 +105,14 @@ cdef class Background(Owner):
         """After `prepare`, and again whenever the deviations change. Returns the work done."""
         cdef int size = 0, a, b
         cdef const int* active = self.active
-        cdef const double* source
         for a in range(self.leading):
             self.active[size] = a
             size += self.deviation[a] > 0
         for a in range(size):
-            source = self.gram + active[a] * self.leading
             for b in range(a + 1):
-                self.factor[a * size + b] = source[active[b]] * self.deviation[active[a]] * self.deviation[active[b]]
+                self.factor[a * size + b] = (
+                    self.entry(active[a], active[b]) * self.deviation[active[a]] * self.deviation[active[b]]
+                )
             self.factor[a * (size + 1)] += self.rows.variance
         cholesky(self.factor, size)
         self.size = size

@@ -12,6 +12,7 @@ cdef class Prior(Owner):
     cdef const int* block_of
     cdef int* allowed_table
     cdef const double* log_support_table
+    cdef const double* join_probs
     cdef const double* shape_table
     cdef const double* scales
     cdef const double* scale_probs
@@ -33,5 +34,6 @@ cdef class Prior(Owner):
     cdef double log_counts(self, const Model* model) noexcept nogil
     cdef const double* shape_probs(self, int order) noexcept nogil
     cdef double log_shapes(self, const Part* part) noexcept nogil
+    cdef double log_members(self, const Model* model, int k) noexcept nogil
     cdef double log_index(self, const Model* model, int k) noexcept nogil
     cdef double log_density(self, const Model* model) noexcept nogil

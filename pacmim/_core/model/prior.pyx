@@ -28,6 +28,7 @@ cdef class Prior(Owner):
         self.block_of = <int*> self.hold(np.repeat(np.arange(self.blocks), np.diff(priors.block_start)), np.intc)
         self.allowed_table = <int*> self.hold(priors.allowed, np.intc)
         self.log_support_table = <double*> self.hold(priors.log_support, float)
+        self.join_probs = <double*> self.hold(priors.join_probs, float)
         self.shape_table = <double*> self.hold(priors.shape_probs, float)
         self.scales = <double*> self.hold(priors.scales, float)
         self.scale_probs = <double*> self.hold(priors.scale_probs, float)
@@ -98,6 +99,21 @@ cdef class Prior(Owner):
             return (<WeightPrior> self.weight_prior[role]).log_density(model.weight + model.index[k].first, size)
         return -self.log_areas[size]
 
+    cdef double log_members(self, const Model* model, int k) noexcept nogil:
+        """Of index k's support, where each block that is allowed joins by its own chance."""
+        cdef int entry = model.index[k].first, end = entry + model.index[k].size, block
+        cdef double chance, product = 1, result = 0
+        for block in range(self.blocks):
+            chance = self.join_probs[block] * self.allowed_table[block]
+            if entry < end and model.column[entry] == self.block_start[block]:
+                entry += self.width(block)
+            else:
+                chance = 1 - chance
+            product *= chance
+            if product < 1e-200:
+                result, product = result + log(product), 1
+        return result + log(product)
+
     cdef double log_index(self, const Model* model, int k) noexcept nogil:
         """Its support, its direction, and a fair coin for its scale."""
         cdef int role = self.role(model, k), first = model.index[k].first, entry
@@ -105,7 +121,7 @@ cdef class Prior(Owner):
             if self.role_of[self.block_of[model.column[entry]]] != role:
                 return -INFINITY
         return (
-            self.log_support(k, role, self.count_blocks(model, k))
+            (self.log_members(model, k) if self.join_probs else self.log_support(k, role, self.count_blocks(model, k)))
             + self.log_weights(model, k)
             - self.can_transform * M_LN2
         )

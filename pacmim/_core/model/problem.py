@@ -61,7 +61,12 @@ class Priors:
     fixed_variance: float  # of the intercept and of each linear coefficient
     #: With any, `allowed`, `log_support` and `log_dim` are of the other indices, and `max_dim` counts all.
     declared: tuple[Declared, ...] = ()
-    sparsity: float = 1  # behind `log_support`, for the prior of a background's own terms
+    base: float = 2  # these two are behind `log_dim` and `log_support`, and a background's prior needs them too
+    sparsity: float = 1
+    #: By block, in place of `log_support`: the chance that each index has it, if its variable is in the model.
+    join_probs: np.ndarray | None = None
+    #: (any, functions): the prior of a background's coefficients b has the factor exp(-|restraints b|^2 / 2).
+    restraints: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,14 @@ class SpikeAndSlab:
     """The prior of the background's first functions, which are some variables' own terms.
 
     Each variable is in with the same chance. If so, each of its terms has a size: the deviation of its coefficients.
-    The size of its first term is never 0.
+    The size of its first term is never 0. A function that also reads a partner is absent while that one is out.
     """
 
     first_term: np.ndarray  # (variables + 1,)
     first_function: np.ndarray  # (terms + 1,)
     kind: np.ndarray  # (terms,)
     block: np.ndarray  # (variables,)
+    partner: np.ndarray  # (functions,): an earlier variable, or -1
     chances: np.ndarray  # a grid
     chance_probs: np.ndarray  # given that the kernel's variables are in
     sizes: np.ndarray  # a grid that starts with 0

@@ -4,7 +4,7 @@ A newborn is one promising block, a draw from the prior, or a copy, turned a lit
 met in its warm-up. Indices are exchangeable, so the newborn's place among them cancels the choice of which one dies.
 """
 
-from libc.math cimport M_PI, exp, fabs, log, log1p, sqrt
+from libc.math cimport INFINITY, M_PI, exp, fabs, log, log1p, sqrt
 from libc.string cimport memcmp
 
 import numpy as np
@@ -20,7 +20,6 @@ cdef enum:
     SPREADS = 3
 
 cdef double[SPREADS] SPREAD = [0.04, 0.12, 0.35]
-cdef double PRIOR_SHARE = 0.35
 cdef double SAME_SCALE = 0.8  # the chance that a copy reads skewed columns as its original did
 
 
@@ -29,7 +28,7 @@ cdef class Birth(Move):
     cdef const double* size_probs
     cdef const double* shape_probs
     cdef int known, blocks
-    cdef double copy_share, birth_share
+    cdef double copy_share, prior_share, birth_share
     cdef const int* known_start
     cdef const int* known_transformed
     cdef const int* known_column
@@ -49,6 +48,7 @@ cdef class Birth(Move):
         self.birth_share, self.interest = birth_share, <double*> self.hold(interest, float)
         self.shape_probs = <double*> self.hold(priors.shape_probs[0], float)
         self.known, self.copy_share = len(indices), 0.3 if len(indices) else 0
+        self.prior_share = 0.35 if priors.join_probs is None else 1 - self.copy_share  # a lone block is then unlikely
         self.known_start = <int*> self.hold(np.append(0, indices[:, 0].cumsum()), np.intc)
         self.known_transformed = <int*> self.hold(indices[:, 1], np.intc)
         self.known_column = <int*> self.hold(entries[:, 0], np.intc)
@@ -68,14 +68,14 @@ cdef class Birth(Move):
         cdef double source = space.rng.uniform()
         if source < self.copy_share:
             size = self.draw_copy(space)
-        elif source < self.copy_share + PRIOR_SHARE:
+        elif source < self.copy_share + self.prior_share:
             size = self.draw_from_prior(space)
         else:
             size = self.append_block(space, space.rng.choose(self.interest, space.prior.blocks), 0)
         cdef Part* part = add_part(model, &k, 1)
-        if part != NULL and size <= MAX_ENTRIES and set_weights(model, k, self.columns, self.weights, size):
+        if part != NULL and 0 < size <= MAX_ENTRIES and set_weights(model, k, self.columns, self.weights, size):
             part.shape[0] = space.rng.choose(self.shape_probs, space.prior.shapes)
-            if space.design.standardise(model, k):
+            if space.design.standardise(model, k) and space.prior.log_index(model, k) > -INFINITY:
                 self.decide_on_birth(space, -self.log_density(space, model, k))
 
     cdef void kill(self, Workspace space) noexcept nogil:
@@ -93,7 +93,10 @@ cdef class Birth(Move):
     cdef int draw_from_prior(self, Workspace space) noexcept nogil:
         cdef int blocks = self.blocks, left = space.rng.choose(self.size_probs, blocks + 1), size = 0, block
         for block in range(space.prior.blocks):
-            if not space.prior.role_of[block]:
+            if space.prior.join_probs:
+                if space.rng.uniform() < space.prior.join_probs[block] * space.prior.allowed_table[block]:
+                    size = self.append_block(space, block, size)
+            elif not space.prior.role_of[block]:
                 if left and space.rng.below(blocks) < left:
                     size, left = self.append_block(space, block, size), left - 1
                 blocks -= 1
@@ -120,9 +123,9 @@ cdef class Birth(Move):
         cdef const int* columns = model.column + model.index[k].first
         cdef int block = space.prior.block_of[columns[0]]
         cdef double coin = 0.5 if space.prior.can_transform else 1, cosine, variance
-        cdef double total = log(PRIOR_SHARE) + space.prior.log_index(model, k)
-        cdef double share = 1 - self.copy_share - PRIOR_SHARE
-        if size == space.prior.width(block):
+        cdef double total = log(self.prior_share) + space.prior.log_index(model, k)
+        cdef double share = 1 - self.copy_share - self.prior_share
+        if size == space.prior.width(block) and share > 1e-9:
             total = log_add(total, log(share * self.interest[block] * coin) - space.prior.log_areas[size])
         for which in range(self.known):
             first = self.known_start[which]

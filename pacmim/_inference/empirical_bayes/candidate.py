@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..._core.bases.shapes import catalogue
 from ..._core.families.learned import Learned
 from ..._model.background import Background
 from ..._model.cross_level import CrossLevel
 from ..._model.groups import read_groups
-from ..._model.own_terms import Doubts
+from ..._model.own_terms import Doubts, OwnTerms
 from ..._model.plug_in import PlugIn
 from ..._model.steps import Steps
 from ..search.stages import Search
@@ -18,12 +19,14 @@ from . import strong
 from .coupled import coupled
 from .learning import Learner
 from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH
-from .selection import IDLE, MANY, SURE, Selection, needed_as_a_whole, select
+from .selection import IDLE, MANY, SURE, Selection, has_crowd, needed_as_a_whole, select
 from .subsample import Subsample, working_sample
 from .thresholds import more_steps
 
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
 _ENLARGEMENT = 3
+_JOINT_GAIN = 30  # in log evidence over lines and curves; the own terms' products can make up for about so much
+_JOINS = 0.5  # the chance that an index has a variable that is in
 
 
 class Candidate:
@@ -94,22 +97,12 @@ class Candidate:
         return self._selection.need.min() < IDLE and not self.learner.is_in.all()
 
     def finish(self, is_for_chains: bool) -> tuple[Background, Search]:
-        """Under the fit's own family, without the idle blocks, and with stand-ins in the indices."""
-        plain, job, block_of = self._search, self._pruned.job, self._pruned.draft.block_of
-        need, needed = self._selection
-        strong.add_stand_ins(plain.draft, job.problem.columns.take(self.rows).transformed, self.learner.is_in)
-        plain.settle_weights(2)
-        if is_for_chains:
-            in_kernel, doubts = self._doubts(need)
-        else:
-            in_kernel, doubts = self.learner.is_in, None
-            need = np.where(_in_indices(plain), np.maximum(need, IDLE), need)
-        self.learner.keep(self.learner.is_in | in_kernel)
-        is_built = doubts is None and np.array_equal(
-            np.flatnonzero(in_kernel[block_of]), self._background.kernel.columns
-        )
-        background = self._background if is_built else self._build(in_kernel, doubts)
-        background = replace(background, need=need[block_of], needed=needed[:, block_of], outliers=self._outliers())
+        """Under the fit's own family."""
+        plain, job = self._search, self._pruned.job
+        background = (self._without_kernel() if is_for_chains else None) or self._with_kernel(is_for_chains)
+        if background.join_probs is not None and (job.family.is_continuous or not background.has_kernel):
+            most = max(catalogue()[shape].basis.terms for shape in np.flatnonzero(self._shape_probs[0]))
+            background = replace(background, index_cost=strong.index_cost(plain.draft), most_terms=most)
         search = plain.followed_by(job.beside(background), self.precision)
         search.use_own_family()
         if isinstance(search.family, Learned):
@@ -118,6 +111,43 @@ class Candidate:
         search.settle_weights(2)
         return background, search
 
+    def _without_kernel(self) -> Background | None:
+        """Own terms for all variables, unless the rows need more than those can give."""
+        job, learner = self._pruned.job, self.learner
+        if job.has_classes or self._steps or self._cross_level or has_crowd(learner):
+            return None
+        columns, none = job.problem.columns, np.zeros(learner.blocks, dtype=bool)
+        own = OwnTerms.of(columns, self.rows, learner.sample.is_transformed, self._doubts(none, 0))
+        if learner.gain_over_curves(own.is_curved(learner.blocks)[self._pruned.draft.block_of]) > _JOINT_GAIN:
+            return None
+        background = Background.without_kernel(self._plug_in, columns, self.rows, self._row_precision(), own)
+        return replace(background, join_probs=np.full(learner.blocks, _JOINS))
+
+    def _with_kernel(self, is_for_chains: bool) -> Background:
+        """Without the idle blocks, and with stand-ins in the indices."""
+        plain, job, block_of = self._search, self._pruned.job, self._pruned.draft.block_of
+        need, needed = self._selection
+        strong.add_stand_ins(plain.draft, job.problem.columns.take(self.rows).transformed, self.learner.is_in)
+        plain.settle_weights(2)
+        in_kernel, doubts, join_probs = self.learner.is_in, None, None
+        if not is_for_chains:
+            need = np.where(_in_indices(plain), np.maximum(need, IDLE), need)
+        elif job.has_classes:  # their working regression is too sure to let a variable go
+            in_kernel = np.ones(len(need), dtype=bool)
+        else:
+            in_kernel, is_crowd = self._staying(need)
+            doubts = None if in_kernel.all() else self._doubts(in_kernel, np.sum(need > SURE))
+            if doubts or job.family.is_continuous:  # otherwise a Hamiltonian move serves the weights better
+                join_probs = np.where(in_kernel & is_crowd, 1, _JOINS)
+                strong.add_blocks(plain.draft, join_probs == 1)
+        self.learner.keep(self.learner.is_in | in_kernel)
+        is_built = doubts is None and np.array_equal(
+            np.flatnonzero(in_kernel[block_of]), self._background.kernel.columns
+        )
+        background = self._background if is_built else self._build(in_kernel, doubts)
+        chances = {"need": need[block_of], "needed": needed[:, block_of], "join_probs": join_probs}
+        return replace(background, outliers=self._outliers(), **chances)
+
     @cached_property
     def _selection(self) -> Selection:
         """Asking leaves the learner without the idle blocks."""
@@ -125,23 +155,25 @@ class Candidate:
         if self._steps:
             stepped = self._pruned.draft.block_of[self._steps.is_read]
             need[stepped] = needed[:, stepped] = 1
-        self.learner.keep((need >= min(IDLE, need.max())) | _in_indices(self._pruned) | _in_indices(self._search))
+        self.learner.keep((need >= min(IDLE, need.max())) | _in_indices(self._search))
         return selection
 
-    def _doubts(self, need: np.ndarray) -> tuple[np.ndarray, Doubts | None]:
-        """The blocks that stay in the kernel. The others get terms of their own."""
-        job, is_certain = self._pruned.job, need > SURE
-        if job.has_classes:  # their working regression is too sure to let a variable go
-            return np.ones(len(need), dtype=bool), None
+    def _staying(self, need: np.ndarray) -> tuple[np.ndarray, bool]:
+        """The blocks that stay in the kernel, and whether they are a crowd among which no index could choose."""
         together = needed_as_a_whole(self.learner, need, _in_indices(self._search))
-        in_kernel = is_certain | together
+        in_kernel = (need > SURE) | together
         if terms := self._cross_level:  # own terms could not stand for those
             blocks = self._pruned.draft.block_of[np.append(terms.column, terms.sloped)]
             in_kernel[blocks] |= need[blocks] >= IDLE
-        if in_kernel.all():
-            return in_kernel, None
-        is_free = ~in_kernel | (together.sum() < MANY)
-        return in_kernel, Doubts(is_certain, in_kernel, is_free, self.learner.sample.leftover, job.problem.priors)
+        return in_kernel, together.sum() >= MANY
+
+    def _doubts(self, in_kernel: np.ndarray, certain: int) -> Doubts:
+        """The blocks are ranked by about how much variance each brings."""
+        draft, kernel, problem = self._pruned.draft, self.learner.mean_kernel(), self._pruned.job.problem
+        explained = self._plug_in.values(problem.columns.take(self.rows)).var(axis=1).sum()
+        sizes = kernel.curves + kernel.joint * kernel.relevance + explained / 3 * (draft.directions() ** 2).sum(axis=0)
+        ranked = np.lexsort([-np.bincount(draft.block_of, sizes), ~in_kernel])
+        return Doubts(ranked, in_kernel, certain, self.learner.sample.leftover, problem.priors)
 
     def _outliers(self) -> np.ndarray | None:
         family, rows = self._pruned.job.family, self._search.space.rows[0]
@@ -151,15 +183,15 @@ class Candidate:
         size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(self.precision / rows.variance)
         return np.flatnonzero(size > _GROSS)
 
+    def _row_precision(self) -> np.ndarray:
+        each = [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows]
+        return np.asarray(np.mean(each, 0) * self.precision / np.exp(self.learner.settings[NOISE]))
+
     def _build(self, in_kernel: np.ndarray, doubts: Doubts | None = None) -> Background:
         learner, columns = self.learner, self._pruned.job.problem.columns
         kernel = learner.mean_kernel().on(in_kernel[self._pruned.draft.block_of])
-        precision = np.mean(
-            [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows], 0
-        )
-        precision *= self.precision / np.exp(learner.settings[NOISE])
         background = Background.of(
-            kernel, self._plug_in, columns, self.rows, precision, doubts, self._cross_level, self._steps
+            kernel, self._plug_in, columns, self.rows, self._row_precision(), doubts, self._cross_level, self._steps
         )
         return replace(background, spent=min(learner.freedom, len(self.rows) / 8))
 

@@ -17,7 +17,7 @@ from .remainder import remainder_score
 from .starts import different_starts
 from .subsample import Subsample
 
-MOST_COLUMNS = 300
+MOST_COLUMNS = 500  # each has a line among the functions that a chain integrates out
 _SUSPECT = (200, 850), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
 _DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
 _HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
@@ -29,8 +29,8 @@ _ENLARGEMENTS = 2
 #: In log evidence, for each row and weak index. So much is given up for a background when the indices alone share
 #: columns: the chains would not converge on those, and a search's best set of them flatters them.
 _OVERLAP_ALLOWANCE = 0.013
-#: In log evidence, in all and for each row: a background that loses by less is kept as a fallback.
-_FALLBACK_ALLOWANCE = 5, 0.013
+#: In log evidence, in all and for each row. So much is given up for one where chains may mix slowly without it.
+_MIXING_ALLOWANCE = 5, 0.013
 _NOISY, _TIED = 0.9, 0.1  # a fit that explains less; a column with fewer distinct values for each row
 
 
@@ -38,7 +38,6 @@ class Choice(NamedTuple):
     background: Background | None
     found: Found
     is_final: bool  # no other search is called for: the indices' form is held, or one search took its whole budget
-    fallback: "Choice | None" = None  # with a background, in case the chains cannot mix without one
 
     def starts(self, job: Job, chains: int) -> list[Found]:
         """For a job that has this background. The other chains search for their own."""
@@ -60,11 +59,8 @@ def choose(
     alone = Search(job.sample() if is_streamed else job, np.random.default_rng(seed), stop, progress)
     alone.from_nothing()
     found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
-    best, wins = _best_candidate(alone, is_for_chains) if may_have_background else (None, False)
-    if best:
+    if best := may_have_background and _best_candidate(alone, is_for_chains):
         background, search = best.finish(is_for_chains)
-        if not wins:
-            return Choice(None, found, is_spent, Choice(background, search.found(draws), True))
         if is_streamed:
             return Choice(replace(background, outliers=None), on_all_rows(search, job, draws), True)
         return Choice(background, search.found(draws), True)
@@ -75,11 +71,11 @@ def choose(
     return Choice(None, found, is_spent)
 
 
-def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | None, bool]:
-    """And whether it beats the indices alone. None if it is of no use, or if nothing suggests that it might be."""
+def _best_candidate(alone: Search, is_for_chains: bool) -> Candidate | None:
+    """None if the indices alone do better, or if nothing suggests that they might not."""
     job, n, subsample = alone.job, alone.job.rows, Subsample.of(alone)
-    own = strong.own_blocks(alone.draft)
-    alike = strong.likeness(alone.draft, job.problem.columns.take(subsample.rows).transformed) > 0
+    own, sample = strong.own_blocks(alone.draft), job.problem.columns.take(subsample.rows).transformed
+    alike = strong.likeness(alone.draft, sample) > 0
     has_remainder = remainder_score(alone.draft, job.problem.columns, job.shuffled()) > np.interp(n, *_SUSPECT)
     pruned = alone.followed_by(job)
     strong_share = strong.drop_weak_indices(pruned.grower)
@@ -88,9 +84,11 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | Non
     information = n if is_continuous else sum(rows.precision_array.sum() for rows in alone.space.rows)
     is_short = pruned.draft.dim and information < _ROWS_PER_BLOCK * own.shape[1]
     is_dominant = strong_share > _DOMINANT and weak > (not is_overlapping)
-    needs_fallback = is_for_chains and _may_mix_slowly(alone, subsample, alike)
-    if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or needs_fallback):
-        return None, False
+    is_hard = is_for_chains and _may_mix_slowly(alone, subsample, alike)
+    if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or is_hard):
+        return None
+    if pruned.draft.dim:
+        strong.in_standard_form(pruned.grower, sample)
     starts = [pruned]
     if is_short or (pruned.draft.dim and job.is_coupled):
         starts.append(pruned.followed_by(job))
@@ -104,10 +102,10 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> tuple[Candidate | Non
             gain = _gain(candidate, alone)
         if gain - charge > most:
             best, most = candidate, gain - charge
-    if most > least:
-        return best, bool(has_remainder or alone.draft.dim)  # with no sign of anything, it is only a fallback
-    is_close = best and most + best.learner.freedom > -np.dot(_FALLBACK_ALLOWANCE, (1, n))
-    return best if needs_fallback and is_close else None, False
+    if most > least and (has_remainder or alone.draft.dim):
+        return best
+    is_close = best and most + best.learner.freedom > least - np.dot(_MIXING_ALLOWANCE, (1, n))
+    return best if is_close and (is_hard or (is_for_chains and is_overlapping)) else None
 
 
 def _may_mix_slowly(alone: Search, subsample: Subsample, alike: np.ndarray) -> bool:

@@ -38,6 +38,7 @@ def coupled(samples: list[Sample], search: Search, some: np.ndarray, noise_share
         trust=np.ones(len(row)),
         known=np.einsum("ci,cj,cij->ij", loads, loads, [own.known[np.ix_(row, row)] for own in samples]),
         tangents=np.einsum("ci,cwi->wi", loads, [own.tangents[:, row] for own in samples]),
+        link=np.vstack([load * own.link[:, row] for load, own in zip(loads, samples, strict=True)]),
         loads=loads,
         rows=row,
     )

@@ -1,6 +1,7 @@
 """The kernel that maximises the evidence of the working regressions."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -61,6 +62,10 @@ class Learner:
         self.is_in = is_in
         for own in self._regressions:
             own.keep(is_in)
+
+    def hold_links(self) -> None:
+        for own, point in zip(self._regressions, self._at(self.settings).by_output, strict=True):
+            own.hold_link(point)
 
     def kernel(self, settings: np.ndarray) -> Kernel:
         """Over all columns, with relevance 0 in the blocks that are out."""
@@ -127,6 +132,15 @@ class Learner:
         settings[relevances] -= _NEGLIGIBLE
         gain = self._at(self.settings).log_evidence - self._at(settings).log_evidence
         return float(gain - np.sum(1 - self._narrowing[relevances]))
+
+    def gain_over_curves(self, is_curved: np.ndarray) -> float:
+        """In log posterior, over the best kernel that has no joint function, and curves in only these columns."""
+        other = copy(self)
+        other.settings, other._centre = self.settings.copy(), self._centre.copy()
+        other._is_curved = self._is_curved & is_curved
+        other.settings[JOINT] = other._centre[JOINT] = self._centre[JOINT] - _NEGLIGIBLE
+        other.climb(is_robust=False)
+        return self._log_posterior(self._at(self.settings)) - other._log_posterior(other._at(other.settings))
 
     def own_costs(self, factors: np.ndarray) -> np.ndarray:
         """By block, in log evidence: Laplace's approximation over its own settings.

@@ -1,6 +1,6 @@
 """One output's working regression under a kernel, on few enough rows to factorise their covariance."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,8 @@ class Sample:
     target: np.ndarray
     variance: np.ndarray  # of each row's noise, before the settings scale it
     trust: np.ndarray  # below 1 in rows that may be outliers
-    known: np.ndarray  # the covariance that the link's shape, the linear terms and the groups give
+    known: np.ndarray  # the covariance that the steps, the linear terms and the groups give
+    link: np.ndarray  # (terms, rows): changes in its shape, times their prior standard deviations
     tangents: np.ndarray  # (weights, rows): the fit's derivative in each weight, times its prior standard deviation
     tangent_block: np.ndarray
     leftover: float  # about the variance that a background could explain
@@ -57,8 +58,13 @@ class Regression:
 
     def keep(self, is_in: np.ndarray) -> None:
         """Only these blocks act in an index."""
-        tangents = self.sample.tangents[is_in[self.sample.tangent_block]]
+        tangents = np.vstack([self.sample.link, self.sample.tangents[is_in[self.sample.tangent_block]]])
         self._known = self.sample.known + tangents.T @ tangents
+
+    def hold_link(self, point: Point) -> None:
+        """At its mean. A free curve in the index as it stands would bring back any block that left it."""
+        link = self.sample.link
+        self.sample = replace(self.sample, target=self.sample.target - link @ point.solved @ link, link=link[:0])
 
     def _noise(self, settings: np.ndarray) -> np.ndarray:
         scale = np.exp(settings[NOISE] + 2 * settings[NOISE_GROWTH] @ self.sample.level)

@@ -33,6 +33,7 @@ class Selection(NamedTuple):
 
 def select(learner: Learner) -> Selection:
     rng = np.random.default_rng(0)
+    learner.hold_links()
 
     @cache
     def log_evidence(out: frozenset[int]) -> float:
@@ -82,6 +83,11 @@ def needed_as_a_whole(learner: Learner, need: np.ndarray, in_index: np.ndarray) 
             return is_open
         is_open &= ~weak
     return found | is_open & (is_open.any() and learner.joint_gain(is_open) > _CERTAIN)
+
+
+def has_crowd(learner: Learner) -> bool:
+    """Of correlated blocks, among which no chain could choose."""
+    return bool(_correlated_sets(learner, np.ones(learner.blocks, dtype=bool), ALIKE).sum(axis=1).max() >= MANY)
 
 
 def _enumerated(log_posterior: Callable[[np.ndarray], float], size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,8 @@ _SMOOTH_TERMS, _ROUGH = 15, 0.1  # a link stays longer than this only if it woul
 ALIKE = 0.45  # the correlation at which a column can stand in for another
 _APART = 0.1  # the least of a stand-in's spread that the index's other columns must leave unexplained
 _ROWS_PER_WEIGHT = 12
+_STANDARD_RESOLUTION = 5.6  # that of eight wide cosines
+_LEAST_SHARE = 0.05  # of the signal, which a further index must bring to pay for itself
 
 
 def drop_weak_indices(grower: Grower, strong: float = _STRONG) -> float:
@@ -59,6 +61,34 @@ def smooth_links(grower: Grower) -> Priors:
     return limit_shapes(priors, most)
 
 
+def in_standard_form(grower: Grower, sample: np.ndarray) -> None:
+    """With all the columns that they might have, links of one shape, and each on its better scale.
+
+    A search's choice among forms that fit about equally changes with any row. This fit changes smoothly.
+    """
+    draft, priors = grower.draft, smooth_links(grower)
+    draft.follow(priors)
+    has_room = sample.shape[1] >= _ROWS_PER_WEIGHT * draft.dim * len(sample)
+    is_open = own_blocks(draft) | (likeness(draft, sample) > 0) | (has_room & (np.diff(priors.block_start) == 1))
+    for k in range(draft.dim):
+        direction, [shape] = draft.directions()[k] + 1e-6 * is_open[k, draft.block_of], draft.parts()[k,]
+        if catalogue()[shape].basis.terms <= _SMOOTH_TERMS:
+            shape = draft.shape(_STANDARD_RESOLUTION)
+        found = []
+        for is_transformed in (False, True)[: 1 + priors.can_transform]:
+            draft.begin()
+            draft.set_direction(k, direction, is_transformed)
+            draft.set_part((k,), (shape,))
+            for _ in range(2 * draft.commit()):
+                draft.refine([k], 6, -1)
+                draft.rescale(True)
+            found.append(draft.snapshot())
+        draft.restore(max(found, key=lambda each: each.score))
+    for _ in range(2):
+        grower.reweigh()
+        draft.refine(range(draft.dim), 4, -1)
+
+
 def likeness(draft: Draft, sample: np.ndarray) -> np.ndarray:
     """Indices by blocks: the largest correlation with another block's column in the index; 0 if that is slight."""
     unit, starts = standardise(sample) / np.sqrt(sample.shape[1]), draft.priors.block_start[:-1]
@@ -90,3 +120,21 @@ def add_stand_ins(draft: Draft, sample: np.ndarray, is_open: np.ndarray) -> None
                 is_in |= is_new & (np.abs(apart).min(initial=1) > _APART)
         draft.set_direction(k, directions[k] + 1e-6 * is_in, is_transformed)
     draft.commit()
+
+
+def add_blocks(draft: Draft, blocks: np.ndarray) -> None:
+    """To every index."""
+    draft.begin()
+    for k, direction in enumerate(draft.directions()):
+        draft.set_direction(k, direction + 1e-6 * blocks[draft.block_of], draft.index(k)[2])
+    draft.commit()
+
+
+def index_cost(draft: Draft) -> float:
+    """The log likelihood that a small share of this fit's signal is worth. Weaker structure is the background's."""
+    draft.fit()
+    signal, rows = 0.0, len(draft.space.rows[0].fitted_array)
+    for own in draft.space.rows:
+        fitted, precision = own.fitted_array, own.precision_array / own.variance
+        signal += precision @ (fitted - np.average(fitted, weights=precision)) ** 2
+    return float(rows / 2 * np.log1p(_LEAST_SHARE * signal / rows))

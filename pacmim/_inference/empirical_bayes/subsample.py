@@ -55,9 +55,8 @@ def working_sample(
     # To first order the link is g(z) - g'(z) z + g'(z) w.x. Its terms must not bring z back.
     stretches, fixed = slopes * values, len(columns.fixed)
     known = np.vstack([terms[:fixed], stretches])
-    terms[fixed:] -= np.linalg.lstsq(known.T, terms[fixed:].T)[0].T @ known
-    if steps:
-        terms = np.vstack([terms, steps.values(columns)])
+    link = terms[fixed:] - np.linalg.lstsq(known.T, terms[fixed:].T)[0].T @ known
+    terms = np.vstack([terms[:fixed], steps.values(columns)]) if steps else terms[:fixed]
     covariance = terms.T @ terms
     linked = covariance.trace()
     groups = read_groups(search.job.frame.groupings, draft.draw().groups, outputs, False)
@@ -90,6 +89,7 @@ def working_sample(
         variance=subsample.noise_share * rows.variance / given[some],
         trust=(rows.precision_array / given)[some],
         known=covariance,
+        link=link,
         tangents=np.vstack(tangents),
         tangent_block=np.concatenate(owners),
         leftover=min(rows.variance / rows.precision_array.mean() + between, 1),

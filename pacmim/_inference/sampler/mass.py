@@ -21,7 +21,7 @@ def hamiltonian(job: Job, draw: Draws, advice: np.ndarray, stride: float) -> Ham
         job.problem.columns.take(rows),
         advice[1:].reshape(job.rows, outputs, outputs)[rows] * rows.step,
     )
-    turns, seen = job.background.own is None, range(job.background.own_count, job.background.seen)
+    turns, seen = job.background.join_probs is None, range(job.background.own_count, job.background.seen)
     functions = np.vstack([link_terms(draw, columns), columns.background[seen]])
     precisions = np.append(prior_deviations(draw, job.problem.priors) ** -2, np.ones(len(seen)))
     count = min(max(_MOST_DENSE // outputs, len(draw.coefficients)), len(functions))

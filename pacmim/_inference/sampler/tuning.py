@@ -24,6 +24,7 @@ from ..._core.moves.swap import Swap
 from ..._core.moves.transform import Transform
 from ..._core.moves.turn import Turn
 from ..._core.moves.weights import Weights
+from ..._model.background import Background
 from ..._model.priors import for_all_shapes
 from ..job import Job
 from .mass import hamiltonian
@@ -48,9 +49,8 @@ _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Mo
     "triple": ((0, 0.4, 0), lambda tuning, job: Interaction(3, 0.3, job.problem.priors.shape_probs[1])),
     "shape": ((0, 0, 1.5), lambda tuning, job: Shape(neighbours(job.problem.priors.shape_probs, tuning.shape_use))),
 }
-_MOST_OPENED = 40  # blocks, by a move on the supports beside a background
-_IDLE_SUPPORT_RATE = 0.3  # where only the blocks that are probably idle may join an index
-#: Beside a background the indices keep their number and shapes, and their weights move by steps of these sizes.
+_FORM_RATES = {"birth": 1, "shape": 1, "transform": 0.3, "pair": 0.5}  # beside a background
+#: Beside a background the weights move by steps of these sizes.
 _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
 #: On smooth weights, from the boldest: whether all indices move together, and how far.
 _SMOOTH = {"all smooth": (True, 1), "smooth": (False, 1), "half smooth": (True, 0.5), "short smooth": (True, 0.15)}
@@ -82,19 +82,30 @@ class Tuning:
             for name, boldness in _HELD_BOLDNESS.items():
                 moves[name] = Weights(True, boldness)
                 moves[name].rate = self.pace * self.rates.get(name, 1)
-        if job.background is not None and (own := job.background.own) is not None:
-            moves["sizes"] = sizes = Sizes(own.prior)
-            moves["indicators"] = Indicators(sizes, job.cells // job.rows)
-            moves["support"] = Weights(False, 1, own.is_free * _MOST_OPENED / max(own.is_free.sum(), _MOST_OPENED))
-            moves["support"].rate = job.problem.priors.max_dim * (1 if own.is_free.all() else _IDLE_SUPPORT_RATE)
+        if job.background is not None:
+            moves |= self._beside(job, job.background)
         for name, move, first in self._block_moves(job.problem.priors):
             moves[name], move.rate = move, self.pace * self.rates.get(name, first)
         if not job.family.is_continuous:
             moves["crank-nicolson"] = CrankNicolson(job.rows)
             moves["crank-nicolson"].rate = self.pace * self.rates.get("crank-nicolson", 1)
-        if job.background is not None and self.typical and not job.family.is_continuous:
+        if job.background and job.background.index_cost is None and self.typical and not job.family.is_continuous:
             moves["hamiltonian"] = hamiltonian(job, Draws(**self.typical), self.advice, self.stride)
             moves["hamiltonian"].rate = 1 if job.is_coupled else 0.5
+        return moves
+
+    def _beside(self, job: Job, background: Background) -> dict[str, Move]:
+        """On whatever the background leaves free: the variables, the indices' columns, and their number and shapes."""
+        moves: dict[str, Move] = {}
+        if background.own is not None:
+            moves["sizes"] = sizes = Sizes(background.own.prior)
+            moves["indicators"] = Indicators(sizes, background.own.prior, job.cells // job.rows)
+        if background.join_probs is not None and (is_free := background.join_probs < 1).any():
+            moves["support"] = Weights(False, 1, 1.0 * is_free)
+            moves["support"].rate = max(background.plug_in.dim, 1)
+        for name, rate in _FORM_RATES.items() if background.index_cost is not None else ():
+            moves[name] = _MOVES[name][1](self, job)
+            moves[name].rate = rate
         return moves
 
     def _block_moves(self, priors: Priors) -> Iterator[tuple[str, Move, float]]:

@@ -41,7 +41,7 @@ class _Regression(NamedTuple):
 
 def applies(fit: Fit) -> bool:
     data, family, posterior, columns = fit.data, fit.family, fit.posterior, fit.width(LINEAR)
-    if not isinstance(posterior, IndexPosterior) or not GaussianTerms.applies(posterior) or len(data.y) > _MOST_ROWS:
+    if not isinstance(posterior, IndexPosterior) or posterior.in_background is None or len(data.y) > _MOST_ROWS:
         return False
     if posterior.serial:  # the step would refit the background as if the rows were independent
         return False

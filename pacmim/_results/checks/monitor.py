@@ -17,13 +17,13 @@ from ..effects.variables import at_end, typical_values
 from ..fit import MEAN, Fit
 from ..scale import Scale
 from ..structure.inclusion import LEAST_INCLUSION, draws_using, index_terms, leading_variables, members, term_inclusion
-from ..structure.indices import Indices
+from ..structure.indices import Indices, dim_probs
 
 LEAST_ESS = 400
 MOST_R_HAT = {"predictions": 1.05, "effects": 1.05, "structure": 1.01}
 ANSWERS = ["predictions", "effects"]
 EFFECTS = 12  # that a summary shows, besides those whose interval excludes 0
-_TRACES, _HELD_TRACES = ("dim", "size", "noise", "log_evidence"), ("dim", "noise")  # the second beside a background
+_TRACES: tuple[str, ...] = "dim", "size", "noise", "log_evidence"
 _CLEAR = 0.9  # the share of an effect's draws on one side of 0; a summary's interval asks for more
 #: Beside a background, the noise is waited for if the run need grow no more than this, or has few rows times draws.
 _ALL_BUT, _CHEAP = 1.3, 2_000_000
@@ -72,11 +72,11 @@ def indices_are_resolved(fit: Fit, diagnostics: pd.DataFrame) -> bool:
 
 
 def _shortfall_of_indices(fit: Fit, table: pd.DataFrame) -> float:
-    """Beside a background their form is held. Only their weights are in question, and are judged as effects are."""
+    """Beside a background only their number and their weights are in question, and are judged as effects are."""
     table = table[table.aspect == "structure"]
     if fit.posterior.in_background is None:
         return float(table.shortfall.to_numpy().max(initial=0))
-    weights = table.drop(list(_TRACES), errors="ignore")
+    weights = table.drop("noise")
     as_effects = _shortfall(weights.r_hat.fillna(1), weights.ess_bulk, MOST_R_HAT["effects"])
     return float(np.minimum(weights.shortfall.to_numpy(), as_effects).max(initial=0))
 
@@ -88,7 +88,8 @@ def _measure(fit: Fit, is_final: bool = False) -> pd.DataFrame:
         return table
     if not is_final and table.shortfall[table.aspect != "structure"].max() > 1:
         return table
-    return pd.concat([table, _table(list(_reported_weights(fit)), is_final)])
+    weights = list(_reported_weights(fit))
+    return pd.concat([table, _table(weights, is_final)]) if weights else table
 
 
 def _table(quantities: list[tuple[str, str, np.ndarray]], with_tails: bool) -> pd.DataFrame:
@@ -120,7 +121,10 @@ def _shortfall(r_hat: ArrayLike, ess: ArrayLike, most_r_hat: ArrayLike) -> np.nd
 def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each quantity's name, aspect and values as (chains, draws)."""
     chains = fit.posterior.chains
-    for name in _TRACES if fit.posterior.in_background is None else _HELD_TRACES:
+    traces = _TRACES
+    if fit.posterior.in_background is not None:  # as for inclusion, rare visits to another number decide nothing
+        traces = ("dim", "noise") if dim_probs(fit).max() < 1 - LEAST_INCLUSION else ("noise",)
+    for name in traces:
         yield name, "structure", fit.posterior.trace[name].reshape(chains, -1).astype(float)
     rows, draws = fit.some_rows(_ROWS), fit.draws(_DRAWS)
     # The mean of a censored time is an integral; survival at one time costs less, and follows the baseline too.
@@ -180,7 +184,7 @@ def _reported_weights(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
     sizes = np.abs(indices.loadings).ravel()
     for position in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _WEIGHTS)]:
         k, j = divmod(int(position), len(fit.data.columns))
-        weights = indices.aligned_weights(k)[:, [j]].toarray().round(9)
+        weights = indices.aligned_weights(k)[: len(indices.draws) // chains * chains, [j]].toarray().round(9)
         yield f"weight[{k + 1}, {fit.data.columns[j]}]", "structure", weights.reshape(chains, -1)
 
 

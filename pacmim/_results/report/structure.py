@@ -37,17 +37,17 @@ def directions(fit: Fit, alpha: float) -> list[str]:
 def structure(fit: Fit, indices: Indices, alpha: float) -> list[str]:
     probs = dim_probs(fit).sort_values(ascending=False, kind="stable")
     likely = ", ".join(map(str, sorted(probs.index[: int((probs.cumsum() < 0.9).sum()) + 1])))
-    posterior = []
+    shown = probs[probs >= 0.005].sort_index().items()
+    posterior = ["Posterior of their number: " + ", ".join(f"P({dim}) {chance:.2f}" for dim, chance in shown)]
     if fit.posterior.in_background is not None:
         share = background_share(fit)
         line = f"Indices: {indices.dim}, counting only strong ones: a smooth background explains {share:.0%} of the fit"
-        posterior = ["Their number is held at what a search found, so it has no posterior"] * fit.is_sampled
+        if fit.posterior.holds_dim:
+            posterior = ["Their number is held at what a search found, so it has no posterior"] * fit.is_sampled
     elif fit.specification.dim is not None or not fit.is_sampled:
-        line = f"Indices: {indices.dim}" + (", fixed" if fit.specification.dim is not None else "")
+        line, posterior = f"Indices: {indices.dim}" + (", fixed" if fit.specification.dim is not None else ""), []
     else:
         line = f"Indices: mode {indices.dim} (probability {probs.iloc[0]:.2f}), 90% set {{{likely}}}"
-        shown = probs[probs >= 0.005].sort_index().items()
-        posterior = ["Posterior of their number: " + ", ".join(f"P({dim}) {chance:.2f}" for dim, chance in shown)]
     if not indices.dim:
         return [line, *posterior]
     if indices.rank < indices.dim:
