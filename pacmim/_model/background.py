@@ -53,8 +53,8 @@ class Background:
     steps: Steps | None = None  # and these follow those
     restraints: np.ndarray | None = None  # this and the next are as in `Priors`
     join_probs: np.ndarray | None = None  # without them the indices keep their columns
-    index_cost: float | None = None  # in log prior; without it the indices keep their number and their shapes
-    most_terms: int = 0  # of a shape, if they do not
+    index_cost: float | None = None  # in log prior, past the plug-in fit's number; without it they keep that
+    most_terms: int | None = None  # of a shape; without it they keep their shapes
 
     @classmethod
     def of(
@@ -118,9 +118,8 @@ class Background:
         slopes = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0][1:]
         kernel = Kernel(np.empty(0, int), False, np.empty(0), 0, np.empty(0), 0, np.zeros(2))
         need, means = np.ones(len(columns.transformed_form)), values.mean(axis=1, keepdims=True)
-        return cls(
-            kernel, plug_in, need, *[nothing] * 3, means, nothing, len(own), own=own, restraints=slopes / _RESTRAINT
-        )
+        bare = cls(kernel, plug_in, need, nothing, nothing, nothing, means, nothing, len(own))
+        return replace(bare, own=own, restraints=slopes / _RESTRAINT)
 
     @property
     def has_kernel(self) -> bool:
@@ -173,11 +172,13 @@ class Background:
         priors = replace(priors, restraints=self.restraints)
         if self.join_probs is not None:
             priors = replace(priors, log_support=np.zeros(priors.log_support.shape), join_probs=self.join_probs)
+        if self.most_terms is not None:
+            priors = limit_shapes(priors, self.most_terms)
         if self.index_cost is None:
             return replace(priors, min_dim=self.plug_in.dim, max_dim=self.plug_in.dim)
         dims = np.arange(priors.max_dim + 1)
-        log_dim = -np.log(priors.base) * dims - self.index_cost * np.maximum(dims - self.plug_in.dim, 0)
-        return limit_shapes(replace(priors, log_dim=log_dim), self.most_terms)
+        further = np.maximum(dims - self.plug_in.dim, 0)
+        return replace(priors, log_dim=-np.log(priors.base) * dims - self.index_cost * further)
 
     def combined(self, columns: Columns, coefficients: np.ndarray) -> np.ndarray:
         """The background for each row of coefficients."""

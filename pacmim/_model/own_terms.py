@@ -18,7 +18,8 @@ _SIZES = np.exp(np.arange(-4, 5.1, 0.5))
 #: The functions of a curve, and the partners of a variable: for the first in rank, and for those that follow.
 _RICH, _PLAIN, _FIRST = (6, 8), (3, 2), 10
 _WIDEST = 4  # columns of a factor that has products; a wider one's would leave no room for the other variables' terms
-_MOST_FUNCTIONS, _MOST_CELLS = 130, 1_200_000  # of curves and products; past these a variable has only its line
+#: In all; of curves and products, however many lines there are; and times the rows. Then a variable has only its line.
+_MOST_FUNCTIONS, _LEAST_SPARE, _MOST_CELLS = 160, 60, 1_200_000
 
 Factor = tuple[int, int]  # a row of `Columns.values`, and 0 for itself or the number of a term of its curve
 Function = tuple[Factor, Factor]
@@ -57,7 +58,8 @@ class OwnTerms:
         points, starts = whole.take(some).values, doubts.priors.block_start
         blocks = doubts.ranked[~doubts.in_kernel[doubts.ranked]]
         read = whole.transformed_form if is_transformed else np.arange(starts[-1])
-        by_variable = _terms(points, read, doubts, min(_MOST_FUNCTIONS, _MOST_CELLS // whole.fixed.shape[1]))
+        spare = max(_MOST_FUNCTIONS - np.diff(starts)[blocks].sum(), _LEAST_SPARE)
+        by_variable = _terms(points, read, doubts, min(spare, _MOST_CELLS // whole.fixed.shape[1]))
         kinds, terms = zip(*(pair for own in by_variable for pair in own.items()), strict=True)
         first_term, first_function = (np.cumsum([0, *map(len, each)]) for each in (by_variable, terms))
         distinct, factors = np.unique(np.concatenate(terms).reshape(-1, 2), axis=0, return_inverse=True)
@@ -120,13 +122,13 @@ def _terms(points: np.ndarray, read: np.ndarray, doubts: Doubts, spare: int) -> 
     """Of each variable that the kernel lacks, in the order of rank: its functions by kind."""
     found: list[dict[int, list[Function]]] = []
     partners: list[Factor] = []
-    for block in doubts.ranked:
+    for rank, block in enumerate(doubts.ranked):
         own = read[slice(*doubts.priors.block_start[block : block + 2])]
         distinct = len(np.unique(points[own[0]]))
         is_curved = len(own) == 1 and distinct >= LEAST_CURVED
         bounded = [(j, int(is_curved)) for j in own] * (len(own) <= _WIDEST)
         if not doubts.in_kernel[block]:
-            curved, paired = _RICH if len(found) < _FIRST else _PLAIN
+            curved, paired = _RICH if rank < _FIRST else _PLAIN
             terms = {LINE: [((j, 0), _ONE) for j in own]}
             curve = [((own[0], order + 1), _ONE) for order in range(min(curved, 2 * distinct - 2) * is_curved)]
             products = [(factor, other) for factor in bounded for other in partners[:paired]]

@@ -27,7 +27,7 @@ cdef class Background(Owner):
     cdef bint crosses_all  # and not only the active ones
     cdef double* shadows  # of the same vectors
 
-    cdef double entry(self, int a, int b) noexcept nogil
+    cdef void read_gram(self, int a, double* row) noexcept nogil
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil
     cdef void add_known(self) noexcept nogil
     cdef double prepare(self) noexcept nogil

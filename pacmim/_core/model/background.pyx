@@ -39,11 +39,11 @@ cdef class Background(Owner):
             padded = np.pad(restraints, [(0, 0), (0, self.leading - restraints.shape[1])])
             self.restraint = <double*> self.hold(padded.T @ padded, float)
 
-    cdef double entry(self, int a, int b) noexcept nogil:
-        """Of the Gram matrix, where a >= b. A restraint counts as one more row."""
-        if self.restraint == NULL:
-            return self.gram[a * self.leading + b]
-        return self.gram[a * self.leading + b] + self.rows.variance * self.restraint[a * self.leading + b]
+    cdef void read_gram(self, int a, double* row) noexcept nogil:
+        """One row of the Gram matrix, in which a restraint counts as one more observation."""
+        affine(row, 1, self.gram + a * self.leading, 0, self.leading)
+        if self.restraint:
+            add(row, self.rows.variance, self.restraint + a * self.leading, self.leading)
 
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil:
         """Gibbs steps for the functions that are not integrated out. Returns the work done."""
@@ -85,7 +85,7 @@ cdef class Background(Owner):
     cdef double prepare(self) noexcept nogil:
         """After the rows are prepared. Returns the work done."""
         cdef Py_ssize_t n = self.rows.n, start
-        cdef int size = self.leading, rows, a
+        cdef int size = self.leading, rows, a, b
         if not size:
             return 0
         self.has_gram &= not (self.rows.groupings or memcmp(self.whitened_by, self.rows.precision, n * sizeof(double)))
@@ -98,6 +98,9 @@ cdef class Background(Owner):
                     affine(self.white + start * size + a * BLOCK, 1, self.values + a * n + start, 0, rows)
                 self.rows.whiten(self.white + start * size, size, start, rows)
                 add_products(self.white + start * size, 0, size, rows, self.gram)
+            for a in range(size):
+                for b in range(a):
+                    self.gram[b * size + a] = self.gram[a * size + b]
             self.has_gram = True
         return self.factorise() + self.is_reweighed * (not self.rows.is_plain) * n * size * (1 + 0.035 * size)
 
@@ -105,14 +108,14 @@ cdef class Background(Owner):
         """After `prepare`, and again whenever the deviations change. Returns the work done."""
         cdef int size = 0, a, b
         cdef const int* active = self.active
+        cdef double row[MAX_BACKGROUND]
         for a in range(self.leading):
             self.active[size] = a
             size += self.deviation[a] > 0
         for a in range(size):
+            self.read_gram(active[a], row)
             for b in range(a + 1):
-                self.factor[a * size + b] = (
-                    self.entry(active[a], active[b]) * self.deviation[active[a]] * self.deviation[active[b]]
-                )
+                self.factor[a * size + b] = row[active[b]] * self.deviation[active[a]] * self.deviation[active[b]]
             self.factor[a * (size + 1)] += self.rows.variance
         cholesky(self.factor, size)
         self.size = size

@@ -196,8 +196,7 @@ cdef class Indicators(Move):
         cdef double* cross = self.others
         cdef double precision = 1 / output.rows.variance
         for a in range(m):
-            for b in range(leading):
-                cross[a * leading + b] = output.background.entry(max(a, b), min(a, b))
+            output.background.read_gram(a, cross + a * leading)
             affine(information + a * m, 1, cross + a * leading, 0, m)
         output.background.cast(cross, m, shadows)
         for b in range(terms + 1):
@@ -336,4 +335,4 @@ cdef double log_odds_of_indices(Workspace space, int block) noexcept nogil:
     for entry in range(space.current.entries):
         if space.prior.block_of[space.current.column[entry]] == block:
             return -INFINITY
-    return -space.current.dim * log1p(-space.prior.join_probs[block])
+    return -space.current.dim * log1p(-space.prior.join_probs[block]) if space.prior.join_probs else 0

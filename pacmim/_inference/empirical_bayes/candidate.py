@@ -100,9 +100,10 @@ class Candidate:
         """Under the fit's own family."""
         plain, job = self._search, self._pruned.job
         background = (self._without_kernel() if is_for_chains else None) or self._with_kernel(is_for_chains)
-        if background.join_probs is not None and (job.family.is_continuous or not background.has_kernel):
+        if is_for_chains and (job.family.is_continuous or not background.has_kernel):
             most = max(catalogue()[shape].basis.terms for shape in np.flatnonzero(self._shape_probs[0]))
-            background = replace(background, index_cost=strong.index_cost(plain.draft), most_terms=most)
+            cost = None if background.join_probs is None else strong.index_cost(plain.draft)
+            background = replace(background, most_terms=most, index_cost=cost)
         search = plain.followed_by(job.beside(background), self.precision)
         search.use_own_family()
         if isinstance(search.family, Learned):
@@ -114,7 +115,9 @@ class Candidate:
     def _without_kernel(self) -> Background | None:
         """Own terms for all variables, unless the rows need more than those can give."""
         job, learner = self._pruned.job, self.learner
-        if job.has_classes or self._steps or self._cross_level or has_crowd(learner):
+        # Nearly separated responses mix only by Hamiltonian moves, which need the sizes held.
+        needs_paths = job.has_classes or (not job.family.is_continuous and strong.is_short(self._search))
+        if needs_paths or self._steps or self._cross_level or has_crowd(learner):
             return None
         columns, none = job.problem.columns, np.zeros(learner.blocks, dtype=bool)
         own = OwnTerms.of(columns, self.rows, learner.sample.is_transformed, self._doubts(none, 0))
@@ -127,7 +130,8 @@ class Candidate:
         """Without the idle blocks, and with stand-ins in the indices."""
         plain, job, block_of = self._search, self._pruned.job, self._pruned.draft.block_of
         need, needed = self._selection
-        strong.add_stand_ins(plain.draft, job.problem.columns.take(self.rows).transformed, self.learner.is_in)
+        sample = job.problem.columns.take(self.rows).transformed
+        strong.add_stand_ins(plain.draft, sample, self.learner.is_in)
         plain.settle_weights(2)
         in_kernel, doubts, join_probs = self.learner.is_in, None, None
         if not is_for_chains:
@@ -136,10 +140,12 @@ class Candidate:
             in_kernel = np.ones(len(need), dtype=bool)
         else:
             in_kernel, is_crowd = self._staying(need)
+            if is_crowd:
+                strong.open_indices(plain.draft, sample, self.learner.is_in)
+                in_kernel |= _in_indices(plain)
             doubts = None if in_kernel.all() else self._doubts(in_kernel, np.sum(need > SURE))
-            if doubts or job.family.is_continuous:  # otherwise a Hamiltonian move serves the weights better
-                join_probs = np.where(in_kernel & is_crowd, 1, _JOINS)
-                strong.add_blocks(plain.draft, join_probs == 1)
+            if not is_crowd and (doubts or job.family.is_continuous):  # a Hamiltonian move needs held columns
+                join_probs = np.full(len(need), _JOINS)
         self.learner.keep(self.learner.is_in | in_kernel)
         is_built = doubts is None and np.array_equal(
             np.flatnonzero(in_kernel[block_of]), self._background.kernel.columns
@@ -165,7 +171,7 @@ class Candidate:
         if terms := self._cross_level:  # own terms could not stand for those
             blocks = self._pruned.draft.block_of[np.append(terms.column, terms.sloped)]
             in_kernel[blocks] |= need[blocks] >= IDLE
-        return in_kernel, together.sum() >= MANY
+        return in_kernel | ~in_kernel.any(), together.sum() >= MANY
 
     def _doubts(self, in_kernel: np.ndarray, certain: int) -> Doubts:
         """The blocks are ranked by about how much variance each brings."""

@@ -21,8 +21,6 @@ MOST_COLUMNS = 500  # each has a line among the functions that a chain integrate
 _SUSPECT = (200, 850), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
 _DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
 _HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
-#: With fewer, an index may be chance, and no index at all is tried too. Rows without noise count by their information.
-_ROWS_PER_BLOCK = 2.5
 _INDEX_ALLOWANCE = 0.05  # in log evidence for each row, by which no index must win where that is only approximate
 _ROUNDS, _FAR_BEHIND = 4, 0.1  # of learning the kernel, unless it is so far behind for each row
 _ENLARGEMENTS = 2
@@ -81,8 +79,7 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> Candidate | None:
     strong_share = strong.drop_weak_indices(pruned.grower)
     weak, is_overlapping = alone.draft.dim - pruned.draft.dim, np.count_nonzero(own @ (own | alike).T) > len(own)
     is_continuous = job.family.is_continuous
-    information = n if is_continuous else sum(rows.precision_array.sum() for rows in alone.space.rows)
-    is_short = pruned.draft.dim and information < _ROWS_PER_BLOCK * own.shape[1]
+    is_short = pruned.draft.dim and strong.is_short(alone)  # an index may then be chance, so none is tried too
     is_dominant = strong_share > _DOMINANT and weak > (not is_overlapping)
     is_hard = is_for_chains and _may_mix_slowly(alone, subsample, alike)
     if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or is_hard):

@@ -1,5 +1,7 @@
 """Which of a search's indices stand beside a background, and with which columns."""
 
+from itertools import product
+
 import numpy as np
 
 from ..._core.bases.shapes import catalogue
@@ -9,13 +11,14 @@ from ..search.editing import Draft
 from ..search.grow import Grower
 from ..search.links import choose_shapes
 from ..search.moments import standardise
+from ..search.stages import Search
 
 _STRONG = 0.15  # the share of the explained variance that is lost without an index
-_SMOOTH_TERMS, _ROUGH = 15, 0.1  # a link stays longer than this only if it would otherwise lose such a share
+_SMOOTH_TERMS, _ROUGH = 8, 0.1  # a link stays longer than this only if it would otherwise lose such a share
 ALIKE = 0.45  # the correlation at which a column can stand in for another
 _APART = 0.1  # the least of a stand-in's spread that the index's other columns must leave unexplained
-_ROWS_PER_WEIGHT = 12
-_STANDARD_RESOLUTION = 5.6  # that of eight wide cosines
+_ROWS_PER_WEIGHT, _ROWS_PER_BLOCK = 12, 2.5
+_STANDARD_RESOLUTIONS = 1, 5.6  # of a straight line, and of eight wide cosines
 _LEAST_SHARE = 0.05  # of the signal, which a further index must bring to pay for itself
 
 
@@ -62,20 +65,19 @@ def smooth_links(grower: Grower) -> Priors:
 
 
 def in_standard_form(grower: Grower, sample: np.ndarray) -> None:
-    """With all the columns that they might have, links of one shape, and each on its better scale.
+    """With all the columns that they might have, and each with the better of two links and of two scales.
 
     A search's choice among forms that fit about equally changes with any row. This fit changes smoothly.
     """
     draft, priors = grower.draft, smooth_links(grower)
     draft.follow(priors)
     has_room = sample.shape[1] >= _ROWS_PER_WEIGHT * draft.dim * len(sample)
-    is_open = own_blocks(draft) | (likeness(draft, sample) > 0) | (has_room & (np.diff(priors.block_start) == 1))
+    open_indices(draft, sample, priors.allowed[0], has_room)
     for k in range(draft.dim):
-        direction, [shape] = draft.directions()[k] + 1e-6 * is_open[k, draft.block_of], draft.parts()[k,]
-        if catalogue()[shape].basis.terms <= _SMOOTH_TERMS:
-            shape = draft.shape(_STANDARD_RESOLUTION)
-        found = []
-        for is_transformed in (False, True)[: 1 + priors.can_transform]:
+        direction, [shape] = draft.directions()[k], draft.parts()[k,]
+        is_smooth, found = catalogue()[shape].basis.terms <= _SMOOTH_TERMS, []
+        shapes = map(draft.shape, _STANDARD_RESOLUTIONS) if is_smooth else [shape]
+        for shape, is_transformed in product(shapes, (False, True)[: 1 + priors.can_transform]):
             draft.begin()
             draft.set_direction(k, direction, is_transformed)
             draft.set_part((k,), (shape,))
@@ -122,11 +124,12 @@ def add_stand_ins(draft: Draft, sample: np.ndarray, is_open: np.ndarray) -> None
     draft.commit()
 
 
-def add_blocks(draft: Draft, blocks: np.ndarray) -> None:
-    """To every index."""
+def open_indices(draft: Draft, sample: np.ndarray, is_open: np.ndarray, to_all: bool = False) -> None:
+    """To the single columns among these blocks that are correlated with their own, or to all of those."""
+    joins = is_open & (np.diff(draft.priors.block_start) == 1) & ((likeness(draft, sample) > 0) | to_all)
     draft.begin()
     for k, direction in enumerate(draft.directions()):
-        draft.set_direction(k, direction + 1e-6 * blocks[draft.block_of], draft.index(k)[2])
+        draft.set_direction(k, direction + 1e-6 * joins[k, draft.block_of], draft.index(k)[2])
     draft.commit()
 
 
@@ -138,3 +141,12 @@ def index_cost(draft: Draft) -> float:
         fitted, precision = own.fitted_array, own.precision_array / own.variance
         signal += precision @ (fitted - np.average(fitted, weights=precision)) ** 2
     return float(rows / 2 * np.log1p(_LEAST_SHARE * signal / rows))
+
+
+def is_short(search: Search) -> bool:
+    """Of rows, for so many blocks. Rows without noise count by their information."""
+    job = search.job
+    information = (
+        job.rows if job.family.is_continuous else sum(rows.precision_array.sum() for rows in search.space.rows)
+    )
+    return bool(information < _ROWS_PER_BLOCK * (len(job.problem.priors.block_start) - 1))

@@ -25,7 +25,7 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.2, 1.7
 _MOST_KEPT, _MOST_SWEEPS = 2000, 16_000  # by a chain, when the diagnostics decide its length
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
-_BUDGET_WITHOUT_KERNEL = 1.6e10  # the sizes of a background's own terms take many sweeps
+_BUDGET_WITHOUT_KERNEL = 1.6e10, 1e8  # and for each variable: own terms' sizes take many sweeps
 _BUDGET_PER_SMOOTH_PAIR = 6e6  # of weights, which are factorised together however few the rows are
 _BUDGET_PER_ENTRY, _MOST_BY_ENTRIES = (
     1.2e5,
@@ -54,7 +54,7 @@ class Driver(ExitStack):
         if job.background is not None:
             self._budget = max(self._budget, min(_BUDGET_PER_ENTRY * entries, _MOST_BY_ENTRIES))
         if job.background is not None and not job.background.has_kernel:
-            self._budget = max(self._budget, _BUDGET_WITHOUT_KERNEL)
+            self._budget = max(self._budget, np.dot(_BUDGET_WITHOUT_KERNEL, (1, len(self._job.frame.scaling.sd))))
         self._wait = max(self._patience, _WAIT_PER_ENTRY * entries) + least - _LEAST_BUDGET
         self._checkpoint: Checkpoint | None = None
         self._progress = self.enter_context(progress(schedule.progress))

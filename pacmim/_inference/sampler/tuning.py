@@ -49,7 +49,7 @@ _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Mo
     "triple": ((0, 0.4, 0), lambda tuning, job: Interaction(3, 0.3, job.problem.priors.shape_probs[1])),
     "shape": ((0, 0, 1.5), lambda tuning, job: Shape(neighbours(job.problem.priors.shape_probs, tuning.shape_use))),
 }
-_FORM_RATES = {"birth": 1, "shape": 1, "transform": 0.3, "pair": 0.5}  # beside a background
+_SHAPE_RATES = {"shape": 3, "transform": 0.6, "pair": 0.5}  # beside a background
 #: Beside a background the weights move by steps of these sizes.
 _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
 #: On smooth weights, from the boldest: whether all indices move together, and how far.
@@ -89,7 +89,7 @@ class Tuning:
         if not job.family.is_continuous:
             moves["crank-nicolson"] = CrankNicolson(job.rows)
             moves["crank-nicolson"].rate = self.pace * self.rates.get("crank-nicolson", 1)
-        if job.background and job.background.index_cost is None and self.typical and not job.family.is_continuous:
+        if job.background and not job.background.most_terms and self.typical and not job.family.is_continuous:
             moves["hamiltonian"] = hamiltonian(job, Draws(**self.typical), self.advice, self.stride)
             moves["hamiltonian"].rate = 1 if job.is_coupled else 0.5
         return moves
@@ -100,10 +100,11 @@ class Tuning:
         if background.own is not None:
             moves["sizes"] = sizes = Sizes(background.own.prior)
             moves["indicators"] = Indicators(sizes, background.own.prior, job.cells // job.rows)
-        if background.join_probs is not None and (is_free := background.join_probs < 1).any():
-            moves["support"] = Weights(False, 1, 1.0 * is_free)
+        if background.join_probs is not None:
+            moves["support"] = Weights(False, 1, np.ones(len(background.join_probs)))
             moves["support"].rate = max(background.plug_in.dim, 1)
-        for name, rate in _FORM_RATES.items() if background.index_cost is not None else ():
+        free = _SHAPE_RATES if background.most_terms else {}
+        for name, rate in (free if background.index_cost is None else free | {"birth": 1}).items():
             moves[name] = _MOVES[name][1](self, job)
             moves[name].rate = rate
         return moves
