@@ -80,7 +80,7 @@ def test_a_crowd_of_weak_variables_stays_in_the_kernel_and_an_idle_crowd_does_no
     rng, n, p = np.random.default_rng(0), 250, 40
     X, ones, none = rng.normal(size=(p, n)), np.ones(n), np.empty(0, int)
     y = np.sin(2 * X[0]) * 2 + size * np.cos(1.5 * X[1:]).sum(axis=0) + rng.normal(size=n)
-    noise = np.zeros((2, n)), y, ones, ones, np.ones((n, n))
+    noise = np.zeros((2, n)), y, ones, ones, np.ones((n, n)), np.empty((0, n))
     learner = Learner([Sample(X, True, np.arange(p), *noise, np.empty((0, n)), none, 1, True, False)], lambda: None)
     learner.climb(is_robust=False)
     need = select(learner).need

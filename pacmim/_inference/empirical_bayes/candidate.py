@@ -33,22 +33,24 @@ class Candidate:
     """Making one learns the kernel. `fit` then builds its functions, and `finish` the model that chains start from."""
 
     def __init__(
-        self, pruned: Search, subsample: Subsample, settings: np.ndarray | None = None, steps: Steps | None = None
+        self, found: Search, subsample: Subsample, settings: np.ndarray | None = None, steps: Steps | None = None
     ) -> None:
         """Learning starts from these settings, if there are any."""
-        self._pruned, self._subsample, self.rows, self._steps = pruned, subsample, subsample.rows, steps
-        self._shape_probs, job = strong.smooth_links(pruned.grower).shape_probs, pruned.job
-        pruned.grower.reweigh()
-        columns, outputs = job.problem.columns, len(pruned.space.rows)
-        self._plug_in = PlugIn.of(pruned.draft.draw(), columns)
-        groups = read_groups(job.frame.groupings, pruned.draft.draw().groups, outputs, False)
+        self._found, self._subsample, self.rows, self._steps = found, subsample, subsample.rows, steps
+        self._shape_probs, job = strong.smooth_links(found.grower).shape_probs, found.job
+        self._standard = standard = found.followed_by(job)
+        strong.in_standard_form(standard.grower, job.problem.columns.take(self.rows).transformed)
+        standard.grower.reweigh()
+        columns, outputs = job.problem.columns, len(standard.space.rows)
+        self._plug_in = PlugIn.of(standard.draft.draw(), columns)
+        groups = read_groups(job.frame.groupings, standard.draft.draw().groups, outputs, False)
         self._cross_level = CrossLevel.of(job.problem, [each.covariance[0].mean(axis=-1) for each in groups])
         samples = [
-            working_sample(pruned, self._plug_in, self._cross_level, steps, subsample, c) for c in range(outputs)
+            working_sample(standard, self._plug_in, self._cross_level, steps, subsample, c) for c in range(outputs)
         ]
         if job.is_coupled:
-            samples = [coupled(samples, pruned, subsample.rows, subsample.noise_share)]
-        self.learner = Learner(samples, pruned.draft.check_for_stop)
+            samples = [coupled(samples, standard, subsample.rows, subsample.noise_share)]
+        self.learner = Learner(samples, standard.draft.check_for_stop)
         if settings is not None:
             self.learner.settings = settings
         self.learner.climb(is_robust=job.family.resists_outliers)
@@ -58,11 +60,11 @@ class Candidate:
 
     def fit(self) -> Search:
         """Under the plain loss, with supports and shapes chosen again now that the background helps."""
-        columns = self._pruned.job.problem.columns
+        columns = self._standard.job.problem.columns
         if len(columns.values) > len(columns.transformed_form):
             self.learner.prefer_raw(columns.take(self.rows).on_scale(False))
         self._background = self._build(self.learner.is_in)
-        self._search = search = self._pruned.followed_by(self._pruned.job.beside(self._background), self.precision)
+        self._search = search = self._found.followed_by(self._standard.job.beside(self._background), self.precision)
         search.draft.follow(replace(search.draft.priors, shape_probs=self._shape_probs))
         search.settle_weights(3)
         search.grower.finish()
@@ -70,9 +72,9 @@ class Candidate:
 
     def unpaid(self) -> float:
         """After `fit`, in log evidence: the choice of steps, and any factor that lives on only in the plug-in fit."""
-        before, after = _in_indices(self._pruned), _in_indices(self._search)
-        extra_weights = np.diff(self._pruned.draft.priors.block_start)[before & ~after] - 1
-        return extra_weights.sum() * np.log(self._pruned.job.rows) / 2 + (self._steps.cost if self._steps else 0)
+        before, after = _in_indices(self._standard), _in_indices(self._search)
+        extra_weights = np.diff(self._standard.draft.priors.block_start)[before & ~after] - 1
+        return extra_weights.sum() * np.log(self._standard.job.rows) / 2 + (self._steps.cost if self._steps else 0)
 
     def again(self) -> "Candidate | None":
         """After `fit`: with any steps that it missed, and the kernel learned again. None if that would change nothing.
@@ -80,9 +82,9 @@ class Candidate:
         The working regression of a response that is not continuous is then about that fit.
         """
         steps = more_steps(self._search, self._steps)
-        if not self._pruned.job.family.is_continuous:
+        if not self._standard.job.family.is_continuous:
             return Candidate(self._search, self._subsample, self.learner.settings, steps)
-        return None if steps is self._steps else Candidate(self._pruned, self._subsample, self.learner.settings, steps)
+        return None if steps is self._steps else Candidate(self._found, self._subsample, self.learner.settings, steps)
 
     def enlarged(self) -> "Candidate":
         """After `fit`: with a kernel of more variance."""
@@ -98,7 +100,7 @@ class Candidate:
 
     def finish(self, is_for_chains: bool) -> tuple[Background, Search]:
         """Under the fit's own family."""
-        plain, job = self._search, self._pruned.job
+        plain, job = self._search, self._standard.job
         background = (self._without_kernel() if is_for_chains else None) or self._with_kernel(is_for_chains)
         if is_for_chains and (job.family.is_continuous or not background.has_kernel):
             most = max(catalogue()[shape].basis.terms for shape in np.flatnonzero(self._shape_probs[0]))
@@ -114,21 +116,21 @@ class Candidate:
 
     def _without_kernel(self) -> Background | None:
         """Own terms for all variables, unless the rows need more than those can give."""
-        job, learner = self._pruned.job, self.learner
+        job, learner = self._standard.job, self.learner
         # Nearly separated responses mix only by Hamiltonian moves, which need the sizes held.
         needs_paths = job.has_classes or (not job.family.is_continuous and strong.is_short(self._search))
         if needs_paths or self._steps or self._cross_level or has_crowd(learner):
             return None
         columns, none = job.problem.columns, np.zeros(learner.blocks, dtype=bool)
         own = OwnTerms.of(columns, self.rows, learner.sample.is_transformed, self._doubts(none, 0))
-        if learner.gain_over_curves(own.is_curved(learner.blocks)[self._pruned.draft.block_of]) > _JOINT_GAIN:
+        if learner.gain_over_curves(own.is_curved(learner.blocks)[self._standard.draft.block_of]) > _JOINT_GAIN:
             return None
         background = Background.without_kernel(self._plug_in, columns, self.rows, self._row_precision(), own)
         return replace(background, join_probs=np.full(learner.blocks, _JOINS))
 
     def _with_kernel(self, is_for_chains: bool) -> Background:
         """Without the idle blocks, and with stand-ins in the indices."""
-        plain, job, block_of = self._search, self._pruned.job, self._pruned.draft.block_of
+        plain, job, block_of = self._search, self._standard.job, self._standard.draft.block_of
         need, needed = self._selection
         sample = job.problem.columns.take(self.rows).transformed
         strong.add_stand_ins(plain.draft, sample, self.learner.is_in)
@@ -159,7 +161,7 @@ class Candidate:
         """Asking leaves the learner without the idle blocks."""
         need, needed = selection = select(self.learner)
         if self._steps:
-            stepped = self._pruned.draft.block_of[self._steps.is_read]
+            stepped = self._standard.draft.block_of[self._steps.is_read]
             need[stepped] = needed[:, stepped] = 1
         self.learner.keep((need >= min(IDLE, need.max())) | _in_indices(self._search))
         return selection
@@ -169,20 +171,20 @@ class Candidate:
         together = needed_as_a_whole(self.learner, need, _in_indices(self._search))
         in_kernel = (need > SURE) | together
         if terms := self._cross_level:  # own terms could not stand for those
-            blocks = self._pruned.draft.block_of[np.append(terms.column, terms.sloped)]
+            blocks = self._standard.draft.block_of[np.append(terms.column, terms.sloped)]
             in_kernel[blocks] |= need[blocks] >= IDLE
         return in_kernel | ~in_kernel.any(), together.sum() >= MANY
 
     def _doubts(self, in_kernel: np.ndarray, certain: int) -> Doubts:
         """The blocks are ranked by about how much variance each brings."""
-        draft, kernel, problem = self._pruned.draft, self.learner.mean_kernel(), self._pruned.job.problem
+        draft, kernel, problem = self._standard.draft, self.learner.mean_kernel(), self._standard.job.problem
         explained = self._plug_in.values(problem.columns.take(self.rows)).var(axis=1).sum()
         sizes = kernel.curves + kernel.joint * kernel.relevance + explained / 3 * (draft.directions() ** 2).sum(axis=0)
         ranked = np.lexsort([-np.bincount(draft.block_of, sizes), ~in_kernel])
         return Doubts(ranked, in_kernel, certain, self.learner.sample.leftover, problem.priors)
 
     def _outliers(self) -> np.ndarray | None:
-        family, rows = self._pruned.job.family, self._search.space.rows[0]
+        family, rows = self._standard.job.family, self._search.space.rows[0]
         if not (family.learns_noise and family.resists_outliers):
             return None
         self._search.draft.fit()
@@ -190,12 +192,12 @@ class Candidate:
         return np.flatnonzero(size > _GROSS)
 
     def _row_precision(self) -> np.ndarray:
-        each = [rows.precision_array / rows.weight_array / rows.variance for rows in self._pruned.space.rows]
+        each = [rows.precision_array / rows.weight_array / rows.variance for rows in self._standard.space.rows]
         return np.asarray(np.mean(each, 0) * self.precision / np.exp(self.learner.settings[NOISE]))
 
     def _build(self, in_kernel: np.ndarray, doubts: Doubts | None = None) -> Background:
-        learner, columns = self.learner, self._pruned.job.problem.columns
-        kernel = learner.mean_kernel().on(in_kernel[self._pruned.draft.block_of])
+        learner, columns = self.learner, self._standard.job.problem.columns
+        kernel = learner.mean_kernel().on(in_kernel[self._standard.draft.block_of])
         background = Background.of(
             kernel, self._plug_in, columns, self.rows, self._row_precision(), doubts, self._cross_level, self._steps
         )

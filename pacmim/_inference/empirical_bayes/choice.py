@@ -84,8 +84,6 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> Candidate | None:
     is_hard = is_for_chains and _may_mix_slowly(alone, subsample, alike)
     if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or is_hard):
         return None
-    if pruned.draft.dim:
-        strong.in_standard_form(pruned.grower, sample)
     starts = [pruned]
     if is_short or (pruned.draft.dim and job.is_coupled):
         starts.append(pruned.followed_by(job))

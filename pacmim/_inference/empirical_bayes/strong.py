@@ -69,8 +69,9 @@ def in_standard_form(grower: Grower, sample: np.ndarray) -> None:
 
     A search's choice among forms that fit about equally changes with any row. This fit changes smoothly.
     """
-    draft, priors = grower.draft, smooth_links(grower)
-    draft.follow(priors)
+    draft, priors = grower.draft, grower.draft.priors
+    if not draft.dim:
+        return
     has_room = sample.shape[1] >= _ROWS_PER_WEIGHT * draft.dim * len(sample)
     open_indices(draft, sample, priors.allowed[0], has_room)
     for k in range(draft.dim):

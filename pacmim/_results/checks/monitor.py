@@ -76,7 +76,7 @@ def _shortfall_of_indices(fit: Fit, table: pd.DataFrame) -> float:
     table = table[table.aspect == "structure"]
     if fit.posterior.in_background is None:
         return float(table.shortfall.to_numpy().max(initial=0))
-    weights = table.drop("noise")
+    weights = table.drop("noise", errors="ignore")
     as_effects = _shortfall(weights.r_hat.fillna(1), weights.ess_bulk, MOST_R_HAT["effects"])
     return float(np.minimum(weights.shortfall.to_numpy(), as_effects).max(initial=0))
 
