@@ -1,4 +1,4 @@
-"""The moves on the variables' own terms leave the posterior invariant, with those on the supports that they govern."""
+"""The moves on the variables' own terms leave the posterior invariant, with those on the indices that they govern."""
 
 from dataclasses import replace
 from functools import cache
@@ -8,47 +8,63 @@ import pytest
 
 from core import exactness, slow, toy
 from core.cases import CASES
+from pacmim._core.draws import Draws
 from pacmim._core.model.problem import SpikeAndSlab
+from pacmim._core.moves.birth import Birth
 from pacmim._core.moves.selection import Indicators, Sizes
 from pacmim._core.moves.weights import Weights
 
-#: Of five functions, block 1 has a term of one and a term of two, and block 3 a term of one. The last is the kernel's.
+#: Of five functions, blocks 1 and 3 each have two terms of one, and the fourth needs both. The last is the kernel's.
 SLAB = SpikeAndSlab(
-    first_term=np.array([0, 2, 3]),
-    first_function=np.array([0, 1, 3, 4]),
-    kind=np.array([0, 1, 0]),
+    first_term=np.array([0, 2, 4]),
+    first_function=np.arange(5),
+    kind=np.array([0, 1, 0, 1]),
     block=np.array([1, 3]),
+    partner=np.array([-1, -1, -1, 0]),
     chances=np.array([0.15, 0.8]),
     chance_probs=np.array([0.6, 0.4]),
     sizes=np.array([0, 0.3, 1, 3]),
-    size_probs=np.array([[[0, 0.1, 0.2, 0.7], [0.6, 0.1, 0.1, 0.2]], [[0, 0.6, 0.3, 0.1], [0.2, 0.5, 0.2, 0.1]]]),
+    size_probs=np.array([[[0, 0.1, 0.2, 0.7], [0.6, 0.1, 0.1, 0.2]], [[0, 0.6, 0.3, 0.1], [0.2, 0.3, 0.2, 0.3]]]),
 )
-DIM = 1
+DIM_PROBS, JOINS = np.array([0.2, 0.45, 0.35]), np.array([0.5, 0.6, 0.3, 0.5])
+RESTRAINTS = np.array([[0.5, -0.3, 0.4, 0.2]])
 
 
-def prior_draw(problem, rng):
-    """By rejection, since an index cannot be empty."""
-    while True:
-        chance, is_in = rng.choice(2, p=SLAB.chance_probs), np.ones(4, dtype=bool)
-        is_in[SLAB.block] = rng.random(2) < SLAB.chances[chance]
-        if (support := is_in & (rng.random(4) < 0.5)).any():
-            break
-    columns = np.flatnonzero(support.repeat(np.diff(problem.priors.block_start)))
-    part = (0,), [toy.shape("hermite", 3)], rng.choice(20, p=problem.priors.scale_probs)
-    draw = toy.as_draw(problem, [(columns, rng.standard_normal(len(columns)), False)], [part], [])
-    draw = toy.with_coefficients(problem, draw, rng)
-    sizes = [rng.choice(SLAB.sizes, p=SLAB.size_probs[chance, kind]) for kind in SLAB.kind] * is_in[[1, 1, 3]]
-    deviations = np.append(sizes.repeat(np.diff(SLAB.first_function)), 1)
-    draw.background[:] *= np.tile(deviations, draw.coefficients.shape[1])
+def unrestricted_draw(problem, rng, holds_columns):
+    """None if an index is empty, or has a twin."""
+    priors, chance, is_in = problem.priors, rng.choice(2, p=SLAB.chance_probs), np.ones(4, dtype=bool)
+    is_in[SLAB.block] = rng.random(2) < SLAB.chances[chance]
+    supports = is_in & (rng.random((rng.choice(3, p=DIM_PROBS), 4)) < JOINS)
+    supports = [np.arange(4) == 0] if holds_columns else supports
+    columns = [np.flatnonzero(support.repeat(np.diff(priors.block_start))) for support in supports]
+    singles = [own[0] for own in columns if len(own) == 1]
+    if not all(map(len, columns)) or len(set(singles)) < len(singles):
+        return None
+    indices = [(own, rng.standard_normal(len(own)), rng.random() < 0.5) for own in columns]
+    shapes = rng.choice(priors.shape_probs.shape[1], len(indices), p=priors.shape_probs[0])
+    parts = [((k,), [shape], rng.choice(20, p=priors.scale_probs)) for k, shape in enumerate(shapes)]
+    draw = toy.with_coefficients(problem, toy.as_draw(problem, indices, parts, []), rng)
+    sizes = [rng.choice(SLAB.sizes, p=SLAB.size_probs[chance, kind]) for kind in SLAB.kind] * is_in[[1, 1, 3, 3]]
+    sizes[3] *= is_in[1]
+    draw.background[:] *= np.tile(np.append(sizes, 1), draw.coefficients.shape[1])
     return draw
 
 
+def prior_draw(problem, rng, holds_columns):
+    while True:
+        if draw := unrestricted_draw(problem, rng, holds_columns):
+            restrained = draw.background.reshape(-1, 5)[:, :4] @ RESTRAINTS.T
+            if np.sum(restrained**2) / 2 < rng.exponential():
+                return draw
+
+
 @cache
-def setting(name, groups):
-    problem = CASES[name].problem(groups=groups, background=True)
-    priors = replace(problem.priors, min_dim=DIM, max_dim=DIM, log_support=np.array([[-np.inf, 0, 0, 0, 0]]))
-    problem, rng = replace(problem, priors=priors), np.random.default_rng(3)
-    draws = [prior_draw(problem, rng) for _ in range(2000)]
+def setting(name, groups, holds_columns):
+    problem, rng = CASES[name].problem(groups=groups, background=True), np.random.default_rng(3)
+    priors = replace(problem.priors, max_dim=2, max_order=1, log_dim=np.log(DIM_PROBS), restraints=RESTRAINTS)
+    priors = replace(priors, log_support=np.zeros((1, 5)), join_probs=None if holds_columns else JOINS)
+    problem = replace(problem, priors=priors)
+    draws = [prior_draw(problem, rng, holds_columns) for _ in range(7000 if name == "gaussian" and not holds_columns else 2500)]
     return problem, exactness.responses(problem, CASES[name], [(draw, slow.fitted(problem, draw)) for draw in draws])
 
 
@@ -56,14 +72,19 @@ def statistics(draws):
     own = draws.background[:, :4].T
     found = {f"has term {j}": 1.0 * (values != 0) for j, values in enumerate(own)}
     found |= {f"size {j}": np.log(values**2 + 0.01) for j, values in enumerate(own)}
-    return found | {"both in": 1.0 * own[[0, 3]].all(axis=0), "one large": 1.0 * (abs(own[0]) > 1) * (own[3] == 0)}
+    found |= {"both in": 1.0 * own[[0, 2]].all(axis=0), "one large": 1.0 * (abs(own[0]) > 1) * (own[2] == 0)}
+    return found | {"restrained": np.tanh(RESTRAINTS[0] @ own) ** 2}
 
 
-def largest_change(name, groups=False, planted=None):
-    problem, replications = setting(name, groups)
-    sizes = Sizes(SLAB)
-    moves = {"sizes": sizes, "indicators": Indicators(sizes, len(problem.response.offset))}
-    moves["support"] = Weights(False, 1, np.array([1, 0.7, 1, 1]))
+def largest_change(name, groups=False, holds_columns=False, planted=None, switches=True, **wrong_priors):
+    problem, replications = setting(name, groups, holds_columns)
+    problem, sizes = replace(problem, priors=replace(problem.priors, **wrong_priors)), Sizes(SLAB)
+    moves = {"sizes": sizes, "indicators": Indicators(sizes, SLAB, len(problem.response.offset))}
+    if not holds_columns:
+        known = Draws.join([each.draw for each in replications[:10]])
+        moves["support"] = Weights(False, 1, np.array([1, 0.7, 1, 1]))
+        moves["birth"] = Birth(0.4, np.full(4, 0.25), problem.priors, known.indices, known.entries)
+    moves["indicators"].rate = switches
     if planted:
         setattr(moves[planted[0]], *planted[1:])
     space = toy.workspace(problem, CASES[name].family.core(), most_integrated=5 - groups)
@@ -71,15 +92,33 @@ def largest_change(name, groups=False, planted=None):
 
 
 @pytest.mark.parametrize(
-    ("name", "groups"), [("gaussian", False), ("learned", True), ("poisson", False), ("multinomial", False)]
+    ("name", "groups", "holds_columns"),
+    [
+        ("gaussian", False, False),
+        ("gaussian", False, True),
+        ("learned", True, False),
+        ("poisson", False, False),
+        ("multinomial", False, False),
+    ],
 )
-def test_selection_leaves_the_posterior_invariant(name, groups):
-    change = largest_change(name, groups)
+def test_selection_leaves_the_posterior_invariant(name, groups, holds_columns):
+    change = largest_change(name, groups, holds_columns)
     assert change[0] < exactness.PASSES, change
 
 
-@pytest.mark.parametrize("move", ["sizes", "indicators"])
+def test_so_do_the_sizes_alone():
+    change = largest_change("gaussian", switches=False)
+    assert change[0] < exactness.PASSES, change
+
+
+@pytest.mark.parametrize("move", ["sizes", "indicators", "birth"])
 @pytest.mark.parametrize("power", ["target_power", "proposal_power"])
 def test_planted_error_is_caught(move, power):
-    change = largest_change("gaussian", planted=(move, power, 0))
+    change = largest_change("gaussian", planted=(move, power, 0), switches=(move, power) != ("sizes", "target_power"))
+    assert change[0] > exactness.FAILS, change
+
+
+@pytest.mark.parametrize("wrong", [{"restraints": None}, {"join_probs": np.full(4, 0.7)}], ids=str)
+def test_a_wrong_prior_is_caught(wrong):
+    change = largest_change("gaussian", **wrong)
     assert change[0] > exactness.FAILS, change

@@ -52,7 +52,7 @@ def test_a_mean_and_an_effect_have_the_clusters_errors(table, response, family):
 @pytest.mark.parametrize("cluster", ["g", None])
 def test_strata_take_their_differences_out_of_the_error(table, cluster, tmp_path):
     table = table.assign(y=table.y + table.h, g=table.g // 3)  # the labels repeat between strata
-    res = fit("y ~ x + t", table, cluster=cluster, sample_strata="h", sample_weights="w")
+    res = fit("y ~ x + t", table, 1000, cluster=cluster, sample_strata="h", sample_weights="w")
     units = table.g if cluster else table.index.to_series()
     error = error_of_mean(table.y, table.w, units, table.h)
     assert res.average_prediction().se[0] == pytest.approx(error, rel=0.2)

@@ -204,7 +204,7 @@ def test_the_learners_gradient_is_that_of_its_evidence(outputs):
     points, level, tangents = table.iloc[:, 1:6].to_numpy().T, rng.uniform(-1, 1, (2, 60)), rng.normal(size=(2, 60))
     sample = Sample(
         points, True, np.array([0, 1, 2, 2, 3]), level, table.y.to_numpy(), rng.uniform(0.1, 0.3, 60), np.ones(60),
-        np.ones((60, 60)), tangents, np.array([0, 3]), 0.2, True, True,
+        np.ones((60, 60)), level, tangents, np.array([0, 3]), 0.2, True, True,
         loads=outputs and rng.normal(size=(outputs, 60)),
     )  # fmt: skip
     learner = Learner([sample], lambda: None)

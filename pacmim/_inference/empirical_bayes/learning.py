@@ -16,7 +16,8 @@ _ROWS_PER_BLOCK = 10  # with fewer, the blocks' own departures are held closer t
 _CLIP = 4.0  # standard deviations of a row's prediction from the others
 _CLEAR = 3.0  # a log Bayes factor
 _NEGLIGIBLE = 30  # a fall in a log relevance
-_LONGEST_STEP, _MOST_STEPS, _SMALL_GAIN = 1.5, 20, 0.3
+_LONGEST_STEP, _MOST_STEPS = 1.5, 20
+_NEARLY, _SMALL_GAIN = 3, 0.05  # gains of a step that has nearly settled, and of the last
 
 
 class _Points(NamedTuple):
@@ -106,7 +107,7 @@ class Learner:
                     gain = self._log_posterior(trial) - self._log_posterior(point)
                 damping = damping / 4 if gain > 0 else 2 * damping + 0.2
             point = trial if gain > 0 else point
-            if is_robust and gain < 10 * _SMALL_GAIN:
+            if is_robust and gain < _NEARLY:
                 for own, (_, _, left_out) in zip(self._regressions, found, strict=True):
                     own.trust = np.minimum(own.trust * (_CLIP / left_out) ** 2, 1)
                 point, damping, is_robust = self._at(point.settings), 0.0, False

@@ -1,0 +1,104 @@
+"""Where the rows need no joint function, the chains sample the whole background and the indices' form."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from base_data import diffuse_table, quick_fit
+from numpy.testing import assert_allclose
+
+from pacmim import ConvergenceWarning, MultiIndex, Prior
+from pacmim._model.kernel import curve_term, curve_terms
+from pacmim._storage.archive import dumps, loads
+
+
+def table(n=300, noise=0.7, idle=0, seed=0):
+    """Correlated columns, with an index in a and b, a curve in c, and a product of a and d."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(0.7 * rng.normal(size=(n, 6)) + 0.7 * rng.normal(size=(n, 1)), columns=list("abcdef"))
+    y = X.eval("2 * tanh(a + b) + 0.5 * cos(2 * c) + 0.3 * a * d") + noise * rng.normal(size=n)
+    return X.join(pd.DataFrame(rng.normal(size=(n, idle))).add_prefix("z")).assign(y=y)
+
+
+def fit(rows, draws=400, **options):
+    res = quick_fit(MultiIndex.from_formula("y ~ .", rows, **options), draws=draws)
+    assert not res._fit.posterior.frame.background.has_kernel
+    return res
+
+
+@pytest.fixture(scope="module")
+def sampled():
+    return fit(table(), 2000)
+
+
+def test_a_variable_acts_in_just_the_draws_that_its_inclusion_counts(sampled):
+    own, rows = sampled._fit, table().drop(columns="y").to_numpy()[:5]
+    draws, no_linear = np.arange(own.size), np.empty((5, 0))
+    for j, name in enumerate("abcdef"):
+        change = own.predictor(rows + np.eye(6)[j], no_linear, draws) - own.predictor(rows, no_linear, draws)
+        assert_allclose(change.any(axis=1).mean(), sampled.inclusion_probs[name])
+    assert sampled.inclusion_probs[["e", "f"]].max() < 0.9 < sampled.inclusion_probs[list("abcd")].min()
+
+
+def test_the_index_keeps_the_main_effect_and_the_background_finds_the_product(sampled):
+    assert sampled.dim == 1 and sampled.background_share < 0.3
+    corners = pd.DataFrame(0.0, range(4), list("abcdef")).assign(a=[1, 1, -1, -1], d=[1, -1, 1, -1])
+    crossed = np.asarray(sampled.predict_draws(corners, draws=2000)) @ [1, -1, -1, 1] / 4
+    assert abs(crossed.mean() - 0.3) < 3 * crossed.std() < 0.3
+
+
+def test_the_links_shape_is_sampled(sampled):
+    assert len(np.unique(sampled._fit.posterior.draws.scalar("terms"))) > 2
+
+
+def test_one_row_fewer_moves_little(sampled):
+    one, other = (res.effects(mcse=True).set_index("variable") for res in (sampled, fit(table()[1:], 2000)))
+    assert ((one.change - other.change).abs() < 0.3 * one.se + 3 * np.hypot(one.mcse, other.mcse)).all()
+    assert (one.inclusion - other.inclusion).abs().max() < 0.15
+
+
+def test_the_number_of_indices_has_a_posterior_that_the_prior_moves():
+    eager, sparing = (fit(table(120, noise=2.5), 1000, prior=Prior(base=base)) for base in (1.1, 20))
+    assert eager.dim_probs.max() < 0.97
+    assert eager.trace.dim.mean() > sparing.trace.dim.mean() + 0.03
+    assert "Posterior of their number: " in str(eager.summary())
+
+
+def test_hundreds_of_idle_columns_need_no_option():
+    probs = fit(table(idle=310), 60).inclusion_probs
+    assert probs[["a", "b"]].min() > 0.9 and probs.filter(like="z").mean() < 0.03
+
+
+def test_a_joint_function_that_the_rows_need_is_kept():
+    assert quick_fit(MultiIndex.from_formula("y ~ .", diffuse_table()[0]))._fit.posterior.frame.background.has_kernel
+
+
+@pytest.mark.parametrize(
+    ("response", "options"),
+    [
+        ("y + twin", {}),
+        ("high", {"family": "binomial", "freq_weights": "w"}),
+        ("count", {"family": "hurdle"}),
+        ("grade", {"family": "ordinal", "groups": "g"}),
+        ("Surv(time, event)", {}),
+        ("y", {"sample_weights": "w", "keep": "e"}),
+    ],
+)
+def test_with_gaps_and_other_options_it_is_summarised_stored_and_extended(response, options):
+    rng, rows = np.random.default_rng(1), table(noise=1)
+    rows = rows.assign(twin=rows.y + rng.normal(size=300), high=rows.y > 0, count=np.exp(rows.y / 3).round())
+    rows = rows.assign(grade=pd.qcut(rows.y, 4, labels=False), time=np.exp(-rows.y), event=rng.random(300) < 0.9)
+    rows = rows.assign(g=rows.index % 20, w=1 + rows.index % 2, f=rows.f.mask(rows.index % 9 == 0))
+    model = MultiIndex.from_formula(f"{response} ~ a + b + c + d + e + f", rows, missing="impute", **options)
+    res = quick_fit(model, draws=60)
+    assert not res._fit.posterior.frame.background.has_kernel
+    assert res.inclusion_probs[["a", "b"]].min() > 0.9
+    assert "Posterior of their number: " in str(res.summary())
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        assert_allclose(loads(dumps(res)).extend(3).predict(rows[:5]), res.extend(3).predict(rows[:5]))
+
+
+def test_single_terms_of_a_curve_are_the_kernels():
+    points = np.linspace(-9, 9, 21)[None]
+    assert_allclose(curve_term(points, np.arange(1, 11)[:, None]), curve_terms(points)[0], atol=1e-12)
