@@ -23,7 +23,6 @@ _MOST_ROWS = 12_000  # on which the eigenfunctions are found
 _WAVES = 8
 _RESTRAINT = 0.1  # the prior standard deviation of the own terms' slope on the plug-in fit
 _ROWS_AT_A_TIME = 1024
-_FIRST_DECAY = {"decay": 1.5}  # of the curves in a stored fit that names none
 
 
 @dataclass(frozen=True)
@@ -191,7 +190,7 @@ class Background:
     def from_payload(cls, payload: dict[str, Any]) -> Self:
         own, reduced, cross_level, steps = map(payload.get, ("own", "reduced", "cross_level", "steps"))
         parts: dict[str, Any] = {
-            "kernel": Kernel(**_FIRST_DECAY | payload["kernel"]),
+            "kernel": Kernel(**payload["kernel"]),
             "plug_in": PlugIn.from_payload(payload["plug_in"]),
             "reduced": reduced and PlugIn.from_payload(reduced),
             "own": own and OwnTerms(**own | {"prior": SpikeAndSlab(**own["prior"])}),

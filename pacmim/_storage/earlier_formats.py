@@ -68,14 +68,16 @@ def upgrade_posterior(posterior: Payload | None, kind: str, version: int) -> Non
     if version < 2:
         _from_format_1(posterior)
     if version < 3:
-        _rename(posterior)
+        _from_format_2(posterior)
 
 
-def _rename(payload: Any) -> None:
+def _from_format_2(payload: Any) -> None:
     if isinstance(payload, dict):
         payload |= {new: payload.pop(old) for old, new in _RENAMED.items() if old in payload}
+        if isinstance(payload.get("kernel"), dict):
+            payload["kernel"]["decay"] = 1.5  # its curves were smoother
     for each in payload.values() if isinstance(payload, dict) else payload if isinstance(payload, list) else ():
-        _rename(each)
+        _from_format_2(each)
 
 
 def _from_format_1(posterior: Payload) -> None:

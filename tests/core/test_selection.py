@@ -64,7 +64,10 @@ def setting(name, groups, holds_columns):
     priors = replace(problem.priors, max_dim=2, max_order=1, log_dim=np.log(DIM_PROBS), restraints=RESTRAINTS)
     priors = replace(priors, log_support=np.zeros((1, 5)), join_probs=None if holds_columns else JOINS)
     problem = replace(problem, priors=priors)
-    draws = [prior_draw(problem, rng, holds_columns) for _ in range(7000 if name == "gaussian" and not holds_columns else 2500)]
+    draws = [
+        prior_draw(problem, rng, holds_columns)
+        for _ in range(7000 if name == "gaussian" and not holds_columns else 2500)
+    ]
     return problem, exactness.responses(problem, CASES[name], [(draw, slow.fitted(problem, draw)) for draw in draws])
 
 

@@ -39,7 +39,8 @@ def test_stored_fits_open_predict_and_run_on(path):
     assert_allclose(res.predict(new), expected["predicted"], rtol=1e-8)
     blocks = res._fit.log_densities(slice(None), res._fit.draws(10**4), "marginal")
     assert np.hstack([each for _, each in blocks]).mean() == pytest.approx(expected["log_likelihood"], rel=1e-8)
-    assert len(res.fittedvalues) == (200 if path.stem == "steps" else 60) and f"n {res.nobs:g}" in str(res.summary())
+    assert len(res.fittedvalues) == (300 if path.stem in ("steps", "curves") else 60)
+    assert f"n {res.nobs:g}" in str(res.summary())
     if res.method == "mcmc":
         longer = res.extend(8, n_jobs=1)
         assert len(longer.trace) == 2 * len(res.trace)

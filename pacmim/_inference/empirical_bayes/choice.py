@@ -13,6 +13,7 @@ from . import strong
 from .all_rows import on_all_rows
 from .candidate import Candidate
 from .coupled import overcharge
+from .final_form import finish
 from .remainder import remainder_score
 from .starts import different_starts
 from .subsample import Subsample
@@ -58,7 +59,7 @@ def choose(
     alone.from_nothing()
     found, is_spent = alone.found(draws), alone.space.evidence.work > alone.grower.budget
     if best := may_have_background and _best_candidate(alone, is_for_chains):
-        background, search = best.finish(is_for_chains)
+        background, search = finish(best, is_for_chains)
         if is_streamed:
             return Choice(replace(background, outliers=None), on_all_rows(search, job, draws), True)
         return Choice(background, search.found(draws), True)

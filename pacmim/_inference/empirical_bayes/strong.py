@@ -106,6 +106,11 @@ def own_blocks(draft: Draft) -> np.ndarray:
     return draft.directions()[:, draft.priors.block_start[:-1]] != 0
 
 
+def in_indices(draft: Draft) -> np.ndarray:
+    """By block."""
+    return np.asarray(own_blocks(draft).any(axis=0))
+
+
 def add_stand_ins(draft: Draft, sample: np.ndarray, is_open: np.ndarray) -> None:
     """Opens each index to the blocks that are correlated with its own in a sample of the columns, the closest first.
 
