@@ -18,8 +18,8 @@ print(res.summary())
 
 # %% [markdown]
 # The first table gives the change in December's temperature as each month's goes from its lower quartile to its upper
-# one, and the probability that the month is in the model at all. September matters, and once it is known the earlier
-# months add little. The second table gives the indices of the most probable model.
+# one, and the probability that the month is in the model at all. September matters, and once it is known only January
+# is likely to add to it. The second table gives the indices of the most probable model.
 # [Reading a summary](../docs/summary.md) explains each line.
 #
 # Predictions come with intervals for the mean and for a new observation. These are a cold year, and the two strongest

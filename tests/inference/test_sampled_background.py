@@ -48,6 +48,12 @@ def test_the_index_keeps_the_main_effect_and_the_background_finds_the_product(sa
     assert abs(crossed.mean() - 0.3) < 3 * crossed.std() < 0.3
 
 
+def test_a_variable_that_acts_beside_a_curved_index_has_a_weight():
+    rows = table()
+    res = fit(rows.assign(y=rows.y + 0.3 * rows.e))
+    assert res.loadings.loc["e"].item() > 0.03 and res.credible_radius() > 1
+
+
 def test_the_links_shape_is_sampled(sampled):
     assert len(np.unique(sampled._fit.posterior.draws.scalar("terms"))) > 2
 

@@ -18,6 +18,7 @@ from . import projection
 _DRAWS = 2000
 _ROUNDS = 4
 _LINKS = 8  # draws whose mean link stands for the fit's
+_LIKELY = 1 / 3  # the inclusion from which a variable with own terms has a weight
 _STABLE = 0.9  # the correlation with the estimate that nine draws in ten must reach
 
 
@@ -110,6 +111,9 @@ class Indices:
         posterior, drawn = self.fit.posterior, [self.aligned_weights(k) for k in range(self.dim)]
         acts = self.fit.included[self.draws].toarray() > 0
         supports = [projection.usual_columns(weights.toarray() != 0, acts, self._whole.X) for weights in drawn]
+        if posterior.own_acts is not None:  # a variable's line may do its work outside every index
+            outside = np.setdiff1d(np.flatnonzero(posterior.own_acts.mean(axis=0) > _LIKELY), np.concatenate(supports))
+            supports = [np.union1d(own, outside) for own in supports]
         features = [
             posterior.features(self._whole.X, bool(flag))[:, own]
             for flag, own in zip(self.log_scale, supports, strict=True)
