@@ -6,6 +6,7 @@ cpdef enum:
     MAX_OUTPUTS = 20  # columns of the predictor
     MAX_GROUP_TERMS = 4  # effects of one level: an intercept and slopes
     MAX_NOISE = 64  # parameters of a family
+    MAX_BACKGROUND = 640  # functions that are integrated out
 
 cdef enum:
     BLOCK = 256  # rows handled at a time, so that a block of terms stays in the cache
@@ -14,5 +15,4 @@ cdef enum:
     MAX_SHAPE = 128  # functions in one basis
     MAX_ENTRIES = 4096
     MAX_OPEN = 640  # weights that one linearisation can hold
-    MAX_BACKGROUND = 640  # functions
     STEPS = 20  # of the grid of prior scales

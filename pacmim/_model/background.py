@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 
 from .._core.model.problem import Columns, Priors, SpikeAndSlab
+from .._core.sizes import MAX_BACKGROUND
 from .cross_level import CrossLevel
 from .kernel import Kernel, limits_of
 from .own_terms import Doubts, OwnTerms
@@ -98,7 +99,8 @@ class Background:
             own = OwnTerms.of(whole, some, kernel.is_transformed, doubts)
             raw = replace(raw, own=own, leading=leading + len(own))
         raw = replace(raw, cross_level=(cross_level and cross_level.on(kernel.columns)) or None, steps=steps)
-        raw = replace(raw, leading=raw.leading + min(sum(map(len, raw._added)), _LEADING[1]))
+        leading = raw.leading + min(sum(map(len, raw._added)), _LEADING[1])
+        raw = replace(raw, leading=min(leading, MAX_BACKGROUND))
         values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])
         known, root = np.vstack([np.ones(len(weight)), parts]), np.sqrt(precision)
         overlap = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0].T

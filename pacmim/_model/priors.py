@@ -83,7 +83,9 @@ def for_all_shapes(table: np.ndarray) -> np.ndarray:
 
 
 def limit_shapes(priors: Priors, most_terms: int) -> Priors:
-    distribution = priors.shape_probs * [shape.basis.terms <= most_terms for shape in catalogue()]
+    """Those of a part that has one index."""
+    distribution = priors.shape_probs.copy()
+    distribution[0] *= [shape.basis.terms <= most_terms for shape in catalogue()]
     return replace(priors, shape_probs=distribution / distribution.sum(axis=1, keepdims=True))
 
 

@@ -6,12 +6,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from base_data import diffuse_table, quick_fit
+from core import toy
 from numpy.testing import assert_allclose
 
 from pacmim import ConvergenceWarning, MultiIndex, Prior
+from pacmim._core.sizes import MAX_BACKGROUND
 from pacmim._inference.empirical_bayes.learning import Learner
 from pacmim._inference.empirical_bayes.regression import Sample
 from pacmim._inference.empirical_bayes.selection import needed_as_a_whole, select
+from pacmim._inference.fitting import prepare
+from pacmim._inference.search.stages import unsearched
+from pacmim._model.background import Background
+from pacmim._model.kernel import Kernel
+from pacmim._model.own_terms import Doubts
+from pacmim._model.plug_in import PlugIn
+from pacmim._model.priors import limit_shapes
 from pacmim._storage.archive import dumps, loads
 
 TABLE = diffuse_table(300)[0]
@@ -87,6 +96,21 @@ def test_a_crowd_of_weak_variables_stays_in_the_kernel_and_an_idle_crowd_does_no
     learner.keep(need >= 0.1)
     assert np.median(need) < 0.5 < need[0]
     assert (needed_as_a_whole(learner, need, np.zeros(p, bool)).sum() > p / 2) == bool(size)
+
+
+def test_a_rich_kernel_and_hundreds_of_own_terms_fit_the_cores_buffers():
+    rng, blocks, six = np.random.default_rng(0), np.arange(500), np.ones(6)
+    model = MultiIndex(rng.normal(size=300), rng.normal(size=(300, 500)))
+    job = prepare(model._data.observations(), model._specification)
+    columns, kernel = job.problem.columns, Kernel(blocks[:6], False, six, 1, six, 1, np.zeros(2))
+    doubts, plug_in = Doubts(blocks, blocks < 6, 6, 0.1, job.problem.priors), PlugIn.of(unsearched(job), columns)
+    background = Background.of(kernel, plug_in, columns, np.arange(300), np.full(300, 1e3), doubts)
+    assert background.own_count < background.leading == MAX_BACKGROUND < background.seen
+
+
+def test_an_interaction_may_be_rougher_than_a_lone_link():
+    priors = limit_shapes(usual := toy.problem().priors, 1)
+    assert np.count_nonzero(priors.shape_probs[0]) == 1 and np.array_equal(priors.shape_probs[1], usual.shape_probs[1])
 
 
 def with_other_responses():

@@ -18,7 +18,7 @@ from .remainder import remainder_score
 from .starts import different_starts
 from .subsample import Subsample
 
-MOST_COLUMNS = 500  # each has a line among the functions that a chain integrates out
+_MOST_COLUMNS = {False: 300, True: 500}  # for a search, which must be quick; for chains, which integrate out each line
 _SUSPECT = (200, 850), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
 _DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
 _HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
@@ -36,7 +36,7 @@ _NOISY, _TIED = 0.9, 0.1  # a fit that explains less; a column with fewer distin
 class Choice(NamedTuple):
     background: Background | None
     found: Found
-    is_final: bool  # no other search is called for: the indices' form is held, or one search took its whole budget
+    is_final: bool  # no other search is called for: there is a background, or one search took its whole budget
 
     def starts(self, job: Job, chains: int) -> list[Found]:
         """For a job that has this background. The other chains search for their own."""
@@ -53,7 +53,7 @@ def choose(
     stop: np.ndarray,
 ) -> Choice:
     """`draws` is as for `Search.found`. With any, no chain will need the background on all rows at once."""
-    may_have_background &= len(job.problem.columns.transformed_form) <= MOST_COLUMNS
+    may_have_background &= len(job.problem.columns.transformed_form) <= _MOST_COLUMNS[is_for_chains]
     is_streamed = may_have_background and draws > 0 and job.is_long and job.cells == job.rows
     alone = Search(job.sample() if is_streamed else job, np.random.default_rng(seed), stop, progress)
     alone.from_nothing()

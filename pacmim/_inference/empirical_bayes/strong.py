@@ -51,7 +51,7 @@ def smooth_links(grower: Grower) -> Priors:
     draft, priors = grower.draft, grower.draft.priors
     draft.follow(limit_shapes(priors, _SMOOTH_TERMS))
     for members, shapes in draft.parts().items():
-        if catalogue()[shapes[0]].basis.terms > _SMOOTH_TERMS:
+        if len(members) == 1 and catalogue()[shapes[0]].basis.terms > _SMOOTH_TERMS:
             before, explained = draft.snapshot(), grower.explained()
             draft.begin()
             draft.set_part(members, (draft.shape(_SMOOTH_TERMS / 2),))
@@ -60,7 +60,7 @@ def smooth_links(grower: Grower) -> Priors:
             choose_shapes(draft, members)
             if grower.explained() < (1 - _ROUGH) * explained:
                 draft.restore(before)
-    most = max([_SMOOTH_TERMS, *(catalogue()[shapes[0]].basis.terms for shapes in draft.parts().values())])
+    most = max([_SMOOTH_TERMS, *(catalogue()[draft.parts()[k,][0]].basis.terms for k in range(draft.dim))])
     return limit_shapes(priors, most)
 
 
@@ -152,7 +152,7 @@ def index_cost(draft: Draft) -> float:
 def is_short(search: Search) -> bool:
     """Of rows, for so many blocks. Rows without noise count by their information."""
     job = search.job
-    information = (
-        job.rows if job.family.is_continuous else sum(rows.precision_array.sum() for rows in search.space.rows)
-    )
+    information = job.rows
+    if not job.family.is_continuous:
+        information = sum(rows.precision_array.sum() for rows in search.space.rows)
     return bool(information < _ROWS_PER_BLOCK * (len(job.problem.priors.block_start) - 1))
