@@ -53,7 +53,9 @@ class Background:
     steps: Steps | None = None  # and these follow those
     restraints: np.ndarray | None = None  # this and the next are as in `Priors`
     join_probs: np.ndarray | None = None  # without them the indices keep their columns
-    index_cost: float | None = None  # in log prior, past the plug-in fit's number; without it they keep that
+    index_cost: float | None = (
+        None  # in log prior, past the plug-in fit's number; without it they keep that, and their scales
+    )
     most_terms: int | None = None  # of a shape; without it they keep their shapes
 
     @classmethod

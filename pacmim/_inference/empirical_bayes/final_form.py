@@ -64,12 +64,12 @@ def _with_kernel(best: Candidate, is_for_chains: bool) -> Background:
         in_kernel = np.ones(len(need), dtype=bool)
     else:
         in_kernel, is_crowd = _staying(best, need)
-        if is_crowd:
+        if is_crowd or (in_kernel.all() and job.family.is_continuous):  # the columns are held, so all that may act
             strong.open_indices(draft, sample, learner.is_in)
             in_kernel |= strong.in_indices(draft)
-        doubts = None if in_kernel.all() else _doubts(best, in_kernel, int(np.sum(need > SURE)))
-        if not is_crowd and (doubts or job.family.is_continuous):  # a Hamiltonian move turns only held columns
-            join_probs = np.full(len(need), _JOINS)
+        if not in_kernel.all():
+            doubts = _doubts(best, in_kernel, int(np.sum(need > SURE)))
+            join_probs = None if is_crowd else np.full(len(need), _JOINS)
     learner.keep(learner.is_in | in_kernel)
     block_of, built = draft.block_of, best.background
     is_built = doubts is None and np.array_equal(np.flatnonzero(in_kernel[block_of]), built.kernel.columns)

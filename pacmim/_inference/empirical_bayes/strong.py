@@ -72,8 +72,7 @@ def in_standard_form(grower: Grower, sample: np.ndarray) -> None:
     draft, priors = grower.draft, grower.draft.priors
     if not draft.dim:
         return
-    has_room = sample.shape[1] >= _ROWS_PER_WEIGHT * draft.dim * len(sample)
-    open_indices(draft, sample, priors.allowed[0], has_room)
+    open_indices(draft, sample, priors.allowed[0])
     for k in range(draft.dim):
         direction, [shape] = draft.directions()[k], draft.parts()[k,]
         is_smooth, found = catalogue()[shape].basis.terms <= _SMOOTH_TERMS, []
@@ -130,9 +129,10 @@ def add_stand_ins(draft: Draft, sample: np.ndarray, is_open: np.ndarray) -> None
     draft.commit()
 
 
-def open_indices(draft: Draft, sample: np.ndarray, is_open: np.ndarray, to_all: bool = False) -> None:
-    """To the single columns among these blocks that are correlated with their own, or to all of those."""
-    joins = is_open & (np.diff(draft.priors.block_start) == 1) & ((likeness(draft, sample) > 0) | to_all)
+def open_indices(draft: Draft, sample: np.ndarray, is_open: np.ndarray) -> None:
+    """To the single columns among these blocks: all if there are rows enough, or those correlated with their own."""
+    has_room = sample.shape[1] >= _ROWS_PER_WEIGHT * draft.dim * len(sample)
+    joins = is_open & (np.diff(draft.priors.block_start) == 1) & ((likeness(draft, sample) > 0) | has_room)
     draft.begin()
     for k, direction in enumerate(draft.directions()):
         draft.set_direction(k, direction + 1e-6 * joins[k, draft.block_of], draft.index(k)[2])

@@ -49,7 +49,7 @@ _MOVES: dict[str, tuple[tuple[float, float, float], Callable[["Tuning", Job], Mo
     "triple": ((0, 0.4, 0), lambda tuning, job: Interaction(3, 0.3, job.problem.priors.shape_probs[1])),
     "shape": ((0, 0, 1.5), lambda tuning, job: Shape(neighbours(job.problem.priors.shape_probs, tuning.shape_use))),
 }
-_SHAPE_RATES = {"shape": 3, "transform": 0.6, "pair": 0.5}  # beside a background
+_SHAPE_RATES, _INDEX_RATES = {"shape": 3, "pair": 0.5}, {"birth": 1, "transform": 0.6}  # beside a background
 #: Beside a background the weights move by steps of these sizes.
 _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
 #: On smooth weights, from the boldest: whether all indices move together, and how far.
@@ -103,10 +103,10 @@ class Tuning:
         if background.join_probs is not None:
             moves["support"] = Weights(False, 1, np.ones(len(background.join_probs)))
             moves["support"].rate = max(background.plug_in.dim, 1)
-        free = _SHAPE_RATES if background.most_terms else {}
-        for name, rate in (free if background.index_cost is None else free | {"birth": 1}).items():
+        rates = _SHAPE_RATES if background.most_terms else {}
+        for name, rate in (rates if background.index_cost is None else rates | _INDEX_RATES).items():
             moves[name] = _MOVES[name][1](self, job)
-            moves[name].rate = rate
+            moves[name].rate = rate / (3 if background.has_kernel else 1)  # own curves compete more with the link
         return moves
 
     def _block_moves(self, priors: Priors) -> Iterator[tuple[str, Move, float]]:
