@@ -47,6 +47,11 @@ class Job:
         return self.is_coupled and self.family.is_categorical
 
     @property
+    def has_slopes(self) -> bool:
+        """Random ones, which can stand in for a variable's effect if a background shrinks that."""
+        return any(terms.shape[1] > 1 for _, terms in self.problem.response.groupings)
+
+    @property
     def cells(self) -> int:
         """Rows times the predictor's columns."""
         return self.problem.response.offset.size

@@ -38,8 +38,8 @@ def error_of_mean(values, weights, clusters, strata):
     ("response", "family"), [("y", "auto"), ("yes", "binomial"), ("count", "hurdle"), ("count", "quasipoisson")]
 )
 def test_a_mean_and_an_effect_have_the_clusters_errors(table, response, family):
-    # A hurdle's average is not quite the sample's mean. It also mixes slowest, and an SE errs by sqrt(2 / ESS).
-    draws, slack = (1000, 0.25) if family == "hurdle" else (150, 0.2)
+    # A hurdle's average is not quite the sample's mean. Counts mix slowest, and an SE errs by sqrt(2 / ESS).
+    draws, slack = 1000 if response == "count" else 150, 0.25 if family == "hurdle" else 0.2
     res = fit(f"{response} ~ x + t + cluster(g)", table, draws, family=family, keep="t")
     error = error_of_mean(table[response], table.w**0, table.g, table.h * 0)
     assert res.average_prediction().se[0] == pytest.approx(error, rel=slack)

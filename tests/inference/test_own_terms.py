@@ -57,7 +57,9 @@ def test_a_sparser_prior_lowers_it(sampled):
 
 def test_more_idle_columns_make_each_less_probable(sampled):
     idle = pd.DataFrame(np.random.default_rng(0).normal(size=(len(TABLE), 20))).add_prefix("z")
-    assert fit(TABLE.join(idle)).inclusion_probs[IDLE].mean() < 0.6 * sampled.inclusion_probs[IDLE].mean()
+    wider = fit(TABLE.join(idle))
+    own = wider.inclusion_probs.index[~wider._fit.posterior.in_background].intersection(IDLE)  # sampled in and out
+    assert len(own) > 2 and wider.inclusion_probs[own].mean() < 0.6 * sampled.inclusion_probs[own].mean()
 
 
 def test_an_interval_excludes_zero_only_if_the_variable_is_probable():

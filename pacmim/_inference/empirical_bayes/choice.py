@@ -82,7 +82,7 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> Candidate | None:
     is_continuous = job.family.is_continuous
     is_short = pruned.draft.dim and strong.is_short(alone)  # an index may then be chance, so none is tried too
     is_dominant = strong_share > _DOMINANT and weak > (not is_overlapping)
-    is_hard = is_for_chains and _may_mix_slowly(alone, subsample, alike)
+    is_hard = is_for_chains and not job.has_slopes and _may_mix_slowly(alone, subsample, alike)
     if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or is_hard):
         return None
     starts = [pruned]
