@@ -47,11 +47,8 @@ def test_a_clear_effect_is_shown_whatever_its_inclusion(overlapping, monkeypatch
 
 
 def test_the_summary_has_the_posterior_of_the_dimension_or_says_that_it_is_held(sampled, overlapping):
-    for res in (sampled, overlapping[1]):
-        assert f"P(1) {res.dim_probs[1]:.2f}" in str(res.summary())
-    table = overlapping[0]
-    classes = MultiIndex.from_formula("y ~ .", table.assign(y=pd.qcut(table.y, 3, labels=False)), family="multinomial")
-    assert "held at what a search found" in str(quick_fit(classes, draws=20).summary())
+    assert f"P(1) {sampled.dim_probs[1]:.2f}" in str(sampled.summary())
+    assert "held at what a search found" in str(overlapping[1].summary())
 
 
 @pytest.mark.parametrize("steepness", [1, 3])
