@@ -80,6 +80,13 @@ def test_a_joint_function_that_the_rows_need_is_kept():
     assert quick_fit(MultiIndex.from_formula("y ~ .", diffuse_table()[0]))._fit.posterior.frame.background.has_kernel
 
 
+def test_so_is_one_beside_strong_indices_that_interact():
+    rows = table(noise=2)
+    res = quick_fit(MultiIndex.from_formula("y ~ .", rows.assign(y=rows.y + 3 * rows.e * rows.f)), draws=10)
+    background = res._fit.posterior.frame.background
+    assert background.plug_in.parts.parts[:, 0].max() > 1 and background.has_kernel
+
+
 @pytest.mark.parametrize(
     ("response", "options"),
     [

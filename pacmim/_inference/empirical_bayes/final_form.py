@@ -41,7 +41,8 @@ def _without_kernel(best: Candidate) -> Background | None:
     job, learner = best.job, best.learner
     # Nearly separated responses mix only by Hamiltonian moves, which need the sizes held.
     may_be_separated = job.has_classes or (not job.family.is_continuous and strong.is_short(best.search))
-    if may_be_separated or best.steps or job.has_slopes or has_crowd(learner):
+    interacts = any(len(members) > 1 for members in best.standard.draft.parts())  # which hides the joint gain
+    if may_be_separated or interacts or best.steps or job.has_slopes or has_crowd(learner):
         return None
     columns, none = job.problem.columns, np.zeros(learner.blocks, dtype=bool)
     own = OwnTerms.of(columns, best.rows, learner.sample.is_transformed, _doubts(best, none, 0))
