@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._core.model.problem import Columns, Priors, SpikeAndSlab
-from .kernel import LEAST_CURVED, curve_term, limits_of
+from .kernel import CURVE_TERMS, LEAST_CURVED, curve_term, limits_of
 
 LINE, CURVE, INTERACTION = range(3)
 #: By kind, the chance of size 0 in a variable that is in: where effects are mostly straight, additive, or neither.
@@ -15,11 +15,11 @@ _ABSENT = np.array([[0, 0.8, 0.95], [0, 0.15, 0.8], [0, 0.2, 0.4]])
 #: By kind: a term's usual variance, against the noise's over 2 q p, and the standard deviation of its logarithm.
 _USUAL, _LOG_VARIANCE_SD = np.array([[4], [1], [1]]), np.array([[1.3], [2], [2]])
 _SIZES = np.exp(np.arange(-4, 5.1, 0.5))
-#: The functions of a curve, and the partners of a variable: for the first in rank, and for those that follow.
-_RICH, _PLAIN, _FIRST = (6, 8), (3, 2), 10
-_WIDEST = 4  # columns of a factor that has products; a wider one's would leave no room for the other variables' terms
-#: In all; of curves and products, however many lines there are; and times the rows. Then a variable has only its line.
-_MOST_FUNCTIONS, _LEAST_SPARE, _MOST_CELLS = 160, 60, 1_200_000
+#: A function's complexity is the product over its variables of their order, their width, and 1 + rank / this.
+_DOUBLING_RANK = 6
+_PRODUCT, _MOST_COMPLEX = 2, 20  # a product's is so many times that; and none is kept above this
+#: In all; of curves and products, however many lines there are; and the rows times the square of those.
+_MOST_FUNCTIONS, _LEAST_SPARE, _MOST_WORK = 160, 60, 5e7
 
 Factor = tuple[int, int]  # a row of `Columns.values`, and 0 for itself or the number of a term of its curve
 Function = tuple[Factor, Factor]
@@ -58,8 +58,8 @@ class OwnTerms:
         points, starts = whole.take(some).values, doubts.priors.block_start
         blocks = doubts.ranked[~doubts.in_kernel[doubts.ranked]]
         read = whole.transformed_form if is_transformed else np.arange(starts[-1])
-        spare = max(_MOST_FUNCTIONS - np.diff(starts)[blocks].sum(), _LEAST_SPARE)
-        by_variable = _terms(points, read, doubts, min(spare, _MOST_CELLS // whole.fixed.shape[1]))
+        spare = max(_MOST_FUNCTIONS * (not doubts.in_kernel.any()) - np.diff(starts)[blocks].sum(), _LEAST_SPARE)
+        by_variable = _terms(points, read, doubts, min(spare, int(np.sqrt(_MOST_WORK / whole.fixed.shape[1]))))
         kinds, terms = zip(*(pair for own in by_variable for pair in own.items()), strict=True)
         first_term, first_function = (np.cumsum([0, *map(len, each)]) for each in (by_variable, terms))
         distinct, factors = np.unique(np.concatenate(terms).reshape(-1, 2), axis=0, return_inverse=True)
@@ -119,25 +119,29 @@ class OwnTerms:
 
 
 def _terms(points: np.ndarray, read: np.ndarray, doubts: Doubts, spare: int) -> list[dict[int, list[Function]]]:
-    """Of each variable that the kernel lacks, in the order of rank: its functions by kind."""
-    found: list[dict[int, list[Function]]] = []
-    partners: list[Factor] = []
+    """Of each variable that the kernel lacks, in the order of rank: its functions by kind.
+
+    The `spare` least complex curves and products are kept, which is a hyperbolic cross.
+    """
+    found: dict[int, dict[int, list[Function]]] = {}
+    partners: list[tuple[float, Factor]] = []
+    offered: list[tuple[float, int, int, Function]] = []
     for rank, block in enumerate(doubts.ranked):
         own = read[slice(*doubts.priors.block_start[block : block + 2])]
-        distinct = len(np.unique(points[own[0]]))
+        distinct, least = len(np.unique(points[own[0]])), len(own) * (1 + rank / _DOUBLING_RANK)
         is_curved = len(own) == 1 and distinct >= LEAST_CURVED
-        bounded = [(j, int(is_curved)) for j in own] * (len(own) <= _WIDEST)
+        orders = range(1, min(CURVE_TERMS, 2 * distinct - 2) + 1) if is_curved else [0]
+        factors = [(cost, (j, k)) for j in own for k in orders if (cost := least * max(k, 1)) <= _MOST_COMPLEX]
         if not doubts.in_kernel[block]:
-            curved, paired = _RICH if rank < _FIRST else _PLAIN
-            terms = {LINE: [((j, 0), _ONE) for j in own]}
-            curve = [((own[0], order + 1), _ONE) for order in range(min(curved, 2 * distinct - 2) * is_curved)]
-            products = [(factor, other) for factor in bounded for other in partners[:paired]]
-            for kind, functions in ((CURVE, curve), (INTERACTION, products)):
-                if 0 < len(functions) <= spare:
-                    terms[kind], spare = functions, spare - len(functions)
-            found.append(terms)
-        partners += bounded
-    return found
+            found[rank] = {LINE: [((j, 0), _ONE) for j in own]}
+            offered += [(cost, rank, CURVE, (factor, _ONE)) for cost, factor in factors * is_curved]
+            offered += [(_PRODUCT * a * b, rank, INTERACTION, (f, g)) for a, f in factors for b, g in partners]
+        partners += factors
+    limit = min([_MOST_COMPLEX, *sorted(each[0] for each in offered)[spare:]])
+    for cost, rank, kind, function in offered:
+        if cost < limit:
+            found[rank].setdefault(kind, []).append(function)
+    return list(found.values())
 
 
 def _of_one_column(points: np.ndarray, order: np.ndarray) -> np.ndarray:
