@@ -54,10 +54,12 @@ def calibration_fit(family, seed):
         return np.mean(gaps < -1e-9) + rng.random() * np.mean(np.abs(gaps) <= 1e-9)
 
     ends = np.vstack([np.column_stack([np.full(ROWS, value), X[:, 1:]]) for value in (-0.7, 0.7)])
+    lower, upper = res.get_prediction(X).conf_int().T
     return {
         "a row's mean": rank(X[:1], np.ones(1)),
         "the average prediction": rank(X, np.full(ROWS, 1 / ROWS)),
         "an effect": rank(ends, np.repeat([-1, 1], ROWS) / ROWS),
+        "rows covered": np.mean((lower <= mean(X)) & (mean(X) <= upper)),
         "inclusion": np.asarray(res.inclusion_probs),
         "is in": is_in,
         "background": res.background_share > 0,
@@ -71,6 +73,7 @@ if __name__ == "__main__":
         for name in ("a row's mean", "the average prediction", "an effect"):
             covered = {f"{level:.0%} covers": np.mean(abs(fits[name] - 0.5) < level / 2) for level in (0.5, 0.95)}
             rows[f"{family}: {name}"] = covered | {"p value of uniform ranks": kstest(fits[name], "uniform").pvalue}
+        rows[f"{family}: the means of all rows"] = {"95% covers": fits["rows covered"].mean()}
         probs, is_in = np.array(fits.inclusion.sum()), np.array(fits["is in"].sum())
         groups = pd.DataFrame({"said": probs, "true": is_in}).groupby(np.digitize(probs, [0.5, 0.9])).mean()
         shares = ", ".join(f"{said:.2f} against {true:.2f}" for said, true in groups.to_numpy())

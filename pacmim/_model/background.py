@@ -98,7 +98,7 @@ class Background:
         raw = cls(kernel, plug_in, need, limits, centres, mixing.T, np.empty((0, 1 + len(parts))), frequencies, leading)
         raw = replace(raw, reduced=reduced)
         if doubts:
-            own = OwnTerms.of(whole, some, kernel.is_transformed, doubts)
+            own = OwnTerms.of(whole, some, doubts)
             raw = replace(raw, own=own, leading=leading + len(own))
         raw = replace(raw, cross_level=(cross_level and cross_level.on(kernel.columns)) or None, steps=steps)
         leading = raw.leading + min(sum(map(len, raw._added)), _LEADING[1])

@@ -33,6 +33,7 @@ class Doubts(NamedTuple):
     in_kernel: np.ndarray  # by block
     certain: int  # so many of those are surely in
     variance: float  # of the noise, which sets the size of an effect that can be in doubt
+    is_transformed: bool  # skewed columns are read on their log scale
     priors: Priors
 
 
@@ -53,11 +54,11 @@ class OwnTerms:
     prior_inclusion: float
 
     @classmethod
-    def of(cls, whole: Columns, some: np.ndarray, is_transformed: bool, doubts: Doubts) -> Self:
+    def of(cls, whole: Columns, some: np.ndarray, doubts: Doubts) -> Self:
         """From the training rows, of which `some` give the centres and scales."""
         points, starts = whole.take(some).values, doubts.priors.block_start
         blocks = doubts.ranked[~doubts.in_kernel[doubts.ranked]]
-        read = whole.transformed_form if is_transformed else np.arange(starts[-1])
+        read = whole.transformed_form if doubts.is_transformed else np.arange(starts[-1])
         spare = max(_MOST_FUNCTIONS * (not doubts.in_kernel.any()) - np.diff(starts)[blocks].sum(), _LEAST_SPARE)
         by_variable = _terms(points, read, doubts, min(spare, int(np.sqrt(_MOST_WORK / whole.fixed.shape[1]))))
         kinds, terms = zip(*(pair for own in by_variable for pair in own.items()), strict=True)
@@ -128,7 +129,7 @@ def _terms(points: np.ndarray, read: np.ndarray, doubts: Doubts, spare: int) -> 
     offered: list[tuple[float, int, int, Function]] = []
     for rank, block in enumerate(doubts.ranked):
         own = read[slice(*doubts.priors.block_start[block : block + 2])]
-        distinct, least = len(np.unique(points[own[0]])), len(own) * (1 + rank / _DOUBLING_RANK)
+        distinct, least = len(np.unique(points[own[0]])), np.sqrt(len(own)) * (1 + rank / _DOUBLING_RANK)
         is_curved = len(own) == 1 and distinct >= LEAST_CURVED
         orders = range(1, min(CURVE_TERMS, 2 * distinct - 2) + 1) if is_curved else [0]
         factors = [(cost, (j, k)) for j in own for k in orders if (cost := least * max(k, 1)) <= _MOST_COMPLEX]

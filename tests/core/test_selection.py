@@ -82,7 +82,7 @@ def statistics(draws):
 def largest_change(name, groups=False, holds_columns=False, planted=None, switches=True, **wrong_priors):
     problem, replications = setting(name, groups, holds_columns)
     problem, sizes = replace(problem, priors=replace(problem.priors, **wrong_priors)), Sizes(SLAB)
-    moves = {"sizes": sizes, "indicators": Indicators(sizes, SLAB, len(problem.response.offset))}
+    moves = {"sizes": sizes, "indicators": Indicators(sizes, SLAB, len(problem.response.offset), [[0, 1]])}
     if not holds_columns:
         known = Draws.join([each.draw for each in replications[:10]])
         moves["support"] = Weights(False, 1, np.array([1, 0.7, 1, 1]))
@@ -118,6 +118,11 @@ def test_so_do_the_sizes_alone():
 @pytest.mark.parametrize("power", ["target_power", "proposal_power"])
 def test_planted_error_is_caught(move, power):
     change = largest_change("gaussian", planted=(move, power, 0), switches=(move, power) != ("sizes", "target_power"))
+    assert change[0] > exactness.FAILS, change
+
+
+def test_so_is_one_in_the_exchange_of_two_variables():
+    change = largest_change("gaussian", planted=("indicators", "exchange_power", 0))
     assert change[0] > exactness.FAILS, change
 
 

@@ -105,7 +105,7 @@ def test_a_rich_kernel_and_hundreds_of_own_terms_fit_the_cores_buffers():
     model = MultiIndex(rng.normal(size=300), rng.normal(size=(300, 500)))
     job = prepare(model._data.observations(), model._specification)
     columns, kernel = job.problem.columns, Kernel(blocks[:6], False, six, 1, six, 1, np.zeros(2))
-    doubts, plug_in = Doubts(blocks, blocks < 6, 6, 0.1, job.problem.priors), PlugIn.of(unsearched(job), columns)
+    doubts, plug_in = Doubts(blocks, blocks < 6, 6, 0.1, False, job.problem.priors), PlugIn.of(unsearched(job), columns)
     background = Background.of(kernel, plug_in, columns, np.arange(300), np.full(300, 1e3), doubts)
     assert background.own_count < background.leading == MAX_BACKGROUND < background.seen
 

@@ -1,6 +1,6 @@
 """The Gauss-Newton approximation of the log evidence in some opened weights, which may be 0 now."""
 
-from ..numerics.linalg cimport add_products, solve_rows, subtract_cross_products, subtract_products
+from ..numerics.linalg cimport add_products, add_row_products, solve_rows, subtract_cross_products
 from ..model.structure cimport Index, set_weights
 from ..sizes cimport BLOCK, MAX_DIM, MAX_TERMS
 from ..numerics.vectors cimport add, affine, dot, fill, product
@@ -72,7 +72,7 @@ cdef class Linearisation(Owner):
             product(row, 1, row, output.deviation, terms)
         # What the link's coefficients can mimic says nothing about the weights.
         solve_rows(output.factor, terms, cross, self.count, self.stride)
-        subtract_products(cross, self.count, terms, self.stride, cross + terms + 1)
+        add_row_products(-1, cross, self.count, terms, self.stride, cross + terms + 1, self.stride)
         for a in range(self.count if output.number else 0):
             add(self.information + a * self.stride, 1, cross + a * self.stride + terms + 1, a + 1)
         self.evidence.work += 3000 + self.count * (0.05 * terms * self.stride + 0.5 * self.count * self.count)

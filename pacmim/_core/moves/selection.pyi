@@ -1,3 +1,5 @@
+import numpy as np
+
 from ..model.problem import SpikeAndSlab
 from .move import Move
 
@@ -5,4 +7,5 @@ class Sizes(Move):
     def __init__(self, prior: SpikeAndSlab) -> None: ...
 
 class Indicators(Move):
-    def __init__(self, sizes: Sizes, prior: SpikeAndSlab, outputs: int) -> None: ...
+    exchange_power: float
+    def __init__(self, sizes: Sizes, prior: SpikeAndSlab, outputs: int, pairs: np.ndarray) -> None: ...

@@ -9,18 +9,22 @@ from libc.math cimport INFINITY, exp, log, log1p
 
 import numpy as np
 
+from ..model.information cimport Information
 from ..model.output cimport Output
-from ..model.structure cimport Model
-from ..numerics.linalg cimport cholesky, log_diagonal, solve, solve_rows, subtract_cross_products
-from ..numerics.vectors cimport affine, dot, fill, product
-from ..sizes cimport MAX_BACKGROUND, MAX_TERMS
+from ..numerics.vectors cimport dot, fill, product
 from ..workspace cimport Workspace
 from .move cimport Move
 
 cdef enum:
     CANDIDATES = 3
     RESIZES = 2  # attempts for each term
-    KINDS = 3  # the most terms of a variable
+    KINDS = 3  # of term; a variable has at most one of each
+    ABSENT = -1
+
+# Of one variable. Its sizes are by kind, and ABSENT where it has no such term.
+cdef struct Setting:
+    bint is_in
+    double size[KINDS]
 
 
 cdef class Sizes(Move):
@@ -82,6 +86,24 @@ cdef class Sizes(Move):
     cdef const double* probs(self, int chance, int term) noexcept nogil:
         return self.size_probs + (chance * self.kinds + self.kind[term]) * self.steps
 
+    cdef double prior_size(self, Workspace space, int term) noexcept nogil:
+        return self.size_grid[space.rng.choose(self.probs(self.chance, term), self.steps)]
+
+    cdef Setting setting(self, int variable) noexcept nogil:
+        cdef Setting setting
+        cdef int term
+        fill(setting.size, ABSENT, KINDS)
+        setting.is_in = self.is_in[variable]
+        for term in range(self.first_term[variable], self.first_term[variable + 1]):
+            setting.size[self.kind[term]] = self.size[term]
+        return setting
+
+    cdef void give(self, int variable, Setting setting) noexcept nogil:
+        cdef int term
+        self.is_in[variable] = setting.is_in
+        for term in range(self.first_term[variable], self.first_term[variable + 1]):
+            self.size[term] = setting.size[self.kind[term]] * setting.is_in
+
     cdef bint has_partner_in(self, int function) noexcept nogil:
         return self.partner[function] < 0 or self.is_in[self.partner[function]]
 
@@ -134,50 +156,44 @@ cdef class Sizes(Move):
 cdef class Indicators(Move):
     """Each variable in turn is out, or in with one of a few sets of sizes: its own, and draws from their prior.
 
-    That is Neal's (2000) eighth algorithm. The tables hold the information and the score of the own terms, given all
-    that is in the model (Tipping and Faul, 2003). The variables are visited forwards or backwards at random, and only
-    the entries that are still to be read are kept up to date.
+    That is Neal's (2000) eighth algorithm. Correlated variables stand in for each other, and would seldom pass through
+    having both or neither, so each of some `pairs` also tries to exchange indicators and sizes.
     """
 
+    cdef public double exchange_power  # 1; the tests plant errors here
     cdef Sizes sizes
-    cdef int functions
+    cdef Information information
+    cdef int pairs
+    cdef const int* pair
     cdef const int* first_member
     cdef const int* member  # by variable: its functions, and those of which it is the partner
-    cdef const int* reach  # by variable: past the members of it and of all before it
-    cdef double* information  # outputs by functions by functions
-    cdef double* score
-    cdef double* factor  # I +- D information D of one variable, where D has its deviations that are not 0
-    cdef double* rows
-    cdef double* others
-    cdef double deviations[MAX_BACKGROUND]  # of one variable's members
-    cdef int chosen[MAX_BACKGROUND]
-    cdef double scale[MAX_BACKGROUND]
-    cdef double pull[MAX_BACKGROUND]
 
-    def __init__(self, Sizes sizes, prior, int outputs):
-        self.sizes, self.functions = sizes, sizes.functions
+    def __init__(self, Sizes sizes, prior, int outputs, pairs):
+        self.sizes, self.information = sizes, Information(sizes.functions, outputs)
         owner = np.arange(sizes.variables).repeat(np.diff(prior.first_function[prior.first_term]))
         variable, member = np.nonzero((np.arange(sizes.variables)[:, None, None] == [owner, prior.partner]).any(axis=1))
         first = np.searchsorted(variable, np.arange(sizes.variables + 1))
         self.first_member, self.member = <int*> self.hold(first, np.intc), <int*> self.hold(member, np.intc)
-        self.reach = <int*> self.hold(np.maximum.accumulate(member)[first[1:] - 1] + 1, np.intc)
-        self.information, self.score = self.doubles(outputs * self.functions**2), self.doubles(outputs * self.functions)
-        self.factor = self.doubles(self.functions**2)
-        self.rows = self.doubles(self.functions * max(MAX_BACKGROUND, MAX_TERMS + 1))
-        self.others = self.doubles(self.functions * max(MAX_BACKGROUND, MAX_TERMS + 1))
+        self.pair, self.pairs, self.exchange_power = <int*> self.hold(pairs, np.intc), len(pairs), 1
 
     cdef void step(self, Workspace space) noexcept nogil:
-        cdef bint backwards = space.rng.uniform() < 0.5
-        cdef int count = self.sizes.variables, c, turn
+        cdef bint backwards = space.family.is_approximate and space.rng.uniform() < 0.5
+        cdef int count = self.pairs + self.sizes.variables, c, turn, task
         for c in range(space.outputs):
             (<Output> space.output[c]).background.crosses_all = True
         space.evidence.update_gram(space.current, NULL)
         space.evidence.evaluate(space.current)
         for c in range(space.outputs):
             (<Output> space.output[c]).background.crosses_all = False
-            self.tabulate(space, <Output> space.output[c])
+            self.information.tabulate(space.current, <Output> space.output[c])
         for turn in range(count):
-            self.visit(space, count - 1 - turn if backwards else turn, backwards)
+            task = count - 1 - turn if backwards else turn
+            if task < self.pairs:
+                self.exchange(space, self.pair[2 * task], self.pair[2 * task + 1])
+            else:
+                self.visit(space, task - self.pairs, backwards)
+        for turn in range(self.sizes.variables):
+            space.prior.allowed_table[self.sizes.block[turn]] = self.sizes.is_in[turn]
         self.sizes.give_deviations(space)
         for c in range(space.outputs):
             space.evidence.work += (<Output> space.output[c]).background.factorise()
@@ -185,148 +201,90 @@ cdef class Indicators(Move):
         space.evidence.evaluate(space.current)
         self.acceptances += 1
 
-    cdef void tabulate(self, Workspace space, Output output) noexcept nogil:
-        """After a pass over the rows of all terms, in which the response comes after the fixed ones."""
-        cdef const Model* model = space.current
-        cdef int m = self.functions, leading = output.background.leading, size = output.background.size
-        cdef int terms = model.terms, a, b, place
-        cdef double* information = self.information + output.number * m * m
-        cdef double* score = self.score + output.number * m
-        cdef double* shadows = self.rows
-        cdef double* cross = self.others
-        cdef double precision = 1 / output.rows.variance
-        for a in range(m):
-            output.background.read_gram(a, cross + a * leading)
-            affine(information + a * m, 1, cross + a * leading, 0, m)
-        output.background.cast(cross, m, shadows)
-        for b in range(terms + 1):
-            place = model.fixed if b == terms else b + (b >= model.fixed)
-            for a in range(m):
-                cross[a * (terms + 1) + b] = output.background.cross[place * leading + a]
-        subtract_cross_products(shadows, m, shadows, m, size, information, m)
-        subtract_cross_products(shadows, m, model.shadows[output.number], terms + 1, size, cross, terms + 1)
-        affine(information, precision, information, 0, m * m)
-        for a in range(m):
-            product(self.rows + a * terms, precision, cross + a * (terms + 1), output.deviation, terms)
-        solve_rows(output.factor, terms, self.rows, m, terms)
-        subtract_cross_products(self.rows, m, self.rows, m, terms, information, m)
-        for a in range(m):
-            score[a] = precision * cross[a * (terms + 1) + terms] - dot(self.rows + a * terms, output.projection, terms)
-        space.evidence.work += m * (2 * leading + 0.07 * (size + terms) * (m + size + terms))
+    cdef void exchange(self, Workspace space, int one, int other) noexcept nogil:
+        """A variable that is out has sizes from their prior, and a term that only one of them has keeps its size."""
+        cdef Setting first = self.sizes.setting(one), second = self.sizes.setting(other)
+        if not (first.is_in or second.is_in):
+            return
+        cdef double log_odds = 0
+        if first.is_in != second.is_in:
+            log_odds = log_odds_of_indices(space, self.sizes.block[one if first.is_in else other])
+            log_odds -= log_odds_of_indices(space, self.sizes.block[other if first.is_in else one])
+        if log_odds == -INFINITY:
+            return
+        self.sizes.give(one, self.inherited(space, one, first, second))
+        self.sizes.give(other, self.inherited(space, other, second, first))
+        self.offer(one)
+        self.offer(other)
+        if space.rng.accepts(self.exchange_power * self.information.log_ratio() + log_odds):
+            self.information.accept(0)
+        else:
+            self.information.withdraw()
+            self.sizes.give(one, first)
+            self.sizes.give(other, second)
+
+    cdef Setting inherited(self, Workspace space, int variable, Setting own, Setting other) noexcept nogil:
+        cdef int term, kind
+        for term in range(self.sizes.first_term[variable], self.sizes.first_term[variable + 1]):
+            kind = self.sizes.kind[term]
+            if other.size[kind] == ABSENT:
+                other.size[kind] = own.size[kind] if own.is_in else self.sizes.prior_size(space, term)
+        return other
 
     cdef void visit(self, Workspace space, int variable, bint backwards) noexcept nogil:
-        cdef int low = 0 if backwards else self.sizes.first_function[self.sizes.first_term[variable]], c
-        cdef int high = self.reach[variable] if backwards else self.functions
-        self.read_deviations(variable)
-        for c in range(space.outputs):
-            if self.factorise(c, variable, -1) < 0:
-                return  # rounding has swallowed its prior, so the rows leave no doubt of it
-        self.update_tables(space, variable, low, high, -1)
+        """Going forwards, the functions before its own will not be read again."""
+        cdef int first = 0 if backwards else self.sizes.first_function[self.sizes.first_term[variable]]
         if backwards:
-            self.resize(space, variable)
-        self.switch(space, variable)
+            self.resize(space, variable, first)
+        self.switch(space, variable, first)
         if not backwards:
-            self.resize(space, variable)
-        self.read_deviations(variable)
-        self.update_tables(space, variable, low, high, 1)
+            self.resize(space, variable, first)
 
-    cdef void switch(self, Workspace space, int variable) noexcept nogil:
+    cdef void switch(self, Workspace space, int variable, int first) noexcept nogil:
         cdef double weights[CANDIDATES + 1]  # the first is of being out
-        cdef double drawn[CANDIDATES + 1][KINDS]
-        cdef int first = self.sizes.first_term[variable], terms = self.sizes.first_term[variable + 1] - first, k, a
-        cdef double* size = self.sizes.size + first
-        cdef double chance = self.sizes.chance_grid[self.sizes.chance]
-        cdef double best = log1p(-chance) + log_odds_of_indices(space, self.sizes.block[variable])
-        cdef bint was_in = self.sizes.is_in[variable]
-        weights[0], self.sizes.is_in[variable] = best, True
-        fill(drawn[0], 0, terms)
-        for k in range(1, CANDIDATES + 1):
-            for a in range(0 if k == 1 and was_in else terms):
-                size[a] = self.prior_size(space, first + a)
-            affine(drawn[k], 1, size, 0, terms)
-            weights[k] = self.proposal_power * log(chance / CANDIDATES) + self.log_bayes_factor(space, variable)
+        cdef Setting drawn[CANDIDATES + 1]
+        cdef Setting present = self.sizes.setting(variable)
+        cdef double chance = self.sizes.chance_grid[self.sizes.chance], best = -INFINITY
+        cdef int k, term
+        for k in range(CANDIDATES + 1):
+            drawn[k], drawn[k].is_in = present, k > 0
+            for term in range(self.sizes.first_term[variable], self.sizes.first_term[variable + 1] * (k > present.is_in)):
+                drawn[k].size[self.sizes.kind[term]] = self.sizes.prior_size(space, term)
+            if k:
+                weights[k] = self.proposal_power * log(chance / CANDIDATES)
+            else:
+                weights[k] = log1p(-chance) + log_odds_of_indices(space, self.sizes.block[variable])
+            if weights[k] > -INFINITY:
+                self.sizes.give(variable, drawn[k])
+                self.offer(variable)
+                weights[k] += self.target_power * self.information.log_ratio()
+                self.information.withdraw()
             best = max(best, weights[k])
         for k in range(CANDIDATES + 1):
             weights[k] = exp(weights[k] - best)
-        k = space.rng.choose(weights, CANDIDATES + 1)
-        self.sizes.is_in[variable] = space.prior.allowed_table[self.sizes.block[variable]] = k > 0
-        affine(size, 1, drawn[k], 0, terms)
+        self.sizes.give(variable, drawn[space.rng.choose(weights, CANDIDATES + 1)])
+        self.offer(variable)
+        self.information.accept(first)
 
-    cdef void resize(self, Workspace space, int variable) noexcept nogil:
+    cdef void resize(self, Workspace space, int variable, int first) noexcept nogil:
         """One term at a time, since a whole set from the prior seldom suits a variable that matters."""
-        cdef int first = self.sizes.first_term[variable], terms = self.sizes.first_term[variable + 1] - first, term, _
-        cdef double now, then, size
-        if terms == 1 or not self.sizes.is_in[variable]:
-            return
-        now = self.log_bayes_factor(space, variable)
-        for _ in range(RESIZES * terms):
-            term = first + space.rng.below(terms)
-            size, self.sizes.size[term] = self.sizes.size[term], self.prior_size(space, term)
-            then = now if size == self.sizes.size[term] else self.log_bayes_factor(space, variable)
-            if space.rng.accepts(then - now):
-                now = then
+        cdef int terms = self.sizes.first_term[variable + 1] - self.sizes.first_term[variable], term, _
+        cdef double size
+        for _ in range(RESIZES * terms if terms > 1 and self.sizes.is_in[variable] else 0):
+            term = self.sizes.first_term[variable] + space.rng.below(terms)
+            size, self.sizes.size[term] = self.sizes.size[term], self.sizes.prior_size(space, term)
+            self.offer(variable)
+            if space.rng.accepts(self.target_power * self.information.log_ratio()):
+                self.information.accept(first)
             else:
+                self.information.withdraw()
                 self.sizes.size[term] = size
 
-    cdef double prior_size(self, Workspace space, int term) noexcept nogil:
-        return self.sizes.size_grid[space.rng.choose(self.sizes.probs(self.sizes.chance, term), self.sizes.steps)]
-
-    cdef void read_deviations(self, int variable) noexcept nogil:
+    cdef void offer(self, int variable) noexcept nogil:
+        """Its members' variances, as the sizes now have them."""
         cdef int a
         for a in range(self.first_member[variable], self.first_member[variable + 1]):
-            self.deviations[a - self.first_member[variable]] = self.sizes.deviation(self.member[a])
-
-    cdef int factorise(self, int c, int variable, int sign) noexcept nogil:
-        """Sets the `chosen` members, whose deviations `scale` are not 0, `factor`, and the `pull` L^-1 D score.
-
-        Returns their number, or -1 if there is no factor.
-        """
-        cdef const double* row
-        cdef int first = self.first_member[variable], count = 0, a, b
-        for a in range(self.first_member[variable + 1] - first):
-            self.chosen[count], self.scale[count] = self.member[first + a], self.deviations[a]
-            count += self.scale[count] > 0
-        for a in range(count):
-            row = self.information + (c * self.functions + self.chosen[a]) * self.functions
-            for b in range(a + 1):
-                self.factor[a * count + b] = (a == b) + sign * self.scale[a] * row[self.chosen[b]] * self.scale[b]
-            self.pull[a] = self.scale[a] * self.score[c * self.functions + self.chosen[a]]
-        if not cholesky(self.factor, count):
-            return -1
-        if count:
-            solve(self.factor, count, self.pull)
-        return count
-
-    cdef double log_bayes_factor(self, Workspace space, int variable) noexcept nogil:
-        """At the present sizes, once the tables are without the variable."""
-        cdef double result = 0
-        cdef int c, count
-        self.read_deviations(variable)
-        for c in range(space.outputs):
-            count = self.factorise(c, variable, 1)
-            if count < 0:
-                return -INFINITY
-            result += dot(self.pull, self.pull, count) / 2 - log_diagonal(self.factor, count, count)
-            space.evidence.work += 300 + count * count * (3 + 0.015 * count)
-        return self.target_power * result
-
-    cdef void update_tables(self, Workspace space, int variable, int low, int high, int sign) noexcept nogil:
-        """Puts one variable's members in the model, or with `sign` -1 takes them out, by Woodbury's identity."""
-        cdef int m = self.functions, reach = high - low, count, c, a, b
-        cdef double* information
-        for c in range(space.outputs):
-            count, information = self.factorise(c, variable, sign), self.information + (c * m + low) * m
-            if count <= 0:
-                continue
-            for a in range(reach):
-                for b in range(count):
-                    self.rows[a * count + b] = information[a * m + self.chosen[b]] * self.scale[b]
-            solve_rows(self.factor, count, self.rows, reach, count)
-            affine(self.others, sign, self.rows, 0, reach * count)
-            subtract_cross_products(self.rows, reach, self.others, reach, count, information + low, m)
-            for a in range(reach):
-                self.score[c * m + low + a] -= dot(self.others + a * count, self.pull, count)
-            space.evidence.work += 500 + reach * (10 + reach * (0.3 + 0.07 * count))
+            self.information.offer(self.member[a], self.sizes.deviation(self.member[a]) ** 2)
 
 
 cdef double log_odds_of_indices(Workspace space, int block) noexcept nogil:

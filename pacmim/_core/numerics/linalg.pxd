@@ -4,7 +4,9 @@ cdef double log_diagonal(const double* factor, int size, int count) noexcept nog
 cdef void solve(const double* factor, int size, double* vector) noexcept nogil
 cdef void solve_transposed(const double* factor, int size, double* vector) noexcept nogil
 cdef void solve_rows(const double* factor, int size, double* rows, int count, int stride) noexcept nogil
-cdef void subtract_products(const double* rows, int count, int length, int stride, double* out) noexcept nogil
+cdef void add_row_products(
+    double factor, const double* rows, int count, int length, int stride, double* out, int out_stride
+) noexcept nogil
 cdef void tridiagonalise(double* matrix, int size, double* diagonal, double* beside, double* scratch) noexcept nogil
 cdef void add_cross_products(
     const double* block, int count, const double* others, int size, int rows, double* out, const int* wanted, int many

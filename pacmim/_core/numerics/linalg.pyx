@@ -140,10 +140,13 @@ cdef void solve_rows(const double* factor, int size, double* rows, int count, in
         )
 
 
-cdef void subtract_products(const double* rows, int count, int length, int stride, double* out) noexcept nogil:
-    """out[a, b] -= rows[a] . rows[b], where `out` has the same stride."""
-    cdef double one = 1, minus_one = -1
-    dsyrk("U", "T", &count, &length, &minus_one, <double*> rows, &stride, &one, out, &stride)
+cdef void add_row_products(
+    double factor, const double* rows, int count, int length, int stride, double* out, int out_stride
+) noexcept nogil:
+    """out[a, b] += factor rows[a] . rows[b] for b <= a < count."""
+    cdef double one = 1
+    if length:
+        dsyrk("U", "T", &count, &length, &factor, <double*> rows, &stride, &one, out, &out_stride)
 
 
 cdef void tridiagonalise(double* matrix, int size, double* diagonal, double* beside, double* scratch) noexcept nogil:

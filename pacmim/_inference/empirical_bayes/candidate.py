@@ -16,6 +16,7 @@ from ..search.stages import Search
 from . import strong
 from .coupled import coupled
 from .learning import Learner
+from .ranking import importance
 from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH
 from .selection import IDLE, Selection, select
 from .subsample import Subsample, working_sample
@@ -37,10 +38,10 @@ class Candidate:
         self.standard = standard = found.followed_by(job)
         strong.in_standard_form(standard.grower, columns.take(self.rows).transformed)
         standard.grower.reweigh()
-        self.plug_in = PlugIn.of(standard.draft.draw(), columns)
-        groups = read_groups(job.frame.groupings, standard.draft.draw().groups, outputs, False)
+        self.plug_in = PlugIn.of(model := standard.draft.draw(), columns)
+        groups = read_groups(job.frame.groupings, model.groups, outputs, False)
         self.cross_level = CrossLevel.of(job.problem, [each.covariance[0].mean(axis=-1) for each in groups])
-        samples = [
+        self._samples = samples = [
             working_sample(standard, self.plug_in, self.cross_level, steps, subsample, c) for c in range(outputs)
         ]
         if job.is_coupled:
@@ -102,6 +103,11 @@ class Candidate:
             need[stepped] = needed[:, stepped] = 1
         self.learner.keep((need >= min(IDLE, need.max())) | strong.in_indices(self.search.draft))
         return selection
+
+    def doubts(self, in_kernel: np.ndarray, certain: int) -> Doubts:
+        sizes = sum(importance(own, self._subsample.target(self.standard, c)) for c, own in enumerate(self._samples))
+        ranked, sample = np.lexsort([-sizes, ~in_kernel]), self.learner.sample
+        return Doubts(ranked, in_kernel, certain, sample.leftover, sample.is_transformed, self.job.problem.priors)
 
     def row_precision(self) -> np.ndarray:
         each = [rows.precision_array / rows.weight_array / rows.variance for rows in self.standard.space.rows]

@@ -7,11 +7,11 @@ import numpy as np
 from ..._core.bases.shapes import catalogue
 from ..._core.families.learned import Learned
 from ..._model.background import Background
-from ..._model.own_terms import Doubts, OwnTerms
+from ..._model.own_terms import OwnTerms
 from ..search.stages import Search
 from . import strong
 from .candidate import Candidate
-from .selection import IDLE, MANY, SURE, has_crowd, needed_as_a_whole
+from .selection import IDLE, MANY, SURE, in_crowd, needed_as_a_whole
 
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
 _JOINT_GAIN = 30  # in log evidence over lines and curves; the own terms' products can make up for about so much
@@ -42,10 +42,10 @@ def _without_kernel(best: Candidate) -> Background | None:
     # Nearly separated responses mix only by Hamiltonian moves, which need the sizes held.
     may_be_separated = job.has_classes or (not job.family.is_continuous and strong.is_short(best.search))
     interacts = any(len(members) > 1 for members in best.standard.draft.parts())  # which hides the joint gain
-    if may_be_separated or interacts or best.steps or job.has_slopes or has_crowd(learner):
+    if may_be_separated or interacts or best.steps or job.has_slopes or in_crowd(learner).any():
         return None
     columns, none = job.problem.columns, np.zeros(learner.blocks, dtype=bool)
-    own = OwnTerms.of(columns, best.rows, learner.sample.is_transformed, _doubts(best, none, 0))
+    own = OwnTerms.of(columns, best.rows, best.doubts(none, 0))
     if learner.gain_over_curves(own.is_curved(learner.blocks)[best.search.draft.block_of]) > _JOINT_GAIN:
         return None
     background = Background.without_kernel(best.plug_in, columns, best.rows, best.row_precision(), own)
@@ -69,7 +69,7 @@ def _with_kernel(best: Candidate, is_for_chains: bool) -> Background:
             strong.open_indices(draft, sample, learner.is_in)
             in_kernel |= strong.in_indices(draft)
         if not in_kernel.all():
-            doubts = _doubts(best, in_kernel, int(np.sum(need > SURE)))
+            doubts = best.doubts(in_kernel, int(np.sum(need > SURE)))
             join_probs = None if is_crowd else np.full(len(need), _JOINS)
     learner.keep(learner.is_in | in_kernel)
     block_of, built = draft.block_of, best.background
@@ -81,20 +81,12 @@ def _with_kernel(best: Candidate, is_for_chains: bool) -> Background:
 def _staying(best: Candidate, need: np.ndarray) -> tuple[np.ndarray, bool]:
     """The blocks that stay in the kernel, and whether they are a crowd among which no index could choose."""
     together = needed_as_a_whole(best.learner, need, strong.in_indices(best.search.draft))
-    in_kernel = (need > SURE) | together
+    is_crowd = together.sum() >= MANY
+    in_kernel = (need > SURE) | together | (in_crowd(best.learner) & is_crowd)
     if terms := best.cross_level:  # own terms could not stand for those
         blocks = best.search.draft.block_of[np.append(terms.column, terms.sloped)]
         in_kernel[blocks] |= need[blocks] >= IDLE
-    return in_kernel | ~in_kernel.any(), together.sum() >= MANY
-
-
-def _doubts(best: Candidate, in_kernel: np.ndarray, certain: int) -> Doubts:
-    """The blocks are ranked by about how much variance each brings."""
-    draft, kernel, problem = best.standard.draft, best.learner.mean_kernel(), best.job.problem
-    explained = best.plug_in.values(problem.columns.take(best.rows)).var(axis=1).sum()
-    sizes = kernel.curves + kernel.joint * kernel.relevance + explained / 3 * (draft.directions() ** 2).sum(axis=0)
-    ranked = np.lexsort([-np.bincount(draft.block_of, sizes), ~in_kernel])
-    return Doubts(ranked, in_kernel, certain, best.learner.sample.leftover, problem.priors)
+    return in_kernel | ~in_kernel.any(), is_crowd
 
 
 def _outliers(best: Candidate) -> np.ndarray | None:

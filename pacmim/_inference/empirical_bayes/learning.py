@@ -14,7 +14,7 @@ _SDS, _OWN_SD = np.array([3, 0.5, 0.2, 0.5, 0.2, 2, 1.5, 2, 2]), 1.5
 _USUAL_RELEVANCE = -1.0
 _ROWS_PER_BLOCK = 10  # with fewer, the blocks' own departures are held closer to 0; with far fewer there are no curves
 _CLIP = 4.0  # standard deviations of a row's prediction from the others
-_CLEAR = 3.0  # a log Bayes factor
+_CLEAR, CERTAIN = 3.0, 7.0  # log Bayes factors
 _NEGLIGIBLE = 30  # a fall in a log relevance
 _LONGEST_STEP, _MOST_STEPS = 1.5, 20
 _NEARLY, _SMALL_GAIN = 3, 0.05  # gains of a step that has nearly settled, and of the last
@@ -47,7 +47,7 @@ class Learner:
         return self._regressions[0].sample
 
     def prefer_raw(self, points: np.ndarray) -> None:
-        """The background reads skewed columns as they are, unless their log scale does clearly better."""
+        """The background reads skewed columns as they are, unless their log scale surely does better."""
         if not self.sample.is_transformed:
             return
         is_transformed, before = self._regressions, self._at(self.settings).log_evidence
@@ -55,7 +55,7 @@ class Learner:
             Regression(replace(own.sample, points=points[:, own.sample.rows], is_transformed=False, trust=own.trust))
             for own in is_transformed
         ]
-        if self._at(self.settings).log_evidence < before - _CLEAR:
+        if self._at(self.settings).log_evidence < before - CERTAIN:
             self._regressions = is_transformed
 
     def keep(self, is_in: np.ndarray) -> None:

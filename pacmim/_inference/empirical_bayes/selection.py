@@ -13,12 +13,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, softmax
 
 from ..._model.background import NEED_LOG_ODDS
-from .learning import Learner
+from .learning import CERTAIN, Learner
 from .strong import ALIKE
 
 #: Probabilities that a block is needed: below the first it leaves the kernel, and above the second it stays.
 IDLE, SURE = 0.1, 0.9
-_CERTAIN = 7.0  # log odds given all the others, from which a block is in for good
 _COPY = 0.99  # a correlation
 _GRID = (np.arange(500) + 0.5) / 500
 _WORK, _EVIDENCES = 2e10, (32, 256)  # evidences times their rows cubed, and their number, for one correlated set
@@ -41,7 +40,7 @@ def select(learner: Learner) -> Selection:
 
     factors = np.array([log_evidence(frozenset()) - log_evidence(frozenset([j])) for j in range(learner.blocks)])
     log_odds = NEED_LOG_ODDS - learner.own_costs(factors)
-    need, is_open = expit(factors + log_odds), factors + log_odds < _CERTAIN
+    need, is_open = expit(factors + log_odds), factors + log_odds < CERTAIN
     draws = np.empty((len(_GRID), learner.blocks), dtype=bool)
     affordable = np.clip(_WORK / len(learner.sample.target) ** 3, *_EVIDENCES)
     for members in map(np.flatnonzero, _correlated_sets(learner, is_open, ALIKE)):
@@ -77,17 +76,18 @@ def needed_as_a_whole(learner: Learner, need: np.ndarray, in_index: np.ndarray) 
 
     for least_correlation, fewest in ((_COPY, 2), (ALIKE, MANY)):
         for members in _correlated_sets(learner, is_open, least_correlation):
-            found |= members & (members.sum() >= fewest and loss(members) > _CERTAIN)
+            found |= members & (members.sum() >= fewest and loss(members) > CERTAIN)
     if is_open.sum() >= MANY:
         if loss(weak := is_open & (need < 0.5) & ~in_index) > 0:  # idle ones would only cost evidence
             return is_open
         is_open &= ~weak
-    return found | is_open & (is_open.any() and learner.joint_gain(is_open) > _CERTAIN)
+    return found | is_open & (is_open.any() and learner.joint_gain(is_open) > CERTAIN)
 
 
-def has_crowd(learner: Learner) -> bool:
-    """Of correlated blocks, among which no chain could choose."""
-    return bool(_correlated_sets(learner, np.ones(learner.blocks, dtype=bool), ALIKE).sum(axis=1).max() >= MANY)
+def in_crowd(learner: Learner) -> np.ndarray:
+    """By block: whether it is one of so many correlated ones that no chain could choose among them."""
+    sets = _correlated_sets(learner, np.ones(learner.blocks, dtype=bool), ALIKE)
+    return np.asarray(sets[sets.sum(axis=1) >= MANY].any(axis=0))
 
 
 def _enumerated(log_posterior: Callable[[np.ndarray], float], size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -35,8 +35,11 @@ class Subsample(NamedTuple):
         fitted = np.array([own.fitted_array[rows] for own in alone.space.rows])
         return cls(rows, fitted, float(np.clip(_SHARPENED_PAST / alone.job.rows, _LEAST_NOISE, 1)))
 
-    def sharpened(self, target: np.ndarray, output: int) -> np.ndarray:
-        return target[self.rows] + (1 - self.noise_share**0.5) * (self.fitted[output] - target[self.rows])
+    def target(self, search: Search, output: int) -> np.ndarray:
+        """The working response, with its residuals shrunk and without its offset."""
+        target = search.space.rows[output].target_array[self.rows]
+        offset = search.job.problem.response.offset[output, self.rows]
+        return np.asarray(target + (1 - self.noise_share**0.5) * (self.fitted[output] - target) - offset)
 
 
 def working_sample(
@@ -79,13 +82,12 @@ def working_sample(
         tangents.append(cross_level.values(columns))
         owners.append(draft.block_of[cross_level.column])
     given = rows.weight_array if search.job.family.is_continuous else rows.precision_array
-    target = subsample.sharpened(rows.target_array, output) - response.offset[output, some]
     return Sample(
         points=columns.transformed,
         is_transformed=True,
         block=draft.block_of,
         level=plug_in.level(parts),
-        target=target - parts.sum(axis=0) + stretches.sum(axis=0),
+        target=subsample.target(search, output) - parts.sum(axis=0) + stretches.sum(axis=0),
         variance=subsample.noise_share * rows.variance / given[some],
         trust=(rows.precision_array / given)[some],
         known=covariance,

@@ -54,6 +54,7 @@ _SHAPE_RATES, _INDEX_RATES = {"shape": 3, "pair": 0.5}, {"birth": 1, "transform"
 _HELD_BOLDNESS = {"whole": 1, "half": 0.5, "short": 0.15}
 #: On smooth weights, from the boldest: whether all indices move together, and how far.
 _SMOOTH = {"all smooth": (True, 1), "smooth": (False, 1), "half smooth": (True, 0.5), "short smooth": (True, 0.15)}
+_STAND_INS, _STANDS_IN = 4, 0.7  # for each variable, and their least correlation
 _BLOCK_BIRTHS, _MOST_PERTURBATIONS = 3, 40
 
 
@@ -98,8 +99,8 @@ class Tuning:
         """On whatever the background leaves free: the variables, the indices' columns, and their number and shapes."""
         moves: dict[str, Move] = {}
         if background.own is not None:
-            moves["sizes"] = sizes = Sizes(background.own.prior)
-            moves["indicators"] = Indicators(sizes, background.own.prior, job.cells // job.rows)
+            moves["sizes"] = sizes = Sizes(prior := background.own.prior)
+            moves["indicators"] = Indicators(sizes, prior, job.cells // job.rows, _stand_ins(job, prior.block))
         if background.join_probs is not None:
             moves["support"] = Weights(False, 1, np.ones(len(background.join_probs)))
             moves["support"].rate = max(background.plug_in.dim, 1)
@@ -179,6 +180,14 @@ class HeldTuning(Tuning):
     """For a chain that stays with the indices, columns and shapes of the model at which it starts."""
 
     holds_form = True
+
+
+def _stand_ins(job: Job, blocks: np.ndarray) -> np.ndarray:
+    """Pairs of positions among these blocks: each with the few others that it is most correlated with."""
+    sketch = job.sketch[job.problem.priors.block_start[blocks]]
+    alike = np.abs(sketch @ sketch.T) * (1 - np.eye(len(blocks)))
+    is_near = alike >= np.sort(alike)[:, -_STAND_INS:][:, :1].clip(min=_STANDS_IN)
+    return np.argwhere(np.triu(is_near | is_near.T))
 
 
 def _held_rates(acceptance: dict[str, float]) -> dict[str, float]:
