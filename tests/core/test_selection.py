@@ -18,13 +18,13 @@ from pacmim._core.moves.weights import Weights
 SLAB = SpikeAndSlab(
     first_term=np.array([0, 2, 4]),
     first_function=np.arange(5),
-    kind=np.array([0, 1, 0, 1]),
+    kind=np.array([0, 1, 0, 2]),
     block=np.array([1, 3]),
     partner=np.array([-1, -1, -1, 0]),
     chances=np.array([0.15, 0.8]),
     chance_probs=np.array([0.6, 0.4]),
     sizes=np.array([0, 0.3, 1, 3]),
-    size_probs=np.array([[[0, 0.1, 0.2, 0.7], [0.6, 0.1, 0.1, 0.2]], [[0, 0.6, 0.3, 0.1], [0.2, 0.3, 0.2, 0.3]]]),
+    size_probs=np.array([[[0, 1, 2, 7], [6, 1, 1, 2], [3, 1, 1, 5]], [[0, 6, 3, 1], [2, 3, 2, 3], [5, 2, 2, 1]]]) / 10,
 )
 DIM_PROBS, JOINS = np.array([0.2, 0.45, 0.35]), np.array([0.5, 0.6, 0.3, 0.5])
 RESTRAINTS = np.array([[0.5, -0.3, 0.4, 0.2]])
@@ -79,7 +79,7 @@ def statistics(draws):
     return found | {"restrained": np.tanh(RESTRAINTS[0] @ own) ** 2}
 
 
-def largest_change(name, groups=False, holds_columns=False, planted=None, switches=True, **wrong_priors):
+def largest_change(name, groups=False, holds_columns=False, planted=None, switches=True, visits=2, **wrong_priors):
     problem, replications = setting(name, groups, holds_columns)
     problem, sizes = replace(problem, priors=replace(problem.priors, **wrong_priors)), Sizes(SLAB)
     moves = {"sizes": sizes, "indicators": Indicators(sizes, SLAB, len(problem.response.offset), [[0, 1]])}
@@ -87,7 +87,7 @@ def largest_change(name, groups=False, holds_columns=False, planted=None, switch
         known = Draws.join([each.draw for each in replications[:10]])
         moves["support"] = Weights(False, 1, np.array([1, 0.7, 1, 1]))
         moves["birth"] = Birth(0.4, np.full(4, 0.25), problem.priors, known.indices, known.entries)
-    moves["indicators"].rate = switches
+    moves["indicators"].rate, moves["indicators"].visits = switches, visits
     if planted:
         setattr(moves[planted[0]], *planted[1:])
     space = toy.workspace(problem, CASES[name].family.core(), most_integrated=5 - groups)
@@ -114,6 +114,12 @@ def test_so_do_the_sizes_alone():
     assert change[0] < exactness.PASSES, change
 
 
+@pytest.mark.parametrize(("name", "holds_columns"), [("gaussian", False), ("gaussian", True), ("poisson", False)])
+def test_and_the_exchanges_without_the_visits(name, holds_columns):
+    change = largest_change(name, False, holds_columns, visits=0)
+    assert change[0] < exactness.PASSES, change
+
+
 @pytest.mark.parametrize("move", ["sizes", "indicators", "birth"])
 @pytest.mark.parametrize("power", ["target_power", "proposal_power"])
 def test_planted_error_is_caught(move, power):
@@ -121,8 +127,8 @@ def test_planted_error_is_caught(move, power):
     assert change[0] > exactness.FAILS, change
 
 
-def test_so_is_one_in_the_exchange_of_two_variables():
-    change = largest_change("gaussian", planted=("indicators", "exchange_power", 0))
+def test_so_is_one_in_the_exchanges():
+    change = largest_change("gaussian", planted=("indicators", "target_power", 0), visits=0)
     assert change[0] > exactness.FAILS, change
 
 

@@ -7,5 +7,5 @@ class Sizes(Move):
     def __init__(self, prior: SpikeAndSlab) -> None: ...
 
 class Indicators(Move):
-    exchange_power: float
+    visits: int
     def __init__(self, sizes: Sizes, prior: SpikeAndSlab, outputs: int, pairs: np.ndarray) -> None: ...

@@ -160,7 +160,7 @@ cdef class Indicators(Move):
     having both or neither, so each of some `pairs` also tries to exchange indicators and sizes.
     """
 
-    cdef public double exchange_power  # 1; the tests plant errors here
+    cdef public int visits  # to all variables; the tests try the exchanges alone
     cdef Sizes sizes
     cdef Information information
     cdef int pairs
@@ -174,11 +174,11 @@ cdef class Indicators(Move):
         variable, member = np.nonzero((np.arange(sizes.variables)[:, None, None] == [owner, prior.partner]).any(axis=1))
         first = np.searchsorted(variable, np.arange(sizes.variables + 1))
         self.first_member, self.member = <int*> self.hold(first, np.intc), <int*> self.hold(member, np.intc)
-        self.pair, self.pairs, self.exchange_power = <int*> self.hold(pairs, np.intc), len(pairs), 1
+        self.pair, self.pairs, self.visits = <int*> self.hold(pairs, np.intc), len(pairs), sizes.variables
 
     cdef void step(self, Workspace space) noexcept nogil:
         cdef bint backwards = space.family.is_approximate and space.rng.uniform() < 0.5
-        cdef int count = self.pairs + self.sizes.variables, c, turn, task
+        cdef int count = self.pairs + self.visits, c, turn, task
         for c in range(space.outputs):
             (<Output> space.output[c]).background.crosses_all = True
         space.evidence.update_gram(space.current, NULL)
@@ -216,7 +216,7 @@ cdef class Indicators(Move):
         self.sizes.give(other, self.inherited(space, other, second, first))
         self.offer(one)
         self.offer(other)
-        if space.rng.accepts(self.exchange_power * self.information.log_ratio() + log_odds):
+        if space.rng.accepts(self.target_power * self.information.log_ratio() + log_odds):
             self.information.accept(0)
         else:
             self.information.withdraw()
