@@ -53,9 +53,8 @@ class Background:
     steps: Steps | None = None  # and these follow those
     restraints: np.ndarray | None = None  # this and the next are as in `Priors`
     join_probs: np.ndarray | None = None  # without them the indices keep their columns
-    index_cost: float | None = (
-        None  # in log prior, past the plug-in fit's number; without it they keep that, and their scales
-    )
+    #: In log prior, of each index past the plug-in fit's number. Without it they keep that number, and their scales.
+    index_cost: float | None = None
     most_terms: int | None = None  # of a shape; without it they keep their shapes
 
     @classmethod
@@ -104,10 +103,9 @@ class Background:
         leading = raw.leading + min(sum(map(len, raw._added)), _LEADING[1])
         raw = replace(raw, leading=min(leading, MAX_BACKGROUND))
         values = np.hstack([raw.functions(columns.take(where)) for where in _chunks(columns)])
-        known, root = np.vstack([np.ones(len(weight)), parts]), np.sqrt(precision)
-        overlap = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0].T
+        overlap = _regression(values, parts, precision)
         # What the waves stand for averages out over the rows, though so few of them would not.
-        overlap[raw.seen :] = np.outer(values[raw.seen :] @ precision / precision.sum(), np.eye(len(known))[0])
+        overlap[raw.seen :] = np.outer(values[raw.seen :] @ precision / precision.sum(), np.eye(1 + len(parts))[0])
         return replace(raw, overlap=overlap)
 
     @classmethod
@@ -116,9 +114,8 @@ class Background:
     ) -> Self:
         """Only own terms. Taking the plug-in fit out of them would bring in variables that are out, so the prior
         restrains their sum from following it."""
-        sample, root, nothing = columns.take(some), np.sqrt(precision[some]), np.empty((0, 0))
-        values, known = own.values(sample), np.vstack([np.ones(len(some)), plug_in.values(sample)])
-        slopes = np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0][1:]
+        sample, nothing = columns.take(some), np.empty((0, 0))
+        slopes = _regression(values := own.values(sample), plug_in.values(sample), precision[some]).T[1:]
         kernel = Kernel(np.empty(0, int), False, np.empty(0), 0, np.empty(0), 0, np.zeros(2))
         need, means = np.ones(len(columns.transformed_form)), values.mean(axis=1, keepdims=True)
         bare = cls(kernel, plug_in, need, nothing, nothing, nothing, means, nothing, len(own))
@@ -202,6 +199,12 @@ class Background:
             "steps": steps and Steps(**steps),
         }
         return cls(**payload | parts)
+
+
+def _regression(values: np.ndarray, parts: np.ndarray, precision: np.ndarray) -> np.ndarray:
+    """For each row of `values`: its intercept, and its slopes on the `parts`."""
+    known, root = np.vstack([np.ones(len(precision)), parts]), np.sqrt(precision)
+    return np.linalg.lstsq((known * root).T, (values * root).T, rcond=1e-8)[0].T
 
 
 def _chunks(columns: Columns) -> list[slice]:

@@ -61,8 +61,3 @@ def curve_terms(points: np.ndarray, count: int = CURVE_TERMS, decay: float = CUR
     """(columns, terms, rows): cosines of a bounded angle, as in the links' Fourier basis, with falling amplitudes."""
     cosines = chebvander(points / np.hypot(_CURVE_WIDTH, points), count)[..., 1:]
     return (cosines * np.arange(1, count + 1) ** -decay).transpose(0, 2, 1)
-
-
-def curve_term(points: np.ndarray, number: np.ndarray) -> np.ndarray:
-    """Only these of the `curve_terms`, from 1."""
-    return np.cos(number * np.arctan2(_CURVE_WIDTH, points)) * number**-CURVE_DECAY

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._core.model.problem import Columns, Priors, SpikeAndSlab
-from .kernel import CURVE_TERMS, LEAST_CURVED, curve_term, limits_of
+from .kernel import CURVE_TERMS, LEAST_CURVED, curve_terms, limits_of
 
 LINE, CURVE, INTERACTION = range(3)
 #: By kind, the chance of size 0 in a variable that is in: where effects are mostly straight, additive, or neither.
@@ -65,7 +65,7 @@ class OwnTerms:
         first_term, first_function = (np.cumsum([0, *map(len, each)]) for each in (by_variable, terms))
         distinct, factors = np.unique(np.concatenate(terms).reshape(-1, 2), axis=0, return_inverse=True)
         (column, order), factors = distinct[1:].T, factors.reshape(-1, 2).T - 1
-        alone = _of_one_column(points[column], order)
+        alone = _of_one_column(points[column], column, order)
         values = _products(alone - (centre := alone.mean(axis=1))[:, None], factors)
         variances = np.add.reduceat(values.var(axis=1), first_function[:-1])
         scale = np.sqrt(doubts.variance / len(doubts.in_kernel) / (variances + 1e-300)).repeat(np.diff(first_function))
@@ -82,7 +82,7 @@ class OwnTerms:
 
     def values(self, columns: Columns) -> np.ndarray:
         """Functions by rows."""
-        alone = _of_one_column(np.clip(columns.values[self.column].T, *self.limits).T, self.order)
+        alone = _of_one_column(np.clip(columns.values[self.column].T, *self.limits).T, self.column, self.order)
         return _products(alone - self.centre[:, None], self.factors) * self.scale[:, None]
 
     def acting(self, coefficients: np.ndarray, block_start: np.ndarray) -> np.ndarray:
@@ -145,10 +145,11 @@ def _terms(points: np.ndarray, read: np.ndarray, doubts: Doubts, spare: int) -> 
     return list(found.values())
 
 
-def _of_one_column(points: np.ndarray, order: np.ndarray) -> np.ndarray:
+def _of_one_column(points: np.ndarray, column: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Each row of `points` itself, or that term of its curve."""
     values, is_curved = points.copy(), order > 0
-    values[is_curved] = curve_term(points[is_curved], order[is_curved, None])
+    _, first, which = np.unique(column[is_curved], return_index=True, return_inverse=True)
+    values[is_curved] = curve_terms(points[is_curved][first])[which, order[is_curved] - 1]
     return values
 
 

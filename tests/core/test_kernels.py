@@ -12,6 +12,7 @@ from pacmim._core import predict, sweep
 from pacmim._core.bases.daubechies import STEPS_PER_UNIT, daubechies
 from pacmim._core.bases.shapes import catalogue
 from pacmim._core.families.gaussian import Gaussian
+from pacmim._core.information import Information
 from pacmim._core.model.problem import Columns
 from pacmim._core.numerics.matern import correlate
 from pacmim._core.search.editor import Editor
@@ -137,6 +138,23 @@ def test_the_linearised_odds_are_the_true_ones_where_the_model_is_nearly_linear(
     draws = sweep.run(noisier, [move], 400, 1)
     assert np.count_nonzero(np.diff(draws.scalar("size"))) > 5
     assert move.acceptances > 0.85 * move.attempts
+
+
+@pytest.mark.parametrize("groups", [False, "slopes"])
+def test_the_evidence_at_other_variances_of_the_background(groups):
+    rng, problem = np.random.default_rng(0), toy.problem(60, groups)
+    functions = rng.normal(size=(30, 60)) + rng.normal(size=60)
+    variances = np.vstack([np.ones(24), rng.choice([0, 0.1, 1, 5], (8, 24))])  # the last six stay at 1
+
+    def scaled(row):
+        background = functions * np.sqrt(np.append(row, np.ones(6)))[:, None]
+        return replace(problem, columns=replace(problem.columns, background=background))
+
+    space = toy.workspace(scaled(variances[0]), Gaussian(None, 1), most_integrated=30)
+    space.restore(toy.as_draw(scaled(variances[0]), [([0, 2], [1, 2], False)], [((0,), (CUBIC,), 5)], [0.7]))
+    draw = sweep.run(space, [], 1, 1)
+    evidence = [slow.log_evidence(scaled(row), draw, draw.family[0], 30) for row in variances]
+    assert Information(24, 1).log_ratios(space, variances[1:]) == pytest.approx(np.diff(evidence))
 
 
 @pytest.mark.parametrize("size", [1, 6, 199, 230])  # the last goes through LAPACK

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from base_data import diffuse_table, quick_fit
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
 from pacmim import ConvergenceWarning, MultiIndex, Prior
-from pacmim._model.kernel import curve_term, curve_terms
+from pacmim._results.structure.inclusion import draws_using
 from pacmim._storage.archive import dumps, loads
 
 
@@ -71,6 +72,34 @@ def test_the_number_of_indices_has_a_posterior_that_the_prior_moves():
     assert "Posterior of their number: " in str(eager.summary())
 
 
+def test_noise_that_could_hide_a_remainder_leaves_room_for_one():
+    """The rows cannot show the second column's curve, so indices alone would be sure that it has no effect."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(250, 4)), columns=list("abcd"))
+    res = fit(X.assign(y=rng.random(250) < expit(X.eval("1.5 * a + 0.4 * sin(2 * b)"))))
+    effect = res.effects().set_index("variable").loc["b"]
+    assert effect.lower <= 0 and effect.upper > 0.1
+
+
+def test_a_rough_curve_is_covered():
+    rows = table(600, noise=0.5)
+    rough = 0.4 * np.cos(9 * np.arctan2(1.5, rows.c))
+    lower, upper = fit(rows.assign(y=rows.y + rough)).get_prediction(rows).conf_int().T
+    assert (table(600, noise=0).y + rough).between(lower, upper).mean() > 0.9
+
+
+def test_one_row_fewer_moves_no_variable_far_in_rank():
+    owns = [fit(table().drop(rows), 4)._fit.posterior.frame.background.own for rows in ([], 1, 2, 3)]
+    assert np.ptp([np.argsort(own.prior.block) for own in owns], axis=0).max() <= 1
+
+
+def test_chains_pass_freely_between_two_near_copies():
+    rows = table()
+    res = fit(rows.assign(e=rows.c + 0.01 * rows.e))
+    is_alone = draws_using(res._fit, ["c"]).astype(int) - draws_using(res._fit, ["e"])
+    assert np.mean(is_alone[1:] * is_alone[:-1] < 0) > 0.2 * np.mean(is_alone != 0) > 0.01
+
+
 def test_hundreds_of_idle_columns_need_no_option():
     probs = fit(table(idle=310), 60).inclusion_probs
     assert probs[["a", "b"]].min() > 0.9 and probs.filter(like="z").mean() < 0.03
@@ -110,8 +139,3 @@ def test_with_gaps_and_other_options_it_is_summarised_stored_and_extended(respon
     assert "Posterior of their number: " in str(res.summary())
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         assert_allclose(loads(dumps(res)).extend(3).predict(rows[:5]), res.extend(3).predict(rows[:5]))
-
-
-def test_single_terms_of_a_curve_are_the_kernels():
-    points = np.linspace(-9, 9, 21)[None]
-    assert_allclose(curve_term(points, np.arange(1, 11)[:, None]), curve_terms(points)[0], atol=1e-12)

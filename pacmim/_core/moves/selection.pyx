@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, exp, log, log1p
 
 import numpy as np
 
-from ..model.information cimport Information
+from ..information cimport Information
 from ..model.output cimport Output
 from ..numerics.vectors cimport dot, fill, product
 from ..workspace cimport Workspace
@@ -179,13 +179,7 @@ cdef class Indicators(Move):
     cdef void step(self, Workspace space) noexcept nogil:
         cdef bint backwards = space.family.is_approximate and space.rng.uniform() < 0.5
         cdef int count = self.pairs + self.visits, c, turn, task
-        for c in range(space.outputs):
-            (<Output> space.output[c]).background.crosses_all = True
-        space.evidence.update_gram(space.current, NULL)
-        space.evidence.evaluate(space.current)
-        for c in range(space.outputs):
-            (<Output> space.output[c]).background.crosses_all = False
-            self.information.tabulate(space.current, <Output> space.output[c])
+        self.information.read(space)
         for turn in range(count):
             task = count - 1 - turn if backwards else turn
             if task < self.pairs:
@@ -245,10 +239,10 @@ cdef class Indicators(Move):
         cdef Setting drawn[CANDIDATES + 1]
         cdef Setting present = self.sizes.setting(variable)
         cdef double chance = self.sizes.chance_grid[self.sizes.chance], best = -INFINITY
-        cdef int k, term
+        cdef int start = self.sizes.first_term[variable], end = self.sizes.first_term[variable + 1], k, term
         for k in range(CANDIDATES + 1):
             drawn[k], drawn[k].is_in = present, k > 0
-            for term in range(self.sizes.first_term[variable], self.sizes.first_term[variable + 1] * (k > present.is_in)):
+            for term in range(start, end if k > present.is_in else start):
                 drawn[k].size[self.sizes.kind[term]] = self.sizes.prior_size(space, term)
             if k:
                 weights[k] = self.proposal_power * log(chance / CANDIDATES)

@@ -105,8 +105,8 @@ class Candidate:
         return selection
 
     def doubts(self, in_kernel: np.ndarray, certain: int) -> Doubts:
-        sizes = sum(importance(own, self._subsample.target(self.standard, c)) for c, own in enumerate(self._samples))
-        ranked, sample = np.lexsort([-sizes, ~in_kernel]), self.learner.sample
+        sizes = [importance(own, self._subsample.target(self.standard, c)) for c, own in enumerate(self._samples)]
+        ranked, sample = np.lexsort([-np.sum(sizes, axis=0), ~in_kernel]), self.learner.sample
         return Doubts(ranked, in_kernel, certain, sample.leftover, sample.is_transformed, self.job.problem.priors)
 
     def row_precision(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from .candidate import Candidate
 from .selection import IDLE, MANY, SURE, in_crowd, needed_as_a_whole
 
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
-_JOINT_GAIN = 30  # in log evidence over lines and curves; the own terms' products can make up for about so much
+_JOINT_GAIN = 30  # in log evidence over lines and curves, up to which the own terms' products predict as well
 _JOINS = 0.5  # the chance that an index has a variable that is in
 
 

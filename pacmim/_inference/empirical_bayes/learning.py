@@ -85,7 +85,7 @@ class Learner:
         settings[COMMON:] += (self._narrowing * self._sd**2)[COMMON:] / 2
         return self.kernel(settings)
 
-    def climb(self, is_robust: bool) -> None:
+    def climb(self, is_robust: bool, least_gain: float = _SMALL_GAIN) -> None:
         """Newton's steps with the average information (Gilmour, Thompson and Cullis, 1995), damped until they gain.
 
         If `is_robust`, rows that the others predict badly lose weight once the steps have nearly settled.
@@ -100,7 +100,7 @@ class Learner:
             gain = -np.inf
             while not gain > 0 and damping < 1e4:
                 step = np.linalg.solve(information + damping * np.eye(len(gradient)), gradient)
-                if gradient @ step < _SMALL_GAIN:
+                if gradient @ step < least_gain:
                     break
                 if np.abs(step).max() <= _LONGEST_STEP:
                     trial = self._at(point.settings + step)
@@ -111,7 +111,7 @@ class Learner:
                 for own, (_, _, left_out) in zip(self._regressions, found, strict=True):
                     own.trust = np.minimum(own.trust * (_CLIP / left_out) ** 2, 1)
                 point, damping, is_robust = self._at(point.settings), 0.0, False
-            elif gain < _SMALL_GAIN:
+            elif gain < least_gain:
                 break
         self.settings = point.settings
         self.evidence_per_row = point.log_evidence / len(self.sample.target) - len(found) * np.log(2 * np.pi) / 2
@@ -140,7 +140,7 @@ class Learner:
         other.settings, other._centre = self.settings.copy(), self._centre.copy()
         other._is_curved = self._is_curved & is_curved
         other.settings[JOINT] = other._centre[JOINT] = self._centre[JOINT] - _NEGLIGIBLE
-        other.climb(is_robust=False)
+        other.climb(is_robust=False, least_gain=1)
         return self._log_posterior(self._at(self.settings)) - other._log_posterior(other._at(other.settings))
 
     def own_costs(self, factors: np.ndarray) -> np.ndarray:

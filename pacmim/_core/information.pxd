@@ -1,7 +1,8 @@
-from ..numerics.memory cimport Owner
-from ..sizes cimport MAX_BACKGROUND
-from .output cimport Output
-from .structure cimport Model
+from .numerics.memory cimport Owner
+from .sizes cimport MAX_BACKGROUND
+from .workspace cimport Workspace
+from .model.output cimport Output
+from .model.structure cimport Model
 
 # The functions whose variances would rise, or those whose variances would fall.
 cdef struct Change:
@@ -23,6 +24,7 @@ cdef class Information(Owner):
     cdef double* others
     cdef double* work
 
+    cdef void read(self, Workspace space) noexcept nogil
     cdef void tabulate(self, const Model* model, Output output) noexcept nogil
     cdef void offer(self, int function, double variance) noexcept nogil
     cdef void withdraw(self) noexcept nogil

@@ -6,9 +6,9 @@ Where the variances rise or fall by D^2, Woodbury's identity needs only L L' = I
 
 from libc.math cimport INFINITY, fabs, sqrt
 
-from ..numerics.linalg cimport add_row_products, cholesky, log_diagonal, solve, solve_rows, subtract_cross_products
-from ..numerics.vectors cimport affine, dot, product
-from ..sizes cimport MAX_TERMS
+from .numerics.linalg cimport add_row_products, cholesky, log_diagonal, solve, solve_rows, subtract_cross_products
+from .numerics.vectors cimport affine, dot, product
+from .sizes cimport MAX_TERMS
 
 
 cdef class Information(Owner):
@@ -19,6 +19,29 @@ cdef class Information(Owner):
         self.rising.factor, self.falling.factor = self.doubles(functions**2), self.doubles(functions**2)
         self.rows = self.doubles(functions * max(MAX_BACKGROUND, MAX_TERMS + 1))
         self.others = self.doubles(functions * max(MAX_BACKGROUND, MAX_TERMS + 1))
+
+    def log_ratios(self, Workspace space, variances):
+        """Of the evidence, as the functions take each row of these in turn."""
+        space.reweigh()
+        self.read(space)
+        ratios = []
+        for row in variances:
+            for function, variance in enumerate(row):
+                self.offer(function, variance)
+            ratios.append(self.log_ratio())
+            self.accept(0)
+        return ratios
+
+    cdef void read(self, Workspace space) noexcept nogil:
+        cdef int c
+        for c in range(self.outputs):
+            (<Output> space.output[c]).background.crosses_all = True
+        space.evidence.update_gram(space.current, NULL)
+        space.evidence.evaluate(space.current)
+        self.work = &space.evidence.work
+        for c in range(self.outputs):
+            (<Output> space.output[c]).background.crosses_all = False
+            self.tabulate(space.current, <Output> space.output[c])
 
     cdef void tabulate(self, const Model* model, Output output) noexcept nogil:
         """After a pass over the rows of all terms, in which the response comes after the fixed ones."""
@@ -46,7 +69,6 @@ cdef class Information(Owner):
         add_row_products(-1, self.rows, m, terms, terms, matrix, m)
         for a in range(m):
             score[a] = precision * cross[a * (terms + 1) + terms] - dot(self.rows + a * terms, output.projection, terms)
-        self.work = output.work
         self.work[0] += m * (2 * leading + 0.04 * (size + terms) * (m + size + terms))
 
     cdef void offer(self, int function, double variance) noexcept nogil:
@@ -85,27 +107,26 @@ cdef class Information(Owner):
                     self.falling.pull[a] -= dot(self.rows + a * rises, self.rising.pull, rises)
             result += self.finish(&self.falling, -1)
             self.work[0] += 300 + (rises + falls) ** 2 * (3 + 0.015 * (rises + falls))
-        return result if result > -INFINITY else -INFINITY
+        return result if result > -INFINITY else -INFINITY  # and not NaN
 
     cdef void accept(self, int first) noexcept nogil:
         """Makes the change. Only the functions from `first` on, which include those that change, stay up to date."""
-        cdef int m = self.functions, sign, c, a
+        cdef int m = self.functions, rest = self.functions - first, sign, count, c, a
         cdef Change* change
         for sign in range(1, -2, -2):
             change = &self.rising if sign > 0 else &self.falling
-            for c in range(self.outputs if change.count else 0):
+            count = change.count
+            for c in range(self.outputs if count else 0):
                 self.load(c, change, sign)
                 self.finish(change, sign)
-                for a in range(m - first):
-                    self.gather(c, first + a, 1, change, change.count, self.rows + a * change.count)
-                solve_rows(change.factor, change.count, self.rows, m - first, change.count)
-                add_row_products(
-                    -sign, self.rows, m - first, change.count, change.count, self.matrix + (c * m + first) * m + first, m
-                )
-                for a in range(m - first):
-                    self.score[c * m + first + a] -= sign * dot(self.rows + a * change.count, change.pull, change.count)
-                self.work[0] += 500 + (m - first) * (10 + 2 * change.count + (m - first) * (0.15 + 0.04 * change.count))
-            for a in range(change.count):
+                for a in range(rest):
+                    self.gather(c, first + a, 1, change, count, self.rows + a * count)
+                solve_rows(change.factor, count, self.rows, rest, count)
+                add_row_products(-sign, self.rows, rest, count, count, self.matrix + (c * m + first) * m + first, m)
+                for a in range(rest):
+                    self.score[c * m + first + a] -= sign * dot(self.rows + a * count, change.pull, count)
+                self.work[0] += 500 + rest * (10 + 2 * count + rest * (0.15 + 0.04 * count))
+            for a in range(count):
                 self.variance[change.function[a]] = self.offered[change.function[a]]
             change.count = 0
 
@@ -128,7 +149,7 @@ cdef class Information(Owner):
             change.pull[a] = change.scale[a] * self.score[c * self.functions + change.function[a]]
 
     cdef double finish(self, Change* change, int sign) noexcept nogil:
-        """Returns the log ratio. There is no factor if rounding has swallowed a prior that the rows leave no doubt of."""
+        """Returns the log ratio. There is no factor if the rows are so sure that rounding has swallowed the prior."""
         if not change.count:
             return 0
         if not cholesky(change.factor, change.count):
