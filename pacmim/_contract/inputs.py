@@ -29,7 +29,7 @@ class Prior:
         Each further index is `base` times less likely; above 1.
     sparsity : float
         An index has more than s columns with probability (s + 1) ** -sparsity; above 0. Beside a background, a
-        larger value makes each variable that is sampled in and out less likely to be in.
+        larger value makes each variable less likely to be in.
     straighten : bool
         Whether an index may use skewed columns on a shifted logarithmic scale.
     """

@@ -15,7 +15,6 @@ from .plug_in import PlugIn
 from .priors import limit_shapes
 from .steps import Steps
 
-NEED_LOG_ODDS = -0.7  # a priori, that the fit needs a block
 _LEAST_INFORMATION = 0.2  # that the rows have on a function that is kept, over the prior's
 _MOST_FUNCTIONS, _MOST_CELLS = 500, 20_000_000
 _LEADING_INFORMATION, _LEADING = 10, (24, 160)
@@ -45,6 +44,7 @@ class Background:
     leading: int  # so many eigenfunctions would hold an index back, were a chain not to integrate them out
     spent: float = 0  # degrees of freedom, on the settings
     outliers: np.ndarray | None = None  # the training rows that learned noise holds to be such
+    prior_need: float = 1 / 3
     needed: np.ndarray | None = None  # joint draws of `need`; without them the columns count as independent
     own: OwnTerms | None = None  # of the variables that the kernel lacks; their functions come first
     #: The plug-in fit without the variables that the kernel lacks, so that nothing else reads those.

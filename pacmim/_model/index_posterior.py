@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from .._contract.inputs import Specification
 from .._contract.posterior import BackgroundTerms, GroupDraws, LinkPart, Posterior, SerialDraws
@@ -18,7 +17,6 @@ from .._core.draws import Draws
 from .._core.model.problem import Columns
 from .._core.trace import Trace
 from . import pooled
-from .background import NEED_LOG_ODDS
 from .frame import Frame
 from .groups import read_groups
 from .priors import default_priors, prior_inclusion
@@ -156,7 +154,7 @@ class IndexPosterior(Posterior):
         scaling = self.frame.scaling
         by_block = prior_inclusion(default_priors(specification, scaling))
         if (background := self.frame.background) is not None:
-            by_block[:] = expit(NEED_LOG_ODDS)
+            by_block[:] = background.prior_need
             if background.own is not None:
                 by_block[background.own.prior.block] = background.own.prior_inclusion
         by_column = scaling.by_user_column(np.repeat(by_block, np.diff(scaling.block_start)))

@@ -94,7 +94,7 @@ def test_a_crowd_of_weak_variables_stays_in_the_kernel_and_an_idle_crowd_does_no
     noise = np.zeros((2, n)), y, ones, ones, np.ones((n, n)), np.empty((0, n))
     learner = Learner([Sample(X, True, np.arange(p), *noise, np.empty((0, n)), none, 1, True, False)], lambda: None)
     learner.climb(is_robust=False)
-    need = select(learner).need
+    need = select(learner, 1 / 3).need
     learner.keep(need >= 0.1)
     assert np.median(need) < 0.5 < need[0]
     assert (needed_as_a_whole(learner, need, np.zeros(p, bool)).sum() > p / 2) == bool(size)

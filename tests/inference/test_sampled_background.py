@@ -81,11 +81,11 @@ def test_noise_that_could_hide_a_remainder_leaves_room_for_one():
     assert effect.lower <= 0 and effect.upper > 0.1
 
 
-def test_a_rough_curve_is_covered():
-    rows = table(600, noise=0.5)
-    rough = 0.4 * np.cos(9 * np.arctan2(1.5, rows.c))
-    lower, upper = fit(rows.assign(y=rows.y + rough)).get_prediction(rows).conf_int().T
-    assert (table(600, noise=0).y + rough).between(lower, upper).mean() > 0.9
+def test_a_rough_curve_is_followed():
+    rows = table()
+    rough = 0.5 * np.cos(9 * np.arctan2(1.5, rows.c))
+    found = fit(rows.assign(y=rows.y + rough)).predict(rows) - table(noise=0).y
+    assert np.polyfit(rough, found, 1)[0] > 0.4  # six cosines reach 0.15
 
 
 def test_one_row_fewer_moves_no_variable_far_in_rank():

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit
 
 from ..._model.background import Background
 from ..._model.cross_level import CrossLevel
@@ -94,10 +95,15 @@ class Candidate:
         """After `fit`, for the next one: whether any block has left the kernel. Finding out is dear."""
         return self.selection.need.min() < IDLE and not self.learner.is_in.all()
 
+    @property
+    def prior_need(self) -> float:
+        """Of a block. Its odds are the chance that an index has a second."""
+        return float(expit(-self.job.problem.priors.sparsity * np.log(2)))
+
     @cached_property
     def selection(self) -> Selection:
         """Asking leaves the learner without the idle blocks."""
-        need, needed = selection = select(self.learner)
+        need, needed = selection = select(self.learner, self.prior_need)
         if self.steps:
             stepped = self.standard.draft.block_of[self.steps.is_read]
             need[stepped] = needed[:, stepped] = 1
@@ -119,4 +125,4 @@ class Candidate:
         background = Background.of(
             kernel, self.plug_in, columns, self.rows, precision, doubts, self.cross_level, self.steps
         )
-        return replace(background, spent=min(self.learner.freedom, len(self.rows) / 8))
+        return replace(background, prior_need=self.prior_need, spent=min(self.learner.freedom, len(self.rows) / 8))

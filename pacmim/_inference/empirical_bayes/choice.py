@@ -30,7 +30,7 @@ _ENLARGEMENTS = 2
 _OVERLAP_ALLOWANCE = 0.013
 #: In log evidence, in all and for each row. So much is given up for one where chains may mix slowly without it.
 _MIXING_ALLOWANCE = 5, 0.013
-#: For one in a noisy fit. Noise hides a remainder, which nearly every real table has, and intervals must allow for it.
+#: For one beside the indices of a noisy fit. Noise hides a remainder, which nearly every real table has.
 _PRIOR_LOG_ODDS = 7
 _NOISY, _TIED = 0.9, 0.1  # a fit that explains less; a column with fewer distinct values for each row
 
@@ -84,8 +84,16 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> Candidate | None:
     is_continuous = job.family.is_continuous
     is_short = pruned.draft.dim and strong.is_short(alone)  # an index may then be chance, so none is tried too
     is_dominant = strong_share > _DOMINANT and weak > (not is_overlapping)
-    is_noisy = is_for_chains and not job.has_slopes and _is_noisy(alone)
-    if not (has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or is_noisy):
+    has_index, is_noisy = (
+        alone.draft.dim > 0,
+        is_for_chains and not job.has_slopes and alone.grower.explained() <= _NOISY,
+    )
+    # Under much noise, rough links of tied or correlated columns fit by chance, in modes that chains seldom leave.
+    is_hard = is_noisy and (has_index or not is_continuous) and (alike.any() or _has_ties(job, subsample))
+    prior_log_odds = _PRIOR_LOG_ODDS * (is_noisy and has_index)
+    if not (
+        has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or is_hard or prior_log_odds
+    ):
         return None
     starts = [pruned]
     if is_short or (pruned.draft.dim and job.is_coupled):
@@ -96,27 +104,21 @@ def _best_candidate(alone: Search, is_for_chains: bool) -> Candidate | None:
         candidate, gain = _weighed(start, subsample, alone)
         charge = candidate.learner.freedom - candidate.learner.log_prior()  # chosen settings overstate the evidence
         charge += _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
-        if is_noisy and gain - charge + _PRIOR_LOG_ODDS > least:
-            gain += _PRIOR_LOG_ODDS
+        if gain - charge + prior_log_odds > least:
+            gain += prior_log_odds
         elif least - _FAR_BEHIND * n < gain - charge <= least and candidate.drop_idle():  # a choice that is not charged
             gain = _gain(candidate, alone)
         if gain - charge > most:
             best, most = candidate, gain - charge
-    if most > least and (has_remainder or alone.draft.dim or is_noisy):
+    if most > least and (has_remainder or has_index):
         return best
-    # Under much noise, rough links of tied or correlated columns fit by chance, in modes that chains seldom leave.
-    is_hard = is_noisy and (alike.any() or _has_ties(job.problem.columns.take(subsample.rows).values))
     is_close = best and most + best.learner.freedom > least - np.dot(_MIXING_ALLOWANCE, (1, n))
     return best if is_close and (is_hard or (is_for_chains and is_overlapping)) else None
 
 
-def _is_noisy(alone: Search) -> bool:
-    """A continuous response without an index is all noise, and is left so."""
-    return bool(alone.draft.dim or not alone.job.family.is_continuous) and alone.grower.explained() <= _NOISY
-
-
-def _has_ties(columns: np.ndarray) -> bool:
-    return bool(np.any(np.mean(np.diff(np.sort(columns)) > 0, axis=1) < _TIED))
+def _has_ties(job: Job, subsample: Subsample) -> bool:
+    steps = np.diff(np.sort(job.problem.columns.take(subsample.rows).values))
+    return bool(np.any(np.mean(steps > 0, axis=1) < _TIED))
 
 
 def _weighed(start: Search, subsample: Subsample, alone: Search) -> tuple[Candidate, float]:

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
-from ..._model.background import NEED_LOG_ODDS
 from .learning import CERTAIN, Learner
 from .strong import ALIKE
 
@@ -30,7 +29,7 @@ class Selection(NamedTuple):
     draws: np.ndarray  # by blocks: which are in
 
 
-def select(learner: Learner) -> Selection:
+def select(learner: Learner, prior: float) -> Selection:
     rng = np.random.default_rng(0)
     learner.hold_links()
 
@@ -39,7 +38,7 @@ def select(learner: Learner) -> Selection:
         return learner.log_evidence_of(~np.isin(np.arange(learner.blocks), list(out)))
 
     factors = np.array([log_evidence(frozenset()) - log_evidence(frozenset([j])) for j in range(learner.blocks)])
-    log_odds = NEED_LOG_ODDS - learner.own_costs(factors)
+    log_odds = logit(prior) - learner.own_costs(factors)
     need, is_open = expit(factors + log_odds), factors + log_odds < CERTAIN
     draws = np.empty((len(_GRID), learner.blocks), dtype=bool)
     affordable = np.clip(_WORK / len(learner.sample.target) ** 3, *_EVIDENCES)
