@@ -27,7 +27,12 @@ def finish(best: Candidate, is_for_chains: bool) -> tuple[Background, Search]:
         most = max(catalogue()[shape].basis.terms for shape in np.flatnonzero(best.shape_probs[0]))
         cost = None if background.join_probs is None else strong.index_cost(plain.draft)
         background = replace(background, most_terms=most, index_cost=cost)
-    search = plain.followed_by(job.beside(background), best.precision)
+    beside = job.beside(background)
+    search = plain.followed_by(beside, best.precision)
+    if not background.has_kernel:  # the kernel may have taken the link's place, which chains would be slow to undo
+        other = best.standard.followed_by(beside, best.precision)
+        other.draft.refine(range(other.draft.dim), 3)
+        search = max(search, other, key=lambda each: each.draft.score)
     search.use_own_family()
     if isinstance(search.family, Learned):
         search.family.start_from(np.sqrt(plain.space.rows[0].variance), best.noise_growth)
