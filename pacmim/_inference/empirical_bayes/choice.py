@@ -14,13 +14,11 @@ from .all_rows import on_all_rows
 from .candidate import Candidate
 from .coupled import overcharge
 from .final_form import finish
-from .remainder import remainder_score
+from .signs import Signs
 from .starts import different_starts
 from .subsample import Subsample
 
 _MOST_COLUMNS = {False: 300, True: 500}  # for a search, which must be quick; for chains, which integrate out each line
-_SUSPECT = (200, 850), (2.0, 3.2)  # rows, which make a trial dearer, and the remainder's score that starts one
-_DOMINANT = 0.6  # strong indices with this share of the fit may leave the weak ones to a background
 _HOPELESS = 0.25  # in log evidence for each row: a kernel that is so far behind is not worth building
 _INDEX_ALLOWANCE = 0.05  # in log evidence for each row, by which no index must win where that is only approximate
 _ROUNDS, _FAR_BEHIND = 4, 0.1  # of learning the kernel, unless it is so far behind for each row
@@ -32,7 +30,6 @@ _OVERLAP_ALLOWANCE = 0.013
 _MIXING_ALLOWANCE = 5, 0.013
 #: For one beside the indices of a noisy fit. Noise hides a remainder, which nearly every real table has.
 _PRIOR_LOG_ODDS = 7
-_NOISY, _TIED = 0.9, 0.1  # a fit that explains less; a column with fewer distinct values for each row
 
 
 class Choice(NamedTuple):
@@ -75,50 +72,29 @@ def choose(
 def _best_candidate(alone: Search, is_for_chains: bool) -> Candidate | None:
     """None if the indices alone do better, or if nothing suggests that they might not."""
     job, n, subsample = alone.job, alone.job.rows, Subsample.of(alone)
-    own, sample = strong.own_blocks(alone.draft), job.problem.columns.take(subsample.rows).transformed
-    alike = strong.likeness(alone.draft, sample) > 0
-    has_remainder = remainder_score(alone.draft, job.problem.columns, job.shuffled()) > np.interp(n, *_SUSPECT)
-    pruned = alone.followed_by(job)
-    strong_share = strong.drop_weak_indices(pruned.grower)
-    weak, is_overlapping = alone.draft.dim - pruned.draft.dim, np.count_nonzero(own @ (own | alike).T) > len(own)
-    is_continuous = job.family.is_continuous
-    is_short = pruned.draft.dim and strong.is_short(alone)  # an index may then be chance, so none is tried too
-    is_dominant = strong_share > _DOMINANT and weak > (not is_overlapping)
-    has_index, is_noisy = (
-        alone.draft.dim > 0,
-        is_for_chains and not job.has_slopes and alone.grower.explained() <= _NOISY,
-    )
-    # Under much noise, rough links of tied or correlated columns fit by chance, in modes that chains seldom leave.
-    is_hard = is_noisy and (has_index or not is_continuous) and (alike.any() or _has_ties(job, subsample))
-    prior_log_odds = _PRIOR_LOG_ODDS * (is_noisy and has_index)
-    if not (
-        has_remainder or alike.any() or is_dominant or (is_short and not is_continuous) or is_hard or prior_log_odds
-    ):
+    signs = Signs.of(alone, subsample.rows, is_for_chains)
+    if not signs.is_worth_a_trial:
         return None
-    starts = [pruned]
-    if is_short or (pruned.draft.dim and job.is_coupled):
-        starts.append(pruned.followed_by(job))
+    starts = [signs.pruned]
+    if signs.is_short or (signs.pruned.draft.dim and job.is_coupled):
+        starts.append(signs.pruned.followed_by(job))
         strong.drop_weak_indices(starts[1].grower, np.inf)
-    least, best, most = -_OVERLAP_ALLOWANCE * n * min(weak, 3) * is_overlapping, None, -np.inf
+    least, best, most = -_OVERLAP_ALLOWANCE * n * min(signs.overlapping, 3), None, -np.inf
+    prior_log_odds = _PRIOR_LOG_ODDS * signs.may_hide_a_remainder
     for start in starts:
         candidate, gain = _weighed(start, subsample, alone)
         charge = candidate.learner.freedom - candidate.learner.log_prior()  # chosen settings overstate the evidence
-        charge += _INDEX_ALLOWANCE * n * (start is not pruned and not is_continuous)
+        charge += _INDEX_ALLOWANCE * n * (start is not signs.pruned and not job.family.is_continuous)
         if gain - charge + prior_log_odds > least:
             gain += prior_log_odds
         elif least - _FAR_BEHIND * n < gain - charge <= least and candidate.drop_idle():  # a choice that is not charged
             gain = _gain(candidate, alone)
         if gain - charge > most:
             best, most = candidate, gain - charge
-    if most > least and (has_remainder or has_index):
+    if most > least and (signs.has_remainder or alone.draft.dim):
         return best
     is_close = best and most + best.learner.freedom > least - np.dot(_MIXING_ALLOWANCE, (1, n))
-    return best if is_close and (is_hard or (is_for_chains and is_overlapping)) else None
-
-
-def _has_ties(job: Job, subsample: Subsample) -> bool:
-    steps = np.diff(np.sort(job.problem.columns.take(subsample.rows).values))
-    return bool(np.any(np.mean(steps > 0, axis=1) < _TIED))
+    return best if is_close and signs.may_mix_slowly else None
 
 
 def _weighed(start: Search, subsample: Subsample, alone: Search) -> tuple[Candidate, float]:

@@ -27,18 +27,24 @@ def finish(best: Candidate, is_for_chains: bool) -> tuple[Background, Search]:
         most = max(catalogue()[shape].basis.terms for shape in np.flatnonzero(best.shape_probs[0]))
         cost = None if background.join_probs is None else strong.index_cost(plain.draft)
         background = replace(background, most_terms=most, index_cost=cost)
-    beside = job.beside(background)
-    search = plain.followed_by(beside, best.precision)
-    if not background.has_kernel:  # the kernel may have taken the link's place, which chains would be slow to undo
-        other = best.standard.followed_by(beside, best.precision)
-        other.draft.refine(range(other.draft.dim), 3)
-        search = max(search, other, key=lambda each: each.draft.score)
+    search = _start(best, background)
     search.use_own_family()
     if isinstance(search.family, Learned):
         search.family.start_from(np.sqrt(plain.space.rows[0].variance), best.noise_growth)
     search.draft.fit()
     search.settle_weights(2)
     return background, search
+
+
+def _start(best: Candidate, background: Background) -> Search:
+    """The kernel may have taken the link's place. If it then goes, chains would be slow to undo that."""
+    job = best.job.beside(background)
+    found = best.search.followed_by(job, best.precision)
+    if background.has_kernel:
+        return found
+    standard = best.standard.followed_by(job, best.precision)
+    standard.draft.refine(range(standard.draft.dim), 3)
+    return max(found, standard, key=lambda each: each.draft.score)
 
 
 def _without_kernel(best: Candidate) -> Background | None:
