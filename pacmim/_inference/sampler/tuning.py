@@ -107,7 +107,7 @@ class Tuning:
         rates = _SHAPE_RATES if background.most_terms else {}
         for name, rate in (rates if background.index_cost is None else rates | _INDEX_RATES).items():
             moves[name] = _MOVES[name][1](self, job)
-            moves[name].rate = rate
+            moves[name].rate = rate / (3 if background.has_kernel else 1)  # own curves compete more with the link
         return moves
 
     def _block_moves(self, priors: Priors) -> Iterator[tuple[str, Move, float]]:
