@@ -11,6 +11,7 @@ from ..._model.own_terms import OwnTerms
 from ..search.stages import Search
 from . import strong
 from .candidate import Candidate
+from .learning import CERTAIN
 from .selection import IDLE, MANY, SURE, in_crowd, needed_as_a_whole
 
 _GROSS = 5.0  # standard deviations, past which learned noise holds a row to be an outlier
@@ -44,7 +45,7 @@ def _start(best: Candidate, background: Background) -> Search:
         return found
     standard = best.standard.followed_by(job, best.precision)
     standard.draft.refine(range(standard.draft.dim), 3)
-    return max(found, standard, key=lambda each: each.draft.score)
+    return standard if standard.draft.score > found.draft.score + CERTAIN else found
 
 
 def _without_kernel(best: Candidate) -> Background | None:
