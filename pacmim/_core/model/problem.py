@@ -74,18 +74,24 @@ class SpikeAndSlab:
     """The prior of the background's first functions, which are some variables' own terms.
 
     Each variable is in with the same chance. If so, each of its terms has a size: the deviation of its coefficients.
-    The size of its first term is never 0. A function that also reads a partner is absent while that one is out.
+    The first is its line, whose size is never 0. A curve may follow, and then products, each of which is absent while
+    its partner is out.
     """
 
     first_term: np.ndarray  # (variables + 1,)
     first_function: np.ndarray  # (terms + 1,)
     kind: np.ndarray  # (terms,)
     block: np.ndarray  # (variables,)
-    partner: np.ndarray  # (functions,): an earlier variable, or -1
+    partner: np.ndarray  # (terms,): an earlier variable, or -1
     chances: np.ndarray  # a grid
     chance_probs: np.ndarray  # given that the kernel's variables are in
     sizes: np.ndarray  # a grid that starts with 0
     size_probs: np.ndarray  # (chances, kinds, sizes)
+
+    @property
+    def owner(self) -> np.ndarray:
+        """Each term's variable."""
+        return np.arange(len(self.block)).repeat(np.diff(self.first_term))
 
 
 @dataclass(frozen=True)

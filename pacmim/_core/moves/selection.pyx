@@ -1,8 +1,8 @@
 """Which variables' own terms are in the background, and their sizes, under a `SpikeAndSlab` prior.
 
 The coefficients are the whole state: a term that is out has zeros. So each sweep begins with `Sizes`, which draws the
-rest given them, and then `Indicators` may redraw the sizes with all coefficients integrated out. Both close the indices
-to the variables that are out.
+rest given them, and from their prior the sizes of terms that read a variable that is out. Then `Indicators` may redraw
+the sizes with all coefficients integrated out. Both close the indices to the variables that are out.
 """
 
 from libc.math cimport INFINITY, exp, log, log1p
@@ -17,14 +17,14 @@ from .move cimport Move
 
 cdef enum:
     CANDIDATES = 3
-    RESIZES = 2  # attempts for each term
-    KINDS = 3  # of term; a variable has at most one of each
+    RESIZES = 2  # attempts for a line or a curve
+    ALONE = 2  # the kinds of term that read one variable; it has at most one of each, before its products
     ABSENT = -1
 
 # Of one variable. Its sizes are by kind, and ABSENT where it has no such term.
 cdef struct Setting:
     bint is_in
-    double size[KINDS]
+    double size[ALONE]
 
 
 cdef class Sizes(Move):
@@ -32,10 +32,11 @@ cdef class Sizes(Move):
 
     cdef int variables, terms, functions, kinds, chances, steps
     cdef const int* first_term
-    cdef const int* first_function
-    cdef const int* kind
+    cdef const int* first_product
     cdef const int* block
-    cdef const int* term_of  # this and the next are by function
+    cdef const int* first_function  # this and the next three are by term
+    cdef const int* kind
+    cdef const int* owner
     cdef const int* partner
     cdef const double* chance_grid
     cdef const double* log_chance_probs
@@ -55,7 +56,9 @@ cdef class Sizes(Move):
         self.first_term = <int*> self.hold(prior.first_term, np.intc)
         self.first_function = <int*> self.hold(prior.first_function, np.intc)
         self.kind, self.block = <int*> self.hold(prior.kind, np.intc), <int*> self.hold(prior.block, np.intc)
-        self.term_of = <int*> self.hold(np.arange(self.terms).repeat(np.diff(prior.first_function)), np.intc)
+        alone = np.add.reduceat(prior.kind < ALONE, prior.first_term[:-1])
+        self.first_product = <int*> self.hold(prior.first_term[:-1] + alone, np.intc)
+        self.owner = <int*> self.hold(prior.owner, np.intc)
         self.partner, self.size = <int*> self.hold(prior.partner, np.intc), self.doubles(self.terms)
         self.chance_grid = <double*> self.hold(prior.chances, float)
         self.log_chance_probs = <double*> self.hold(np.log(prior.chance_probs), float)
@@ -70,17 +73,14 @@ cdef class Sizes(Move):
         cdef int variable, term
         for variable in range(self.variables):
             self.is_in[variable] = coefficients[self.first_function[self.first_term[variable]]] != 0
-            space.prior.allowed_table[self.block[variable]] = self.is_in[variable]
-            for term in range(self.first_term[variable], self.first_term[variable + 1] * self.is_in[variable]):
-                self.read_term(space, term)
+        for term in range(self.terms):
+            self.read_term(space, term)
         self.draw_chance(space)
-        fill(self.size, 0, self.terms)
-        for variable in range(self.variables):
-            for term in range(self.first_term[variable], self.first_term[variable + 1] * self.is_in[variable]):
-                product(self.weights, 1, self.probs(self.chance, term), self.likelihood + term * self.steps, self.steps)
-                self.size[term] = self.size_grid[space.rng.choose(self.weights, self.steps)]
-        self.give_deviations(space)
-        space.evidence.work += self.terms * (20 * self.steps + self.chances * (20 + self.steps))
+        for term in range(self.terms):
+            product(self.weights, 1, self.probs(self.chance, term), self.likelihood + term * self.steps, self.steps)
+            self.size[term] = self.size_grid[space.rng.choose(self.weights, self.steps)]
+        self.tell(space)
+        space.evidence.work += self.terms * self.steps * (20 + self.chances)
         self.acceptances += 1
 
     cdef const double* probs(self, int chance, int term) noexcept nogil:
@@ -92,43 +92,47 @@ cdef class Sizes(Move):
     cdef Setting setting(self, int variable) noexcept nogil:
         cdef Setting setting
         cdef int term
-        fill(setting.size, ABSENT, KINDS)
+        fill(setting.size, ABSENT, ALONE)
         setting.is_in = self.is_in[variable]
-        for term in range(self.first_term[variable], self.first_term[variable + 1]):
+        for term in range(self.first_term[variable], self.first_product[variable]):
             setting.size[self.kind[term]] = self.size[term]
         return setting
 
     cdef void give(self, int variable, Setting setting) noexcept nogil:
         cdef int term
         self.is_in[variable] = setting.is_in
-        for term in range(self.first_term[variable], self.first_term[variable + 1]):
-            self.size[term] = setting.size[self.kind[term]] * setting.is_in
+        for term in range(self.first_term[variable], self.first_product[variable]):
+            self.size[term] = setting.size[self.kind[term]]
 
-    cdef bint has_partner_in(self, int function) noexcept nogil:
-        return self.partner[function] < 0 or self.is_in[self.partner[function]]
+    cdef bint acts(self, int term) noexcept nogil:
+        return self.is_in[self.owner[term]] and (self.partner[term] < 0 or self.is_in[self.partner[term]])
 
-    cdef double deviation(self, int function) noexcept nogil:
-        return self.size[self.term_of[function]] * self.has_partner_in(function)
-
-    cdef void give_deviations(self, Workspace space) noexcept nogil:
-        cdef int c, function
+    cdef void tell(self, Workspace space) noexcept nogil:
+        """The indices, which variables they may have; and the background, its functions' deviations."""
+        cdef int variable, c, term, first
+        cdef double* deviation
+        for variable in range(self.variables):
+            space.prior.allowed_table[self.block[variable]] = self.is_in[variable]
         for c in range(space.outputs):
-            for function in range(self.functions):
-                (<Output> space.output[c]).background.deviation[function] = self.deviation(function)
+            deviation = (<Output> space.output[c]).background.deviation
+            for term in range(self.terms):
+                first = self.first_function[term]
+                fill(deviation + first, self.size[term] * self.acts(term), self.first_function[term + 1] - first)
 
     cdef void read_term(self, Workspace space, int term) noexcept nogil:
-        """Sets its coefficients' likelihood at each size. If all its partners are out, they say nothing."""
+        """Sets its coefficients' likelihood at each size. If a variable of it is out, they say nothing."""
         cdef double* likelihood = self.likelihood + term * self.steps
+        cdef const double* coefficients
         cdef double squares = 0, best = -INFINITY
-        cdef int count = 0, function, c, step
-        for function in range(self.first_function[term], self.first_function[term + 1]):
-            for c in range(space.outputs * self.has_partner_in(function)):
-                squares += (<Output> space.output[c]).background.coefficients[function] ** 2
-                count += 1
-        fill(likelihood, count == 0, self.steps)
+        cdef int first = self.first_function[term], count = self.first_function[term + 1] - first, c, step
+        for c in range(space.outputs):
+            coefficients = (<Output> space.output[c]).background.coefficients + first
+            squares += dot(coefficients, coefficients, count)
+        fill(likelihood, not self.acts(term), self.steps)
         likelihood[0] = squares == 0
         if squares == 0:
             return
+        count *= space.outputs
         for step in range(1, self.steps):
             likelihood[step] = -count * self.log_sizes[step] - squares / 2 / self.size_grid[step] ** 2
             best = max(best, likelihood[step])
@@ -144,8 +148,8 @@ cdef class Sizes(Move):
             total = (self.variables - inside) * log1p(-self.chance_grid[chance])
             total += inside * log(self.chance_grid[chance])
             total = self.proposal_power * total + self.log_chance_probs[chance]
-            for variable in range(self.variables):
-                for term in range(self.first_term[variable], self.first_term[variable + 1] * self.is_in[variable]):
+            for term in range(self.terms):
+                if self.acts(term):
                     total += log(dot(self.probs(chance, term), self.likelihood + term * self.steps, self.steps))
             self.weights[chance], best = total, max(best, total)
         for chance in range(self.chances):
@@ -166,12 +170,12 @@ cdef class Indicators(Move):
     cdef int pairs
     cdef const int* pair
     cdef const int* first_member
-    cdef const int* member  # by variable: its functions, and those of which it is the partner
+    cdef const int* member  # by variable: its terms, and those of which it is the partner
 
     def __init__(self, Sizes sizes, prior, int outputs, pairs):
         self.sizes, self.information = sizes, Information(sizes.functions, outputs)
-        owner = np.arange(sizes.variables).repeat(np.diff(prior.first_function[prior.first_term]))
-        variable, member = np.nonzero((np.arange(sizes.variables)[:, None, None] == [owner, prior.partner]).any(axis=1))
+        reads = np.arange(sizes.variables)[:, None, None] == [prior.owner, prior.partner]
+        variable, member = np.nonzero(reads.any(axis=1))
         first = np.searchsorted(variable, np.arange(sizes.variables + 1))
         self.first_member, self.member = <int*> self.hold(first, np.intc), <int*> self.hold(member, np.intc)
         self.pair, self.pairs, self.visits = <int*> self.hold(pairs, np.intc), len(pairs), sizes.variables
@@ -186,9 +190,7 @@ cdef class Indicators(Move):
                 self.exchange(space, self.pair[2 * task], self.pair[2 * task + 1])
             else:
                 self.visit(space, task - self.pairs, backwards)
-        for turn in range(self.sizes.variables):
-            space.prior.allowed_table[self.sizes.block[turn]] = self.sizes.is_in[turn]
-        self.sizes.give_deviations(space)
+        self.sizes.tell(space)
         for c in range(space.outputs):
             space.evidence.work += (<Output> space.output[c]).background.factorise()
         space.evidence.update_gram(space.current, NULL)
@@ -196,7 +198,7 @@ cdef class Indicators(Move):
         self.acceptances += 1
 
     cdef void exchange(self, Workspace space, int one, int other) noexcept nogil:
-        """A variable that is out has sizes from their prior, and a term that only one of them has keeps its size."""
+        """Their products keep their sizes, as does a curve that only one of them has."""
         cdef Setting first = self.sizes.setting(one), second = self.sizes.setting(other)
         if not (first.is_in or second.is_in):
             return
@@ -206,8 +208,8 @@ cdef class Indicators(Move):
             log_odds -= log_odds_of_indices(space, self.sizes.block[other if first.is_in else one])
         if log_odds == -INFINITY:
             return
-        self.sizes.give(one, self.inherited(space, one, first, second))
-        self.sizes.give(other, self.inherited(space, other, second, first))
+        self.sizes.give(one, inherited(first, second))
+        self.sizes.give(other, inherited(second, first))
         self.offer(one)
         self.offer(other)
         if space.rng.accepts(self.target_power * self.information.log_ratio() + log_odds):
@@ -217,32 +219,24 @@ cdef class Indicators(Move):
             self.sizes.give(one, first)
             self.sizes.give(other, second)
 
-    cdef Setting inherited(self, Workspace space, int variable, Setting own, Setting other) noexcept nogil:
-        cdef int term, kind
-        for term in range(self.sizes.first_term[variable], self.sizes.first_term[variable + 1]):
-            kind = self.sizes.kind[term]
-            if other.size[kind] == ABSENT:
-                other.size[kind] = own.size[kind] if own.is_in else self.sizes.prior_size(space, term)
-        return other
-
     cdef void visit(self, Workspace space, int variable, bint backwards) noexcept nogil:
         """Going forwards, the functions before its own will not be read again."""
         cdef int first = 0 if backwards else self.sizes.first_function[self.sizes.first_term[variable]]
         if backwards:
-            self.resize(space, variable, first)
+            self.resize(space, variable, first, backwards)
         self.switch(space, variable, first)
         if not backwards:
-            self.resize(space, variable, first)
+            self.resize(space, variable, first, backwards)
 
     cdef void switch(self, Workspace space, int variable, int first) noexcept nogil:
         cdef double weights[CANDIDATES + 1]  # the first is of being out
         cdef Setting drawn[CANDIDATES + 1]
         cdef Setting present = self.sizes.setting(variable)
         cdef double chance = self.sizes.chance_grid[self.sizes.chance], best = -INFINITY
-        cdef int start = self.sizes.first_term[variable], end = self.sizes.first_term[variable + 1], k, term
+        cdef int start = self.sizes.first_term[variable], end = self.sizes.first_product[variable], k, term
         for k in range(CANDIDATES + 1):
             drawn[k], drawn[k].is_in = present, k > 0
-            for term in range(start, end if k > present.is_in else start):
+            for term in range(start, end if k != present.is_in else start):
                 drawn[k].size[self.sizes.kind[term]] = self.sizes.prior_size(space, term)
             if k:
                 weights[k] = self.proposal_power * log(chance / CANDIDATES)
@@ -260,25 +254,43 @@ cdef class Indicators(Move):
         self.offer(variable)
         self.information.accept(first)
 
-    cdef void resize(self, Workspace space, int variable, int first) noexcept nogil:
+    cdef void resize(self, Workspace space, int variable, int first, bint backwards) noexcept nogil:
         """One term at a time, since a whole set from the prior seldom suits a variable that matters."""
-        cdef int terms = self.sizes.first_term[variable + 1] - self.sizes.first_term[variable], term, _
-        cdef double size
-        for _ in range(RESIZES * terms if terms > 1 and self.sizes.is_in[variable] else 0):
-            term = self.sizes.first_term[variable] + space.rng.below(terms)
-            size, self.sizes.size[term] = self.sizes.size[term], self.sizes.prior_size(space, term)
-            self.offer(variable)
-            if space.rng.accepts(self.target_power * self.information.log_ratio()):
-                self.information.accept(first)
-            else:
-                self.information.withdraw()
-                self.sizes.size[term] = size
+        cdef int start = self.sizes.first_term[variable], terms = self.sizes.first_term[variable + 1] - start
+        cdef int turn, term, _
+        for turn in range(terms if terms > 1 else 0):
+            term = start + (terms - 1 - turn if backwards else turn)
+            for _ in range(self.sizes.acts(term) * (RESIZES if self.sizes.kind[term] < ALONE else 1)):
+                self.try_size(space, term, first)
+
+    cdef void try_size(self, Workspace space, int term, int first) noexcept nogil:
+        cdef double size = self.sizes.size[term]
+        self.sizes.size[term] = self.sizes.prior_size(space, term)
+        self.offer_term(term)
+        if space.rng.accepts(self.target_power * self.information.log_ratio()):
+            self.information.accept(first)
+        else:
+            self.information.withdraw()
+            self.sizes.size[term] = size
 
     cdef void offer(self, int variable) noexcept nogil:
-        """Its members' variances, as the sizes now have them."""
         cdef int a
         for a in range(self.first_member[variable], self.first_member[variable + 1]):
-            self.information.offer(self.member[a], self.sizes.deviation(self.member[a]) ** 2)
+            self.offer_term(self.member[a])
+
+    cdef void offer_term(self, int term) noexcept nogil:
+        """Its functions' variances, as the sizes now have them."""
+        cdef int function
+        for function in range(self.sizes.first_function[term], self.sizes.first_function[term + 1]):
+            self.information.offer(function, self.sizes.size[term] ** 2 * self.sizes.acts(term))
+
+
+cdef Setting inherited(Setting own, Setting other) noexcept nogil:
+    cdef int kind
+    for kind in range(ALONE):
+        if other.size[kind] == ABSENT:
+            other.size[kind] = own.size[kind]
+    return other
 
 
 cdef double log_odds_of_indices(Workspace space, int block) noexcept nogil:

@@ -17,7 +17,7 @@ from ..search.stages import Search
 from . import strong
 from .coupled import coupled
 from .learning import Learner
-from .ranking import importance
+from .ranking import importance, soft_ranks
 from .regression import CURVES, JOINT, LINES, NOISE, NOISE_GROWTH
 from .selection import IDLE, Selection, select
 from .subsample import Subsample, working_sample
@@ -111,9 +111,13 @@ class Candidate:
         return selection
 
     def doubts(self, in_kernel: np.ndarray, certain: int) -> Doubts:
+        sample = self.learner.sample
+        return Doubts(self._rank, in_kernel, certain, sample.leftover, sample.is_transformed, self.job.problem.priors)
+
+    @cached_property
+    def _rank(self) -> np.ndarray:
         sizes = [importance(own, self._subsample.target(self.standard, c)) for c, own in enumerate(self._samples)]
-        ranked, sample = np.lexsort([-np.sum(sizes, axis=0), ~in_kernel]), self.learner.sample
-        return Doubts(ranked, in_kernel, certain, sample.leftover, sample.is_transformed, self.job.problem.priors)
+        return soft_ranks(np.sum(sizes, axis=0))
 
     def row_precision(self) -> np.ndarray:
         each = [rows.precision_array / rows.weight_array / rows.variance for rows in self.standard.space.rows]

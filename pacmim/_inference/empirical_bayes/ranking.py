@@ -6,11 +6,13 @@ regression has nothing to choose, so its ranks change little.
 
 import numpy as np
 from scipy.linalg import solve
+from scipy.special import expit
 
 from ..._model.kernel import curve_terms
 from .regression import Sample
 
 _COSINES = 3
+_NEAR_TIE = 0.25  # in the logarithm of an importance
 
 
 def importance(sample: Sample, target: np.ndarray) -> np.ndarray:
@@ -26,3 +28,9 @@ def importance(sample: Sample, target: np.ndarray) -> np.ndarray:
     own = np.einsum("jk,jkn->jn", additive @ solved, additive)
     products = bounded * ((bounded * solved) @ crossed) * 2 / sample.leftover
     return np.bincount(sample.block, (own + products).var(axis=1))
+
+
+def soft_ranks(sizes: np.ndarray) -> np.ndarray:
+    """From 0 for the largest. Nearly equal ones share their ranks, so that none jumps when two change places."""
+    logs = np.log(sizes + 1e-300)
+    return np.asarray(expit((logs - logs[:, None]) / _NEAR_TIE).sum(axis=1) - 0.5)
