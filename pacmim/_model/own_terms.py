@@ -15,9 +15,8 @@ LINE, CURVE, INTERACTION = range(3)
 _ABSENT = np.array([[0, 0.8, 0.95], [0, 0.15, 0.8], [0, 0.2, 0.4]])
 #: By kind: a term's usual variance, against the noise's over 2 q p, and the standard deviation of its logarithm.
 _USUAL, _LOG_VARIANCE_SD = np.array([[4], [1], [1]]), np.array([[1.3], [2], [2]])
-_POWER = 1
 _SIZES = np.exp(np.arange(-4, 5.1, 0.5))
-#: A function's complexity is the product over its variables of their order, their width, and 1 + rank / this.
+#: A function's complexity is the product over its variables of their order, their width's root, and 1 + rank / this.
 _DOUBLING_RANK = 6
 _PRODUCT, _MOST_COMPLEX = 2, 20  # a product's is so many times that; and none is kept above this
 #: In all; of curves and products, however many lines there are; and the rows times the square of those.
@@ -169,7 +168,7 @@ def _prior(variables: int, certain: int, sparsity: float) -> tuple[tuple[np.ndar
     chances = np.sin(angles) ** 2
     log_probs = np.log(np.sin(2 * angles)) + (4 - sparsity) * np.log(chances + 1 / variables)
     usual = _USUAL / (2 * chances[:, None, None])
-    usual[:, INTERACTION] /= (1 + chances[:, None] * variables / 2) ** _POWER
+    usual[:, INTERACTION] /= 1 + chances[:, None] * variables / 2  # about the number of products for each variable
     departures = np.log(_SIZES**2 / usual) / _LOG_VARIANCE_SD
     present = softmax(-0.5 * departures**2, axis=2)
     absent, styles = _ABSENT[:, None, :, None], len(_ABSENT)

@@ -4,23 +4,32 @@ import numpy as np
 
 _SHIFTS = np.geomspace(0.02, 5, 16)  # of the column's least value from the logarithm's origin, in standard deviations
 _LEAST_VALUES = 8
+#: A logarithm sets in between these: of the skewness, less 1.5 standard errors, and of the deciles' lean.
+_SKEWS, _LEANS = (0.25, 0.55), (0.05, 0.15)
 
 
 def find_origins(columns: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
-    """For a sample of each column (one to a row), where its logarithm starts: outside its range, or NaN for none."""
+    """For a sample of each column (one to a row), where its logarithm starts: outside its range, or NaN for none.
+
+    The origin recedes as the skew fades. A threshold would let one row change a column's scale, and would set apart
+    near copies that fall on its two sides.
+    """
     floor, low, middle, high, ceiling = np.quantile(columns, [0.02, 0.1, 0.5, 0.9, 0.98], axis=1)
     # Heavy tails alone make the third moment erratic, so it is taken without them, and the quantiles must agree.
     skew, origins = _skewness(np.clip(columns, floor[:, None], ceiling[:, None])), np.full(len(columns), np.nan)
-    error = np.sqrt(6 / columns.shape[1])
-    leans = np.sign(skew) * (low + high - 2 * middle) > 0.15 * (high - low)
-    for j in np.flatnonzero(leans & (np.abs(skew) > 0.5 + 1.5 * error)):
+    error, lean = np.sqrt(6 / columns.shape[1]), np.sign(skew) * (low + high - 2 * middle) / (high - low + 1e-300)
+    strength = np.interp(np.abs(skew) - 1.5 * error, _SKEWS, (0, 1)) * np.interp(lean, _LEANS, (0, 1))
+    for j in np.flatnonzero(strength):
         side, edge = (1, least[j]) if skew[j] > 0 else (-1, most[j])
         if len(np.unique(columns[j])) < _LEAST_VALUES:
             continue
-        candidates = edge - side * _SHIFTS * columns[j].std()
-        origins[j] = candidates[np.argmin(np.abs(_skewness(np.log(np.abs(columns[j] - candidates[:, None])))))]
         if side * edge > 0 and abs(_skewness(np.log(side * columns[j]))) < 0.05 + 2.5 * error:
-            origins[j] = 0
+            shift = side * edge
+        else:
+            shifts = _SHIFTS * columns[j].std()
+            left = _skewness(np.log(side * (columns[j] - edge) + shifts[:, None]))  # it rises with the shift
+            shift = np.exp(np.interp(0, left, np.log(shifts)))
+        origins[j] = edge - side * shift / strength[j]
     return origins
 
 
