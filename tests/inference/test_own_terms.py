@@ -12,13 +12,14 @@ from numpy.testing import assert_allclose
 from pacmim import ConvergenceWarning, MultiIndex, Prior
 from pacmim._core.sizes import MAX_BACKGROUND
 from pacmim._inference.empirical_bayes.learning import Learner
+from pacmim._inference.empirical_bayes.ranking import soft_ranks
 from pacmim._inference.empirical_bayes.regression import Sample
 from pacmim._inference.empirical_bayes.selection import needed_as_a_whole, select
 from pacmim._inference.fitting import prepare
 from pacmim._inference.search.stages import unsearched
 from pacmim._model.background import Background
 from pacmim._model.kernel import Kernel
-from pacmim._model.own_terms import Doubts
+from pacmim._model.own_terms import CURVE, Doubts, OwnTerms
 from pacmim._model.plug_in import PlugIn
 from pacmim._model.priors import limit_shapes
 from pacmim._storage.archive import dumps, loads
@@ -108,6 +109,31 @@ def test_a_rich_kernel_and_hundreds_of_own_terms_fit_the_cores_buffers():
     doubts, plug_in = Doubts(blocks, blocks < 6, 6, 0.1, False, job.problem.priors), PlugIn.of(unsearched(job), columns)
     background = Background.of(kernel, plug_in, columns, np.arange(300), np.full(300, 1e3), doubts)
     assert background.own_count < background.leading == MAX_BACKGROUND < background.seen
+
+
+def own_terms(sizes):
+    """Each term's kind and its functions' values, by the blocks that it reads."""
+    rng = np.random.default_rng(0)
+    model = MultiIndex(rng.normal(size=200), rng.normal(size=(200, len(sizes))))
+    problem = prepare(model._data.observations(), model._specification).problem
+    doubts = Doubts(soft_ranks(np.array(sizes)), np.zeros(len(sizes), bool), 0, 1.0, False, problem.priors)
+    own = OwnTerms.of(problem.columns, np.arange(200), doubts)
+    prior, functions = own.prior, np.split(own.values(problem.columns), own.prior.first_function[1:-1])
+    reads = prior.block[[prior.owner, np.where(prior.partner < 0, prior.owner, prior.partner)]]
+    return {(kind, *sorted(pair)): each for kind, pair, each in zip(prior.kind, reads.T, functions, strict=True)}
+
+
+def test_the_prior_does_not_jump_when_nearly_equal_variables_change_ranks():
+    one, other = own_terms([9, 1.002, 1.001, 1, 0.1]), own_terms([9, 1, 1.001, 1.002, 0.1])
+    assert one.keys() == other.keys() and len(one) == 5 + 5 + 10
+    for key, functions in one.items():  # only the finest functions, which are small, may differ
+        covariance = functions.T @ functions
+        assert np.linalg.norm(covariance - other[key].T @ other[key]) < 0.2 * np.linalg.norm(covariance)
+
+
+def test_a_variable_that_clearly_matters_more_has_the_finer_curve():
+    terms = own_terms(2.0 ** -np.arange(12))
+    assert len(terms[CURVE, 0, 0]) > len(terms[CURVE, 5, 5]) > len(terms[CURVE, 11, 11])
 
 
 def test_an_interaction_may_be_rougher_than_a_lone_link():

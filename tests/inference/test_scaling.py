@@ -33,3 +33,11 @@ def test_the_second_form_stays_finite_and_rising_outside_the_data(side):
     scaling, _ = scaled(side * np.random.default_rng(0).lognormal(size=(500, 1)))
     values = scaling.features(np.linspace(-1e3, 1e3, 2001)[:, None], True)[:, 0]
     assert (np.diff(values) > 0).all()
+
+
+def test_near_copies_stay_so_on_their_second_scale_as_their_skew_sets_in():
+    normal = np.random.default_rng(0).normal(size=300)
+    scaling, columns = scaled(np.exp(np.outer(normal, np.linspace(0.01, 0.6, 200))))
+    assert 0 < len(scaling.skewed) < 200
+    steps = np.diff(columns.transformed, axis=0).std(axis=1)
+    assert steps.max() < 0.05  # the whole logarithm moves the first clearly skewed one by 0.2

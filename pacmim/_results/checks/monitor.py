@@ -30,6 +30,8 @@ _ALL_BUT, _CHEAP = 1.3, 2_000_000
 _ROWS, _EFFECT_ROWS, _WEIGHTS = 10, 24, 10
 _DRAWS, _SCREENING_DRAWS = 4000, 200
 
+Quantity = tuple[str, str, np.ndarray]  # its name, its aspect, and its values as (chains, draws)
+
 
 class Monitor:
     """The stopping rule of one run."""
@@ -82,17 +84,16 @@ def _shortfall_of_indices(fit: Fit, table: pd.DataFrame) -> float:
 
 
 def _measure(fit: Fit, is_final: bool = False) -> pd.DataFrame:
-    """Weights are dear, so a run's checks leave them until the answers pass."""
-    table = _table(list(_quantities(fit)), is_final)
-    if fit.posterior.in_background is None or not fit.posterior.max_dim:
-        return table
-    if not is_final and table.shortfall[table.aspect != "structure"].max() > 1:
-        return table
-    weights = list(_reported_weights(fit))
-    return pd.concat([table, _table(weights, is_final)]) if weights else table
+    """Weights and the screening of many variables are dear, so a run's checks leave them until the answers pass."""
+    watched, others = _watched(fit)
+    table = _table([*_quantities(fit), *_effects(fit, watched)], is_final)
+    for dear in (_screened_effects(fit, others), _reported_weights(fit)):
+        if (is_final or table.shortfall[table.aspect != "structure"].max() <= 1) and (quantities := list(dear)):
+            table = pd.concat([table, _table(quantities, is_final)])
+    return table
 
 
-def _table(quantities: list[tuple[str, str, np.ndarray]], with_tails: bool) -> pd.DataFrame:
+def _table(quantities: list[Quantity], with_tails: bool) -> pd.DataFrame:
     names, aspects, values = zip(*quantities, strict=True)
     table = pd.DataFrame({"aspect": aspects}, list(names))
     for shape in {each.shape for each in values}:
@@ -118,24 +119,30 @@ def _shortfall(r_hat: ArrayLike, ess: ArrayLike, most_r_hat: ArrayLike) -> np.nd
     return np.nan_to_num(np.maximum((r_hat - 1) / (most_r_hat - 1), LEAST_ESS / ess), nan=np.inf)
 
 
-def _quantities(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
-    """Each quantity's name, aspect and values as (chains, draws)."""
+def _quantities(fit: Fit) -> Iterator[Quantity]:
+    """Of the structure and the predictions."""
     chains = fit.posterior.chains
     traces = _TRACES
     if fit.posterior.in_background is not None:  # as for inclusion, rare visits to another number decide nothing
         traces = ("dim", "noise") if dim_probs(fit).max() < 1 - LEAST_INCLUSION else ("noise",)
     for name in traces:
         yield name, "structure", fit.posterior.trace[name].reshape(chains, -1).astype(float)
-    rows, draws = fit.some_rows(_ROWS), fit.draws(_DRAWS)
-    # The mean of a censored time is an integral; survival at one time costs less, and follows the baseline too.
-    scale = Scale("survival", (float(np.median(fit.data.y[:, 0])),)) if fit.family.is_censored else MEAN
-    fitted = fit.values(fit.data.rows_at(rows, {})._replace(completions=None), draws, scale)
+    rows = fit.some_rows(_ROWS)
+    fitted = fit.values(fit.data.rows_at(rows, {})._replace(completions=None), fit.draws(_DRAWS), _scale(fit))
     for k, row in enumerate(rows):  # the rows take turns among the outcomes
         yield f"fitted[{row}]", "predictions", fitted[:, k, k % fitted.shape[2]].reshape(chains, -1)
-    watched = _watched(fit, scale)
-    for name, change in _changes(fit, watched, draws, scale):
+
+
+def _scale(fit: Fit) -> Scale:
+    """The mean of a censored time is an integral; survival at one time costs less, and follows the baseline too."""
+    return Scale("survival", (float(np.median(fit.data.y[:, 0])),)) if fit.family.is_censored else MEAN
+
+
+def _effects(fit: Fit, names: list[str]) -> Iterator[Quantity]:
+    chains = fit.posterior.chains
+    for name, change in _changes(fit, names, fit.draws(_DRAWS)):
         yield f"effect[{name}]", "effects", change.reshape(chains, -1)
-    for name in watched:
+    for name in names:
         if LEAST_INCLUSION <= (is_in := draws_using(fit, [name])).mean() <= 1 - LEAST_INCLUSION:
             yield f"inclusion[{name}]", "effects", is_in.reshape(chains, -1).astype(float)
 
@@ -150,23 +157,28 @@ def acting_variables(fit: Fit, names: Iterable[str]) -> list[str]:
     return [name for name in names if draws_using(fit, [name]).mean() > 0.5]
 
 
-def _watched(fit: Fit, scale: Scale) -> list[str]:
-    """The variables that a summary may show. Of very many, those whose effect on a few rows is unclear are spared."""
+def _watched(fit: Fit) -> tuple[list[str], list[str]]:
+    """The variables that a summary may show: those that are always watched, and any more that are screened first."""
     inclusion = term_inclusion(fit)
     in_indices = inclusion[inclusion.index.isin(index_terms(fit))]
     names = list(dict.fromkeys(leading_variables(fit, EFFECTS) + shown_variables(in_indices)))
     others = acting_variables(fit, inclusion.index.drop(names))
-    if len(others) <= EFFECTS:
-        return names + others
-    for name, change in _changes(fit, others, fit.draws(_SCREENING_DRAWS), scale):
-        if len(typical_values(fit, name)) > 2 or max(np.mean(change > 0), np.mean(change < 0)) > _CLEAR:
-            names.append(name)
-    return names
+    return (names + others, []) if len(others) <= EFFECTS else (names, others)
 
 
-def _changes(fit: Fit, variables: list[str], draws: np.ndarray, scale: Scale) -> Iterator[tuple[str, np.ndarray]]:
+def _screened_effects(fit: Fit, names: list[str]) -> Iterator[Quantity]:
+    """Those that are unclear on a few rows are spared."""
+    clear = [
+        name
+        for name, change in _changes(fit, names, fit.draws(_SCREENING_DRAWS))
+        if len(typical_values(fit, name)) > 2 or max(np.mean(change > 0), np.mean(change < 0)) > _CLEAR
+    ]
+    yield from _effects(fit, clear)
+
+
+def _changes(fit: Fit, variables: list[str], draws: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """Each variable's effect on a few rows, by draw."""
-    rows = fit.some_rows(_EFFECT_ROWS)
+    rows, scale = fit.some_rows(_EFFECT_ROWS), _scale(fit)
     for start in range(0, len(variables), EFFECTS):
         names = variables[start : start + EFFECTS]
         probes = _probes(fit, rows, names)
@@ -178,8 +190,10 @@ def _changes(fit: Fit, variables: list[str], draws: np.ndarray, scale: Scale) ->
             yield name, np.where(draws_using(fit, [name])[draws], change[:, change.std(axis=0).argmax()], 0)
 
 
-def _reported_weights(fit: Fit) -> Iterator[tuple[str, str, np.ndarray]]:
+def _reported_weights(fit: Fit) -> Iterator[Quantity]:
     """The largest, beside a background. The indices' own trade places with the background, and are not reported."""
+    if fit.posterior.in_background is None or not fit.posterior.max_dim:
+        return
     indices, chains = Indices(fit), fit.posterior.chains
     sizes = np.abs(indices.loadings).ravel()
     for position in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _WEIGHTS)]:
