@@ -6,6 +6,7 @@ _SHIFTS = np.geomspace(0.02, 5, 16)  # of the column's least value from the loga
 _LEAST_VALUES = 8
 #: A logarithm sets in between these: of the skewness, less 1.5 standard errors, and of the deciles' lean.
 _SKEWS, _LEANS = (0.25, 0.55), (0.05, 0.15)
+_FAINT = 1e-3  # of its full strength; a far fainter one would be lost in rounding
 
 
 def find_origins(columns: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
@@ -19,7 +20,7 @@ def find_origins(columns: np.ndarray, least: np.ndarray, most: np.ndarray) -> np
     skew, origins = _skewness(np.clip(columns, floor[:, None], ceiling[:, None])), np.full(len(columns), np.nan)
     error, lean = np.sqrt(6 / columns.shape[1]), np.sign(skew) * (low + high - 2 * middle) / (high - low + 1e-300)
     strength = np.interp(np.abs(skew) - 1.5 * error, _SKEWS, (0, 1)) * np.interp(lean, _LEANS, (0, 1))
-    for j in np.flatnonzero(strength):
+    for j in np.flatnonzero(strength > _FAINT):
         side, edge = (1, least[j]) if skew[j] > 0 else (-1, most[j])
         if len(np.unique(columns[j])) < _LEAST_VALUES:
             continue

@@ -23,9 +23,9 @@ def normal(seed, n, names="a b c d"):
     return rng, pd.DataFrame({name: rng.normal(size=n) for name in names.split()})
 
 
-def fit(formula, table, method="mcmc", **options):
+def fit(formula, table, method="mcmc", draws=100, **options):
     model = MultiIndex.from_formula(formula, table, **options)
-    return quick_fit(model) if method == "mcmc" else model.fit("map", rng=0)
+    return quick_fit(model, draws=draws) if method == "mcmc" else model.fit("map", rng=0)
 
 
 def assert_agrees(estimate, se, peer, peer_se):
@@ -71,7 +71,7 @@ def test_a_weak_effect_is_that_of_the_usual_regression(family):
         table["y"] = rng.binomial(1, expit(predictor)) if family == "binomial" else rng.poisson(np.exp(predictor))
         peer = smf.glm("y ~ t + a", table, family=getattr(sm.families, family.title())()).fit()
         peer = peer.params["t"], peer.bse["t"]
-    found = pd.DataFrame(fit(formula, table, **options).contrast(UP, DOWN, which="linear"))
+    found = pd.DataFrame(fit(formula, table, draws=500, **options).contrast(UP, DOWN, which="linear"))
     found = found.iloc[-1] if family == "multinomial" else found[0]
     assert_agrees(found.estimate, found.se, *peer)
 

@@ -41,3 +41,10 @@ def test_near_copies_stay_so_on_their_second_scale_as_their_skew_sets_in():
     assert 0 < len(scaling.skewed) < 200
     steps = np.diff(columns.transformed, axis=0).std(axis=1)
     assert steps.max() < 0.05  # the whole logarithm moves the first clearly skewed one by 0.2
+
+
+def test_a_lean_that_is_only_rounding_gives_no_second_form():
+    """The deciles lean by just what it takes, so that a logarithm would start 1e15 standard deviations away."""
+    values = np.interp(np.linspace(0, 1, 1001), [0, 0.1, 0.5, 0.9, 1], [0, 0.1, 1.05, 2.1, 9])
+    for unit in (0.1, 0.3, 0.7, 1, 1.1, 3):
+        assert not len(scaled(unit * values[:, None])[0].skewed)
