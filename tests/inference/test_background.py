@@ -175,6 +175,17 @@ def test_noise_that_grows_with_the_fit_is_learned():
     assert all(abs(third.mean() - 0.9) < 4 * np.sqrt(0.09 / len(third)) for third in np.array_split(covered, 3))
 
 
+@pytest.mark.parametrize(("rows", "columns", "noise", "seed"), [(300, 8, 0.1, 1), (250, 30, 0.2, 0)])
+def test_the_noise_does_not_collapse_where_a_kernel_could_pass_through_every_row(rows, columns, noise, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, columns))
+    X += 0.8 * X[:, :1]
+    waves = np.cos(X @ rng.normal(0, columns**-0.5, (columns, 40)) + rng.uniform(0, 6, 40)) @ rng.normal(size=40)
+    res = MultiIndex(2 * X.mean(axis=1) + waves / 8 + rng.normal(0, noise, rows), X).fit("map", rng=0)
+    assert res.background_share > 0
+    assert noise / 2 < res.scale**0.5 < 2 * noise
+
+
 def classes(kind, rows):
     """Four classes with log chances that are rough functions of three columns, or functions of one index."""
     rng = np.random.default_rng(0)

@@ -6,6 +6,7 @@ from libc.string cimport memcpy
 import numpy as np
 
 from ..numerics.memory cimport Owner
+from ..numerics.rng cimport Rng
 from ..model.factor cimport Factor
 from ..model.output cimport Output
 from ..model.rows cimport Rows
@@ -155,10 +156,10 @@ cdef class Editor:
         for c, rows in enumerate(self.space.rows):
             (<Rows> rows).rescale(saved.variance[c])
 
-    def fit(self):
-        """Sets the rows' fitted values, and the family's scale, to the current model's."""
+    def fit(self, Rng rng=None):
+        """Sets the rows' fitted values, and the family's scale, to the current model's: its best, or a draw."""
         with nogil:
-            self.space.complete(None)
+            self.space.complete(rng)
         for c in range(self.space.outputs * self.space.family.has_free_scale):
             self.space.family.value[c] = sqrt(self.space.rows[c].variance)
 

@@ -133,7 +133,8 @@ class Search:
 
     def use_own_family(self) -> None:
         self.space.use(self.family)
-        self.grower.weigh_rows = _settle
+        may_collapse = self.job.background is not None and self.family.has_free_scale
+        self.grower.weigh_rows = _settle_at_a_draw if may_collapse else _settle
 
     def found(self, draws: int) -> Found:
         """With `draws` from Laplace's approximation; or, if that is 0, with what a chain needs for its proposals."""
@@ -171,10 +172,22 @@ def _clip(draft: Draft, precision: np.ndarray | None, width: float) -> None:
 
 
 def _settle(draft: Draft) -> None:
+    _climb(draft)
+    draft.space.family.settle()
+
+
+def _settle_at_a_draw(draft: Draft) -> None:
+    """A background's best fit passes through the rows that weigh most, so their noise would shrink without end."""
+    draft.fit(draft.space.rng)
+    _climb(draft)
+    draft.fit()
+    draft.space.family.settle()
+
+
+def _climb(draft: Draft) -> None:
     family = draft.space.family
     for turn in range(_TURNS):
         draft.check_for_stop()
         family.climb()
         while turn == _TURNS // 2 and family.explore():
             draft.check_for_stop()
-    family.settle()
