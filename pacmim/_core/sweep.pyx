@@ -19,6 +19,9 @@ from .sizes cimport MAX_TERMS, STEPS
 from .trace cimport Measures, Trace
 from .workspace cimport Workspace
 
+cdef double THOROUGH_SHARE = 0.1  # of the sweeps
+cdef int THOROUGH_ROUNDS = 4
+
 
 cdef class Memory(Owner):
     """All that a rejected sweep must undo."""
@@ -117,6 +120,23 @@ cdef void update_link(Workspace space, void** moves, int count, bint backwards) 
     space.complete(space.rng)
 
 
+cdef void update_link_thoroughly(Workspace space, void** moves, int count) noexcept nogil:
+    """With the most functions of the background integrated out. That is dear, so the moves run several times."""
+    cdef int _
+    integrate(space, (<Output> space.output[0]).background.most)
+    space.reweigh()
+    for _ in range(THOROUGH_ROUNDS):
+        attempt(space, moves, count, False, False)
+    space.complete(space.rng)
+    integrate(space, (<Output> space.output[0]).background.usual)
+
+
+cdef void integrate(Workspace space, int functions) noexcept nogil:
+    cdef int c
+    for c in range(space.outputs):
+        space.evidence.work += (<Output> space.output[c]).background.integrate(functions)
+
+
 cdef void sweep(Workspace space, void** moves, int count, Memory memory, bint is_kept) noexcept nogil:
     cdef bint is_proposal = space.family.is_approximate, backwards = is_proposal and space.rng.uniform() < 0.5
     cdef int c
@@ -130,6 +150,9 @@ cdef void sweep(Workspace space, void** moves, int count, Memory memory, bint is
     if is_proposal:
         memory.remember(space)
         space.evidence.work += 200 * space.design.n * space.outputs
+    elif (<Output> space.output[0]).background.usual < (<Output> space.output[0]).background.most:
+        if space.rng.uniform() < THOROUGH_SHARE:
+            update_link_thoroughly(space, moves, count)
     if backwards:
         update_link(space, moves, count, True)
         space.measure_evidence()

@@ -18,7 +18,9 @@ from .numerics.vectors cimport add, widen
 
 
 cdef class Workspace(Owner):
-    def __init__(self, problem, Family family, generator, stop, int most_integrated=MAX_BACKGROUND):
+    def __init__(
+        self, problem, Family family, generator, stop, most_integrated=MAX_BACKGROUND, usually_integrated=MAX_BACKGROUND
+    ):
         """Starts with no indices. Work ends early, leaving nonsense, once `stop[0]` is set."""
         columns, reference = problem.columns, None
         if problem.ways is not None:
@@ -26,7 +28,8 @@ cdef class Workspace(Owner):
             columns, reference = replace(columns, **own), columns.values
         self.columns, self.design = columns, Design(columns, True, reference)
         self.prior, self.rng = Prior(problem.priors), Rng(generator)
-        self.evidence = Evidence(self.design, self.prior, self._outputs(problem, most_integrated), stop)
+        outputs = self._outputs(problem, most_integrated, usually_integrated)
+        self.evidence = Evidence(self.design, self.prior, outputs, stop)
         self.outputs, self.output = self.evidence.count, self.evidence.output
         self.linear = Linearisation(self.evidence)
         self.support_odds, self.tangent = SupportOdds(self.linear), Tangent(self.linear)
@@ -36,7 +39,7 @@ cdef class Workspace(Owner):
             family.carry(problem.response.carried)
         self.use(family)
 
-    def _outputs(self, problem, most_integrated):
+    def _outputs(self, problem, *integrated):
         response, count, functions = problem.response, len(problem.response.offset), self.columns.background
         path = [] if response.gaps is None else first_path(response.gaps)
         groups = np.tile(np.concatenate([*[first_state(*each) for each in response.groupings], path]), (count, 1))
@@ -47,7 +50,7 @@ cdef class Workspace(Owner):
         self.rows = [Rows(response, c, problem.priors.fixed_variance, groups[c]) for c in range(count)]
         outputs = []
         for c, rows in enumerate(self.rows):
-            closed, background = count - 1 - c, Background(functions, rows, most_integrated, smooth[c])
+            closed, background = count - 1 - c, Background(functions, rows, *integrated, smooth[c])
             background.restrain(problem.priors.restraints)
             closed *= response.y.ndim > 1
             outputs.append(Output(c, closed, self.design, self.prior, background, coefficients[c]))
@@ -78,7 +81,7 @@ cdef class Workspace(Owner):
         cdef Model* model = <Model*> owner.allocate(sizeof(Model))
         cdef Output output
         for output in self.evidence.outputs:
-            model.gram[output.number] = owner.doubles((terms + 1) * (terms + 1 + output.background.leading))
+            model.gram[output.number] = owner.doubles((terms + 1) * (terms + 1 + output.background.most))
             model.shadows[output.number] = model.gram[output.number] + (terms + 1) * (terms + 1)
         clear(model, self.design.fixed)
         return model

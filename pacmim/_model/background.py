@@ -134,6 +134,10 @@ class Background:
         """The number of functions before the waves."""
         return self.own_count + sum(map(len, self._added)) + len(self.mixing)
 
+    def most_integrated(self, rows: int) -> int:
+        """So many functions a chain can afford to integrate out now and then."""
+        return max(min(self.seen, MAX_BACKGROUND, _LEADING_CELLS // rows), self.leading)
+
     @property
     def _added(self) -> list[CrossLevel | Steps]:
         return [each for each in (self.cross_level, self.steps) if each]

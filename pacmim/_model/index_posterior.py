@@ -66,7 +66,7 @@ class IndexPosterior(Posterior):
     def _read_indices(self) -> None:
         draws, scaling = self.draws, self.frame.scaling
         self.first_index, self.transformed = draws.starts[:, 0], draws.indices[:, 1] > 0
-        self.skewed, self.column_sd = np.isin(np.arange(len(scaling.sd)), scaling.skewed), scaling.sd
+        self.skewed, self.column_sd = np.isin(np.arange(len(scaling.sd)), scaling.clearly_skewed), scaling.sd
         sizes = draws.indices[:, 0].astype(int)
         values = draws.entries[:, 1] * np.repeat(draws.indices[:, 2], sizes)
         entries = values, draws.entries[:, 0].astype(int), np.append(0, sizes.cumsum())

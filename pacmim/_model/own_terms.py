@@ -1,32 +1,22 @@
 """The own terms of the variables that a background's kernel lacks, and the prior that says which of them are in."""
 
 from dataclasses import dataclass
-from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
 
-from .._core.model.problem import Columns, Priors, SpikeAndSlab
-from .kernel import CURVE_TERMS, LEAST_CURVED, curve_terms, limits_of
+from .._core.model.problem import CURVE, INTERACTION, Columns, Priors, SpikeAndSlab
+from .dictionary import Variable, dictionary
+from .kernel import curve_terms, limits_of
 
-LINE, CURVE, INTERACTION = range(3)
 #: By kind, the chance of size 0 in a variable that is in: where effects are mostly straight, additive, or neither.
 _ABSENT = np.array([[0, 0.8, 0.95], [0, 0.15, 0.8], [0, 0.2, 0.4]])
 #: By kind: a term's usual variance, against the noise's over 2 q p, and the standard deviation of its logarithm.
 _USUAL, _LOG_VARIANCE_SD = np.array([[4], [1], [1]]), np.array([[1.3], [2], [2]])
 _SIZES = np.exp(np.arange(-4, 5.1, 0.5))
-#: A function's complexity is the product over its variables of their order, their width's root, and 1 + rank / this.
-_DOUBLING_RANK = 6
-_PRODUCT, _MOST_COMPLEX = 2, 20  # a product's is so many times that; and none is kept above this
 #: In all; of curves and products, however many lines there are; and the rows times the square of those.
 _MOST_FUNCTIONS, _LEAST_SPARE, _MOST_WORK = 160, 60, 5e7
-
-Factor = tuple[int, int]  # a row of `Columns.values`, and 0 for itself or the number of a term of its curve
-Function = tuple[Factor, Factor]
-TermKey = tuple[int, int]  # its kind, and its partner's place among the variables, which is negative in a kernel
-Terms = dict[TermKey, list[Function]]
-_ONE = (-1, 0)
 
 
 class Doubts(NamedTuple):
@@ -65,18 +55,21 @@ class OwnTerms:
         read = whole.transformed_form if doubts.is_transformed else np.arange(starts[-1])
         spare = max(_MOST_FUNCTIONS * (not doubts.in_kernel.any()) - np.diff(starts)[blocks].sum(), _LEAST_SPARE)
         spare = min(spare, int(np.sqrt(_MOST_WORK / whole.fixed.shape[1])))
-        by_variable = _terms(points, read, ranked, doubts, spare)
-        keys, terms = zip(*(pair for own in by_variable for pair in own.items()), strict=True)
-        first_term, first_function = (np.cumsum([0, *map(len, each)]) for each in (by_variable, terms))
-        distinct, factors = np.unique(np.concatenate(terms).reshape(-1, 2), axis=0, return_inverse=True)
+        variables = [Variable(b, doubts.rank[b], read[starts[b] : starts[b + 1]], doubts.in_kernel[b]) for b in ranked]
+        terms = dictionary(points, variables, spare)
+        functions, amplitudes = zip(*(pair for own in terms.values() for pair in own.items()), strict=True)
+        distinct, factors = np.unique(np.reshape(functions, (-1, 2)), axis=0, return_inverse=True)
         (column, order), factors = distinct[1:].T, factors.reshape(-1, 2).T - 1
         alone = _of_one_column(points[column], column, order)
         values = _products(alone - (centre := alone.mean(axis=1))[:, None], factors)
-        variances = np.add.reduceat(values.var(axis=1), first_function[:-1])
-        scale = np.sqrt(doubts.variance / len(doubts.in_kernel) / (variances + 1e-300)).repeat(np.diff(first_function))
-        kinds, partner = np.transpose(keys)
-        tables, inclusion = _prior(len(doubts.in_kernel), doubts.certain, doubts.priors.sparsity)
-        prior = SpikeAndSlab(first_term, first_function, kinds, blocks, np.maximum(partner, -1), *tables)
+        first_function = np.cumsum([0, *map(len, terms.values())])
+        scale = _scales(values, np.array(amplitudes), first_function) * np.sqrt(doubts.variance / len(ranked))
+        owner, kinds, partner = np.transpose(list(terms))
+        place = np.full(len(ranked) + 1, -1)  # of each block among the variables; the last stands for no block
+        place[blocks] = np.arange(len(blocks))
+        first_term = np.searchsorted(place[owner], np.arange(len(blocks) + 1))
+        tables, inclusion = _prior(len(ranked), doubts.certain, doubts.priors.sparsity)
+        prior = SpikeAndSlab(first_term, first_function, kinds, blocks, place[partner], *tables)
         return cls(column, order, limits_of(whole.values[column]), centre, factors, scale, prior, inclusion)
 
     def __len__(self) -> int:
@@ -120,32 +113,11 @@ class OwnTerms:
         return np.hstack([(own + 1e-6) * acts.repeat(np.diff(self.prior.first_function)), rest])  # 0 would mean out
 
 
-def _terms(points: np.ndarray, read: np.ndarray, ranked: np.ndarray, doubts: Doubts, spare: int) -> list[Terms]:
-    """Of each variable that the kernel lacks, in this order. A product is listed with the later of its two.
-
-    The `spare` least complex curves and products are kept, which is a hyperbolic cross.
-    """
-    found: list[Terms] = []
-    earlier: list[tuple[float, int, Factor]] = []  # each with its complexity and its variable
-    offered: list[tuple[float, Terms, TermKey, Function]] = []
-    for place, block in enumerate(ranked, -doubts.in_kernel.sum()):
-        own = read[slice(*doubts.priors.block_start[block : block + 2])]
-        distinct, least = len(np.unique(points[own[0]])), np.sqrt(len(own)) * (1 + doubts.rank[block] / _DOUBLING_RANK)
-        is_curved = len(own) == 1 and distinct >= LEAST_CURVED
-        orders = range(1, min(CURVE_TERMS, 2 * distinct - 2) + 1) if is_curved else [0]
-        factors = [(cost, (j, k)) for j in own for k in orders if (cost := least * max(k, 1)) < _MOST_COMPLEX]
-        if place >= 0:
-            found.append(terms := {(LINE, -1): [((j, 0), _ONE) for j in own]})
-            offered += [(cost, terms, (CURVE, -1), (factor, _ONE)) for cost, factor in factors * is_curved]
-            for (a, f), (b, partner, g) in product(factors, earlier):
-                if (cost := _PRODUCT * a * b) < _MOST_COMPLEX:
-                    offered.append((cost, terms, (INTERACTION, partner), (f, g)))
-        earlier += [(cost, place, factor) for cost, factor in factors]
-    limit = min([np.inf, *sorted(each[0] for each in offered)[spare:]])
-    for cost, terms, key, function in offered:
-        if cost < limit:
-            terms.setdefault(key, []).append(function)
-    return found
+def _scales(values: np.ndarray, amplitudes: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """By function. A term has variance 1, unless even its simplest function has begun to fade."""
+    variances = np.add.reduceat(amplitudes**2 * values.var(axis=1), first[:-1])
+    largest = np.maximum.reduceat(amplitudes, first[:-1])
+    return amplitudes * (largest / np.sqrt(variances + 1e-300)).repeat(np.diff(first))
 
 
 def _of_one_column(points: np.ndarray, column: np.ndarray, order: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from .smooth import cosines
 
 _CELLS = 1 << 18  # handled at a time
 _SAMPLE = 5000
+_NEARLY_STRAIGHT = 20  # standard deviations from a column to its logarithm's origin
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,12 @@ class Scaling:
         """The user's columns by the core's."""
         shape = len(self.centre), self.block_start[-1]
         return csr_array((self.mixing_value, (self.mixing_user, self.mixing_core)), shape=shape)
+
+    @property
+    def clearly_skewed(self) -> np.ndarray:
+        """Those whose log scale differs enough from their own to be worth a mention."""
+        origin, edge = self.log_shifts[:2]
+        return self.skewed[np.abs(edge - origin) < _NEARLY_STRAIGHT * self.sd[self.skewed]]
 
     def features(self, X: np.ndarray, transformed: bool) -> np.ndarray:
         standard = (X - self.centre) / self.sd

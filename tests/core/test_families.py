@@ -103,6 +103,19 @@ def test_wrong_weights_are_caught(name):
     assert largest_change(workspace(name, problem), replications)[0] > exactness.FAILS
 
 
+@pytest.mark.parametrize(("name", "planted"), [("gaussian", 1), ("learned", 1), ("gaussian", 0)])
+def test_sweeps_that_now_and_then_integrate_out_more_of_the_background(name, planted):
+    """They try the moves again, which is how the test knows that there were any."""
+    problem, replications = setting(name, True, True)
+    space = toy.workspace(problem, CASES[name].family.core(), most_integrated=4, usually_integrated=1)
+    moves = [make() for make in MOVES.values()]
+    for move in moves:
+        move.target_power = planted
+    change = exactness.largest_change(space, moves, replications, parameter_statistics, sweeps=12)
+    assert moves[0].attempts > 1.3 * 12 * len(replications) * moves[0].rate
+    assert change[0] < exactness.PASSES if planted else change[0] > exactness.FAILS, change
+
+
 @pytest.mark.parametrize("planted", [0, 2])
 def test_a_wrong_prior_in_the_backgrounds_own_steps_is_caught(planted):
     problem, replications = setting("gaussian", True, True)

@@ -75,9 +75,9 @@ def with_response(problem, **changes):
     return replace(problem, response=replace(problem.response, **changes))
 
 
-def workspace(problem, family, seed=1, most_integrated=2):
+def workspace(problem, family, seed=1, most_integrated=2, **options):
     family.shape, family.rate = 4, 3
-    return Workspace(problem, family, np.random.default_rng(seed), np.zeros(1, np.intc), most_integrated)
+    return Workspace(problem, family, np.random.default_rng(seed), np.zeros(1, np.intc), most_integrated, **options)
 
 
 def features(problem):

@@ -69,13 +69,14 @@ def test_the_default_run_stops_when_it_has_converged(table):
 
 
 def test_monitored_effects_are_those_of_the_fit(two_indices):
-    from pacmim._results.checks.monitor import _effects, _quantities
+    from pacmim._results.checks.monitor import _effects, _predictions_and_structure, _watched
 
-    quantities = [*_quantities(two_indices._fit), *_effects(two_indices._fit, ["x5", "g"])]
+    fit = two_indices._fit
+    quantities = [*_predictions_and_structure(fit), *_effects(fit, _watched(fit)[0])]
     monitored = {name: chains.mean() for name, _, chains in quantities}
     effects = two_indices.effects(["x5", "g"]).groupby("variable").change.last()
     assert_allclose([monitored["effect[x5]"], monitored["effect[g]"]], effects[["x5", "g"]])
-    row = two_indices._fit.some_rows(10)[3]
+    row = fit.some_rows(10)[3]
     assert monitored[f"fitted[{row}]"] == pytest.approx(two_indices.fittedvalues[row])
 
 

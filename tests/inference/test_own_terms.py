@@ -10,6 +10,7 @@ from core import toy
 from numpy.testing import assert_allclose
 
 from pacmim import ConvergenceWarning, MultiIndex, Prior
+from pacmim._core.model.problem import CURVE
 from pacmim._core.sizes import MAX_BACKGROUND
 from pacmim._inference.empirical_bayes.learning import Learner
 from pacmim._inference.empirical_bayes.ranking import soft_ranks
@@ -18,8 +19,9 @@ from pacmim._inference.empirical_bayes.selection import needed_as_a_whole, selec
 from pacmim._inference.fitting import prepare
 from pacmim._inference.search.stages import unsearched
 from pacmim._model.background import Background
+from pacmim._model.dictionary import Variable, dictionary
 from pacmim._model.kernel import Kernel
-from pacmim._model.own_terms import CURVE, Doubts, OwnTerms
+from pacmim._model.own_terms import Doubts, OwnTerms
 from pacmim._model.plug_in import PlugIn
 from pacmim._model.priors import limit_shapes
 from pacmim._storage.archive import dumps, loads
@@ -126,9 +128,20 @@ def own_terms(sizes):
 def test_the_prior_does_not_jump_when_nearly_equal_variables_change_ranks():
     one, other = own_terms([9, 1.002, 1.001, 1, 0.1]), own_terms([9, 1, 1.001, 1.002, 0.1])
     assert one.keys() == other.keys() and len(one) == 5 + 5 + 10
-    for key, functions in one.items():  # only the finest functions, which are small, may differ
+    for key, functions in one.items():
         covariance = functions.T @ functions
-        assert np.linalg.norm(covariance - other[key].T @ other[key]) < 0.2 * np.linalg.norm(covariance)
+        assert np.linalg.norm(covariance - other[key].T @ other[key]) < 0.02 * np.linalg.norm(covariance)
+
+
+def test_a_function_enters_the_dictionary_with_no_amplitude():
+    points, found = np.random.default_rng(0).normal(size=(3, 50)), []
+    for rank in np.linspace(0, 2, 400):
+        variables = [Variable(j, own, np.array([j]), False) for j, own in enumerate([0, 1, rank])]
+        terms = dictionary(points, variables, spare=30).values()
+        found.append({function: amplitude for own in terms for function, amplitude in own.items()})
+    amplitudes = pd.DataFrame(found)
+    assert amplitudes.isna().any(axis=None)
+    assert amplitudes.fillna(0).diff().abs().max(axis=None) < 0.02
 
 
 def test_a_variable_that_clearly_matters_more_has_the_finer_curve():

@@ -40,11 +40,21 @@ def test_near_copies_stay_so_on_their_second_scale_as_their_skew_sets_in():
     scaling, columns = scaled(np.exp(np.outer(normal, np.linspace(0.01, 0.6, 200))))
     assert 0 < len(scaling.skewed) < 200
     steps = np.diff(columns.transformed, axis=0).std(axis=1)
-    assert steps.max() < 0.05  # the whole logarithm moves the first clearly skewed one by 0.2
+    assert steps.max() < 0.05
 
 
-def test_a_lean_that_is_only_rounding_gives_no_second_form():
-    """The deciles lean by just what it takes, so that a logarithm would start 1e15 standard deviations away."""
+def test_a_lean_that_is_only_rounding_leaves_a_column_as_it_is():
+    """The deciles lean by just what it takes, so that a logarithm may start 1e15 standard deviations away."""
     values = np.interp(np.linspace(0, 1, 1001), [0, 0.1, 0.5, 0.9, 1], [0, 0.1, 1.05, 2.1, 9])
     for unit in (0.1, 0.3, 0.7, 1, 1.1, 3):
-        assert not len(scaled(unit * values[:, None])[0].skewed)
+        scaling, columns = scaled(unit * values[:, None])
+        np.testing.assert_allclose(columns.transformed, columns.on_scale(False), atol=1e-9)
+        assert not len(scaling.clearly_skewed)
+
+
+def test_the_origin_leaves_zero_gradually():
+    values = np.random.default_rng(0).lognormal(size=300)
+    scaling, columns = scaled(values[:, None] + np.linspace(0, 1, 400))
+    origins = scaling.log_shifts[0]
+    assert origins[0] == pytest.approx(0, abs=1e-12) and origins[-1] > 0.5
+    assert np.diff(columns.transformed, axis=0).std(axis=1).max() < 0.02

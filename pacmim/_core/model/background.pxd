@@ -7,6 +7,7 @@ cdef class Background(Owner):
     cdef Rows rows
     cdef public double prior_power  # 1; the tests plant errors here
     cdef int functions, leading  # the first `leading` of the functions are integrated out
+    cdef int usual, most  # the two values that `leading` takes
     cdef double* deviation  # of those ones' coefficients, a priori
     cdef int size  # so many deviations are not 0,
     cdef int* active  # and these are they
@@ -17,7 +18,8 @@ cdef class Background(Owner):
     cdef bint has_gram
     cdef bint is_reweighed  # in most sweeps; work is counted by this, so that it does not depend on a chain's segments
     cdef double* gram
-    cdef const double* restraint  # what `Priors.restraints` add to the precision of the leading coefficients
+    cdef const double* restraint  # what `Priors.restraints` add to the precision of the first coefficients,
+    cdef int restrained  # which are so many
     cdef double* factor  # L L' = variance I + D gram D among the active functions, where D has their deviations
     cdef double log_determinant  # of L / sqrt(variance)
     cdef double* residual
@@ -27,6 +29,8 @@ cdef class Background(Owner):
     cdef bint crosses_all  # and not only the active ones
     cdef double* shadows  # of the same vectors
 
+    cdef double integrate(self, int count) noexcept nogil
+    cdef double gram_work(self) noexcept nogil
     cdef void read_gram(self, int a, double* row) noexcept nogil
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil
     cdef void add_known(self) noexcept nogil

@@ -3,8 +3,9 @@
 That takes u_a . u_b off the inner product of any two whitened vectors a and b, where u_a = L^-1 F a is the *shadow* of
 a (Woodbury's identity). So L is found once for each set of row weights, and a move pays only for the terms it changes.
 
-A chain integrates out only the smoothest functions, since those are what an index can mimic. It draws the others one
-at a time, which mixes well as they are nearly orthogonal, and holds their sum as known while the indices move.
+A chain usually integrates out only the smoothest functions, since those are what an index can mimic. It draws the
+others one at a time, which mixes well as they are nearly orthogonal, and holds their sum as known while the indices
+move. That sum pins the link's shape, so now and then the indices also move with most functions integrated out.
 The variables' own terms come first, and `moves/selection.pyx` gives their coefficients other deviations than 1.
 """
 
@@ -19,31 +20,39 @@ from ..numerics.vectors cimport add, affine, fill, weighted_sums
 
 
 cdef class Background(Owner):
-    def __init__(self, values, Rows rows, int most_integrated, coefficients):
+    def __init__(self, values, Rows rows, int most_integrated, int usually_integrated, coefficients):
         self.rows, self.values = rows, <double*> self.hold(values, float)
         self.prior_power = self.is_reweighed = 1
         self.functions = len(values)
-        self.size = self.leading = min(len(values), most_integrated)
-        self.deviation = <double*> self.hold(np.ones(self.leading), float)
-        self.active = <int*> self.hold(np.arange(self.leading), np.intc)
+        self.most = most = min(len(values), most_integrated)
+        self.size = self.leading = self.usual = min(most, usually_integrated)
+        self.deviation = <double*> self.hold(np.ones(most), float)
+        self.active = <int*> self.hold(np.arange(most), np.intc)
         self.coefficients, self.residual = <double*> self.hold(coefficients, float), self.doubles(rows.n)
-        self.white, self.whitened_by = self.doubles(self.leading * (rows.n + BLOCK)), self.doubles(rows.n)
+        self.white, self.whitened_by = self.doubles(most * (rows.n + BLOCK)), self.doubles(rows.n)
         self.rest = self.doubles(rows.n)
-        self.gram, self.factor = self.doubles(self.leading**2), self.doubles(self.leading**2)
-        self.cross = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.leading)
-        self.shadows = self.doubles((MAX_TERMS + MAX_OPEN + 1) * self.leading)
+        self.gram, self.factor = self.doubles(most**2), self.doubles(most**2)
+        self.cross = self.doubles((MAX_TERMS + MAX_OPEN + 1) * most)
+        self.shadows = self.doubles((MAX_TERMS + MAX_OPEN + 1) * most)
 
     def restrain(self, restraints):
         """They may involve only the leading functions, if there are any."""
         if restraints is not None and self.leading:
-            padded = np.pad(restraints, [(0, 0), (0, self.leading - restraints.shape[1])])
-            self.restraint = <double*> self.hold(padded.T @ padded, float)
+            self.restraint, self.restrained = <double*> self.hold(restraints.T @ restraints, float), restraints.shape[1]
+
+    cdef double integrate(self, int count) noexcept nogil:
+        """So many functions, from the next `prepare` on. Returns the work that this adds there."""
+        self.leading, self.has_gram = count, False
+        return self.rows.is_plain * self.gram_work()
+
+    cdef double gram_work(self) noexcept nogil:
+        return self.rows.n * self.leading * (1 + 0.035 * self.leading)
 
     cdef void read_gram(self, int a, double* row) noexcept nogil:
         """One row of the Gram matrix, in which a restraint counts as one more observation."""
         affine(row, 1, self.gram + a * self.leading, 0, self.leading)
-        if self.restraint:
-            add(row, self.rows.variance, self.restraint + a * self.leading, self.leading)
+        if a < self.restrained:
+            add(row, self.rows.variance, self.restraint + a * self.restrained, self.restrained)
 
     cdef double redraw(self, Rng rng, bint backwards) noexcept nogil:
         """Gibbs steps for the functions that are not integrated out. Returns the work done."""
@@ -102,7 +111,7 @@ cdef class Background(Owner):
                 for b in range(a):
                     self.gram[b * size + a] = self.gram[a * size + b]
             self.has_gram = True
-        return self.factorise() + self.is_reweighed * (not self.rows.is_plain) * n * size * (1 + 0.035 * size)
+        return self.factorise() + self.is_reweighed * (not self.rows.is_plain) * self.gram_work()
 
     cdef double factorise(self) noexcept nogil:
         """After `prepare`, and again whenever the deviations change. Returns the work done."""

@@ -69,6 +69,9 @@ class Priors:
     restraints: np.ndarray | None = None
 
 
+LINE, CURVE, INTERACTION = range(3)  # the kinds of own term
+
+
 @dataclass(frozen=True)
 class SpikeAndSlab:
     """The prior of the background's first functions, which are some variables' own terms.

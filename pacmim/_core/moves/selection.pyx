@@ -9,6 +9,8 @@ from libc.math cimport INFINITY, exp, log, log1p
 
 import numpy as np
 
+from ..model.problem import INTERACTION
+
 from ..information cimport Information
 from ..model.output cimport Output
 from ..numerics.vectors cimport dot, fill, product
@@ -56,7 +58,7 @@ cdef class Sizes(Move):
         self.first_term = <int*> self.hold(prior.first_term, np.intc)
         self.first_function = <int*> self.hold(prior.first_function, np.intc)
         self.kind, self.block = <int*> self.hold(prior.kind, np.intc), <int*> self.hold(prior.block, np.intc)
-        alone = np.add.reduceat(prior.kind < ALONE, prior.first_term[:-1])
+        alone = np.add.reduceat(prior.kind != INTERACTION, prior.first_term[:-1])
         self.first_product = <int*> self.hold(prior.first_term[:-1] + alone, np.intc)
         self.owner = <int*> self.hold(prior.owner, np.intc)
         self.partner, self.size = <int*> self.hold(prior.partner, np.intc), self.doubles(self.terms)
@@ -107,6 +109,9 @@ cdef class Sizes(Move):
     cdef bint acts(self, int term) noexcept nogil:
         return self.is_in[self.owner[term]] and (self.partner[term] < 0 or self.is_in[self.partner[term]])
 
+    cdef double deviation(self, int term) noexcept nogil:
+        return self.size[term] * self.acts(term)
+
     cdef void tell(self, Workspace space) noexcept nogil:
         """The indices, which variables they may have; and the background, its functions' deviations."""
         cdef int variable, c, term, first
@@ -117,7 +122,7 @@ cdef class Sizes(Move):
             deviation = (<Output> space.output[c]).background.deviation
             for term in range(self.terms):
                 first = self.first_function[term]
-                fill(deviation + first, self.size[term] * self.acts(term), self.first_function[term + 1] - first)
+                fill(deviation + first, self.deviation(term), self.first_function[term + 1] - first)
 
     cdef void read_term(self, Workspace space, int term) noexcept nogil:
         """Sets its coefficients' likelihood at each size. If a variable of it is out, they say nothing."""
@@ -260,12 +265,14 @@ cdef class Indicators(Move):
         cdef int turn, term, _
         for turn in range(terms if terms > 1 else 0):
             term = start + (terms - 1 - turn if backwards else turn)
-            for _ in range(self.sizes.acts(term) * (RESIZES if self.sizes.kind[term] < ALONE else 1)):
+            for _ in range(self.sizes.acts(term) * (RESIZES if term < self.sizes.first_product[variable] else 1)):
                 self.try_size(space, term, first)
 
     cdef void try_size(self, Workspace space, int term, int first) noexcept nogil:
         cdef double size = self.sizes.size[term]
         self.sizes.size[term] = self.sizes.prior_size(space, term)
+        if self.sizes.size[term] == size:
+            return
         self.offer_term(term)
         if space.rng.accepts(self.target_power * self.information.log_ratio()):
             self.information.accept(first)
@@ -282,7 +289,7 @@ cdef class Indicators(Move):
         """Its functions' variances, as the sizes now have them."""
         cdef int function
         for function in range(self.sizes.first_function[term], self.sizes.first_function[term + 1]):
-            self.information.offer(function, self.sizes.size[term] ** 2 * self.sizes.acts(term))
+            self.information.offer(function, self.sizes.deviation(term) ** 2)
 
 
 cdef Setting inherited(Setting own, Setting other) noexcept nogil:

@@ -38,9 +38,8 @@ class Segment(NamedTuple):
 def advance(job: Job, tuning: Tuning, state: State, draws: int, thin: int, stop: np.ndarray) -> Segment:
     bits = np.random.PCG64(0)
     bits.state = state.bits
-    space = job.workspace(
-        np.random.Generator(bits), stop, most_integrated=job.background.leading if job.background else 0
-    )
+    most, usual = (job.background.most_integrated(job.rows), job.background.leading) if job.background else (0, 0)
+    space = job.workspace(np.random.Generator(bits), stop, most_integrated=most, usually_integrated=usual)
     moves = list(tuning.moves(job).values())
     gaps = None if job.problem.ways is None or state.ways is None else Gaps(space, job.problem.ways, state.ways)
     space.restore(state.model)

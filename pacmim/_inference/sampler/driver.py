@@ -25,12 +25,8 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.2, 1.7
 _MOST_KEPT, _MOST_SWEEPS = 2000, 16_000  # by a chain, when the diagnostics decide its length
 # Work is counted in operations, not seconds, so that it stops a chain at the same draw on every machine.
 _LEAST_BUDGET, _BUDGET_PER_ROW = 4e9, 1.5e6
-_BUDGET_WITHOUT_KERNEL = 1.6e10, 1e8  # and for each variable: own terms' sizes take many sweeps
+_BUDGET_BESIDE_BACKGROUND = 1.6e10, 1e8  # and for each variable: indices trade with it slowly
 _BUDGET_PER_SMOOTH_PAIR = 6e6  # of weights, which are factorised together however few the rows are
-_BUDGET_PER_ENTRY, _MOST_BY_ENTRIES = (
-    1.2e5,
-    2.5e10,
-)  # of the table, beside a background, whose sweeps grow with its width
 _HOPE = 2  # a run goes on while its diagnostics promise to pass within so many times what it may still reach
 _NEAR = 2  # a run that promises to pass within so many times its length gets as many times the budget
 _PATIENCE = 6e8  # work before which it goes on regardless, since one rare excursion can spoil a short run's diagnostics
@@ -50,11 +46,9 @@ class Driver(ExitStack):
         least = _LEAST_BUDGET + _BUDGET_PER_SMOOTH_PAIR * sum(width**2 for width in widths)
         self._budget = max(least * job.cells / job.rows, _BUDGET_PER_ROW * job.cells)
         self._patience = _PATIENCE + (least - _LEAST_BUDGET) / 2
-        entries = min(job.rows, _WAIT_ROWS) * (_ROW_ENTRIES + job.problem.priors.block_start[-1])
         if job.background is not None:
-            self._budget = max(self._budget, min(_BUDGET_PER_ENTRY * entries, _MOST_BY_ENTRIES))
-        if job.background is not None and not job.background.has_kernel:
-            self._budget = max(self._budget, np.dot(_BUDGET_WITHOUT_KERNEL, (1, len(self._job.frame.scaling.sd))))
+            self._budget = max(self._budget, np.dot(_BUDGET_BESIDE_BACKGROUND, (1, len(job.frame.scaling.sd))))
+        entries = min(job.rows, _WAIT_ROWS) * (_ROW_ENTRIES + job.problem.priors.block_start[-1])
         self._wait = max(self._patience, _WAIT_PER_ENTRY * entries) + least - _LEAST_BUDGET
         self._checkpoint: Checkpoint | None = None
         self._progress = self.enter_context(progress(schedule.progress))

@@ -86,7 +86,7 @@ def _shortfall_of_indices(fit: Fit, table: pd.DataFrame) -> float:
 def _measure(fit: Fit, is_final: bool = False) -> pd.DataFrame:
     """Weights and the screening of many variables are dear, so a run's checks leave them until the answers pass."""
     watched, others = _watched(fit)
-    table = _table([*_quantities(fit), *_effects(fit, watched)], is_final)
+    table = _table([*_predictions_and_structure(fit), *_effects(fit, watched)], is_final)
     for dear in (_screened_effects(fit, others), _reported_weights(fit)):
         if (is_final or table.shortfall[table.aspect != "structure"].max() <= 1) and (quantities := list(dear)):
             table = pd.concat([table, _table(quantities, is_final)])
@@ -119,8 +119,7 @@ def _shortfall(r_hat: ArrayLike, ess: ArrayLike, most_r_hat: ArrayLike) -> np.nd
     return np.nan_to_num(np.maximum((r_hat - 1) / (most_r_hat - 1), LEAST_ESS / ess), nan=np.inf)
 
 
-def _quantities(fit: Fit) -> Iterator[Quantity]:
-    """Of the structure and the predictions."""
+def _predictions_and_structure(fit: Fit) -> Iterator[Quantity]:
     chains = fit.posterior.chains
     traces = _TRACES
     if fit.posterior.in_background is not None:  # as for inclusion, rare visits to another number decide nothing
