@@ -175,15 +175,39 @@ def test_noise_that_grows_with_the_fit_is_learned():
     assert all(abs(third.mean() - 0.9) < 4 * np.sqrt(0.09 / len(third)) for third in np.array_split(covered, 3))
 
 
-@pytest.mark.parametrize(("rows", "columns", "noise", "seed"), [(300, 8, 0.1, 1), (250, 30, 0.2, 0)])
-def test_the_noise_does_not_collapse_where_a_kernel_could_pass_through_every_row(rows, columns, noise, seed):
+def flexible(rows, columns, seed):
+    """Columns, a function of them for which a kernel could pass through every row, and the generator."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, columns))
     X += 0.8 * X[:, :1]
     waves = np.cos(X @ rng.normal(0, columns**-0.5, (columns, 40)) + rng.uniform(0, 6, 40)) @ rng.normal(size=40)
-    res = MultiIndex(2 * X.mean(axis=1) + waves / 8 + rng.normal(0, noise, rows), X).fit("map", rng=0)
+    return X, 2 * X.mean(axis=1) + waves / 8, rng
+
+
+@pytest.mark.parametrize(("rows", "columns", "noise", "seed"), [(300, 8, 0.1, 1), (250, 30, 0.2, 0)])
+def test_the_noise_does_not_collapse_beside_a_flexible_kernel(rows, columns, noise, seed):
+    X, f, rng = flexible(rows, columns, seed)
+    res = MultiIndex(rng.normal(f, noise), X).fit("map", rng=0)
     assert res.background_share > 0
     assert noise / 2 < res.scale**0.5 < 2 * noise
+
+
+def test_nor_does_a_quantiles_temperature():
+    X, f, rng = flexible(300, 8, 1)
+    res = quick_fit(MultiIndex(rng.normal(f, 0.1), X, family=pacmim.Quantile(0.5)), draws=100)
+    lower, upper = res.get_prediction(X).conf_int().T
+    assert res.background_share > 0
+    assert np.mean((lower < f) & (f < upper)) > 0.95 - 4 * np.sqrt(0.95 * 0.05 / len(f))
+
+
+@pytest.mark.parametrize("family", ["gamma", "quasipoisson"])
+def test_nor_a_dispersion(family):
+    X, f, rng = flexible(250, 30, 0)
+    mean = np.exp(5 + f / 2)
+    y, dispersion = (mean * rng.gamma(100, 0.01, 250), 0.01) if family == "gamma" else (3 * rng.poisson(mean / 3), 3)
+    res = MultiIndex(y, X, family=family).fit("map", rng=0)
+    assert res.background_share > 0
+    assert dispersion / 4 < res.trace.dispersion.mean() < 4 * dispersion
 
 
 def classes(kind, rows):

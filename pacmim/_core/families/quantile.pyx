@@ -21,16 +21,23 @@ cdef class Quantile(Family):
         self.q = q
         super().__init__([1])
 
-    def settle(self):
-        """Siddiqui's difference quotient for 1 / f, with the bandwidth of Hall and Sheather (1988)."""
+    def climb(self):
+        """Siddiqui's difference quotient for 1 / f."""
         copies = np.asarray(<double[:self.rows.n]> <double*> self.rows.copies)
         residuals = (self.rows.y_array - self.rows.fitted_array) * np.sqrt(self.rows.weight_array / copies)
-        z = ndtri(self.q)
-        width = (1.96**2 * 1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1) / len(residuals)) ** (1.0 / 3)
-        levels = max(self.q - width, 0), min(self.q + width, 1)
+        levels = self._levels()
         gap = max(np.ptp(np.quantile(residuals, levels)), 1e-2 * residuals.std(), 1e-4)
-        self.value[0], self.bandwidth = self.q * (1 - self.q) * gap / (levels[1] - levels[0]), gap / 4
+        self.value[0] = self.q * (1 - self.q) * gap / np.ptp(levels)
+
+    def settle(self):
+        self.bandwidth = self.value[0] * np.ptp(self._levels()) / (self.q * (1 - self.q)) / 4
         super().settle()
+
+    def _levels(self):
+        """Around q, by the bandwidth of Hall and Sheather (1988)."""
+        z = ndtri(self.q)
+        width = (1.96**2 * 1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1) / self.rows.n) ** (1.0 / 3)
+        return max(self.q - width, 0), min(self.q + width, 1)
 
     cdef double log_likelihood(self, const double* value) noexcept nogil:
         cdef double loss = 0, residual

@@ -2,7 +2,6 @@
 only once the model has grown under a plain, outlier-proof loss."""
 
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +13,12 @@ from ..._core.families.learned import Learned
 from ..._core.search.scan import column_scores
 from ..._core.workspace import Workspace
 from ..job import Job
-from . import absorbed, declared, simplify
+from . import absorbed, declared, simplify, weighing
 from .candidates import Proposer
 from .editing import Draft
 from .grow import Grower
 from .laplace import laplace_draws
 
-_CLIP = 4.0  # residuals count in full up to this many robust standard deviations
-_TURNS = 16
 _WORK_PER_ROW, _LEAST_WORK = 1e6, 1.5e9
 _RESUMED_WORK_PER_ROW, _LEAST_RESUMED_WORK = 2e4, 3e9  # on all rows, after a search of some
 
@@ -55,7 +52,7 @@ class Search:
         self.generator, self._stop, self.progress = generator, stop, progress
         self.family, self.draft = self.space.family, Draft(self.space, job.problem.priors, progress)
         budget = max(_LEAST_WORK * job.cells / job.rows, _WORK_PER_ROW * job.cells)
-        self.grower = Grower(self.draft, Proposer(job.problem, generator), _settle, budget)
+        self.grower = Grower(self.draft, Proposer(job.problem, generator), weighing.own(job), budget)
 
     def from_nothing(self) -> None:
         if self.job.is_long:
@@ -128,13 +125,11 @@ class Search:
         self.space.use(self.family if self.job.family.is_gaussian else Gaussian())
         for rows in self.space.rows:
             rows.target_array[:] = rows.y_array
-        clip = partial(_clip, precision=precision, width=_CLIP if self.job.family.resists_outliers else np.inf)
-        self.grower.weigh_rows = _settle if self.job.family.is_gaussian else clip
+        self.grower.weigh_rows = weighing.plain(self.job, precision)
 
     def use_own_family(self) -> None:
         self.space.use(self.family)
-        may_collapse = self.job.background is not None and self.family.has_free_scale
-        self.grower.weigh_rows = _settle_at_a_draw if may_collapse else _settle
+        self.grower.weigh_rows = weighing.own(self.job)
 
     def found(self, draws: int) -> Found:
         """With `draws` from Laplace's approximation; or, if that is 0, with what a chain needs for its proposals."""
@@ -160,34 +155,3 @@ class Search:
         starts = self.draft.priors.block_start
         squares = np.add.reduceat((column_scores(self.space) ** 2).max(axis=0, initial=0), starts[:-1])
         return np.exp(np.minimum(squares / 2 - np.log(5 * len(squares)), 0))
-
-
-def _clip(draft: Draft, precision: np.ndarray | None, width: float) -> None:
-    """Gives the rows these precisions, by default their weights, but less where a residual is far out."""
-    [rows] = draft.space.rows
-    precision = rows.weight_array if precision is None else precision
-    size = np.abs(rows.y_array - rows.fitted_array) * np.sqrt(precision)
-    limit = width * max(float(np.quantile(size, 0.85)) / 1.44, 1e-4)  # 85% of a Gaussian is within 1.44
-    rows.precision_array[:] = precision / np.maximum(size / limit, 1) ** 2
-
-
-def _settle(draft: Draft) -> None:
-    _climb(draft)
-    draft.space.family.settle()
-
-
-def _settle_at_a_draw(draft: Draft) -> None:
-    """A background's best fit passes through the rows that weigh most, so their noise would shrink without end."""
-    draft.fit(draft.space.rng)
-    _climb(draft)
-    draft.fit()
-    draft.space.family.settle()
-
-
-def _climb(draft: Draft) -> None:
-    family = draft.space.family
-    for turn in range(_TURNS):
-        draft.check_for_stop()
-        family.climb()
-        while turn == _TURNS // 2 and family.explore():
-            draft.check_for_stop()
