@@ -1,7 +1,7 @@
 """Real columns and residuals under a known regression function: do intervals and inclusion mean what they say?
 
-python benchmarks/plasmode.py FOLDER [SEEDS ...], with FOLDER as for real.py, and a number of seeds for each family in
-turn. A table's response lends only its residuals' shape, and half of its other columns matter.
+python benchmarks/plasmode.py FOLDER effects|treatment [SEEDS ...], with FOLDER as for real.py, and a number of seeds for
+each family in turn. A table's response lends only its residuals' shape, and half of its other columns matter.
 """
 
 import sys
@@ -139,7 +139,7 @@ def plasmode_treatment(family, name, truth, seed):
     return {"covered": np.all((found["lower"] <= true) & (true <= found["upper"]))}
 
 
-def figures(fits):
+def effect_figures(fits):
     """The interval score (Gneiting and Raftery, 2007) charges for width and for misses."""
     rows = pd.concat(pd.DataFrame(own).assign(truth=truth) for own, truth in fits[["effects", "truth"]].to_numpy())
     miss = np.maximum(rows.lower - rows.true, rows.true - rows.upper).clip(lower=0)
@@ -158,10 +158,14 @@ def figures(fits):
     }
 
 
+def treatment_figures(fits):
+    return {"A kept treatment's contrast covered": fits.covered.mean(), "Fits": len(fits)}
+
+
+STUDIES = {"effects": (plasmode_effects, effect_figures), "treatment": (plasmode_treatment, treatment_figures)}
+
 if __name__ == "__main__":
-    columns = {}
-    for family, seeds in zip(MEANS, sys.argv[2:] or [10] * len(MEANS), strict=False):
-        cases = list(product([family], TABLES, TRUTHS, range(int(seeds))))
-        treated = {"A kept treatment's contrast covered": measure(plasmode_treatment, cases).covered.mean()}
-        columns[family] = figures(measure(plasmode_effects, cases)) | treated
-    publish("plasmode", pd.DataFrame(columns))
+    (run, figures), columns = STUDIES[sys.argv[2]], {}
+    for family, seeds in zip(MEANS, sys.argv[3:] or [10] * len(MEANS), strict=False):
+        columns[family] = figures(measure(run, product([family], TABLES, TRUTHS, range(int(seeds)))))
+    publish(f"plasmode {sys.argv[2]}", pd.DataFrame(columns))
