@@ -1,7 +1,7 @@
 """Real columns and residuals under a known regression function: do intervals and inclusion mean what they say?
 
-python benchmarks/plasmode.py FOLDER effects|treatment [SEEDS ...], with FOLDER as for real.py, and a number of seeds for
-each family in turn. A table's response lends only its residuals' shape, and half of its other columns matter.
+python benchmarks/plasmode.py FOLDER effects|treatment [SEEDS ...], with FOLDER as for real.py, and a number of seeds
+for each family in turn. A table's response lends only its residuals' shape, and half of its other columns matter.
 """
 
 import sys
