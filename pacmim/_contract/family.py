@@ -68,6 +68,7 @@ class Family(ABC):
     mean: ClassVar[str] = "mean"  # what `which="mean"` is called
     is_continuous: ClassVar[bool] = False  # the response is the predictor plus noise
     is_discrete: ClassVar[bool] = False
+    has_dispersion: ClassVar[bool] = False  # a parameter that measures the rows' scatter about their means
     is_probability: ClassVar[bool] = False  # its means lie between 0 and 1
     is_categorical: ClassVar[bool] = False  # its means are the probabilities of the levels, along a last axis
     is_censored: ClassVar[bool] = False

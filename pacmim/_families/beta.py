@@ -18,7 +18,7 @@ _EDGE = 1e-12  # a value that is between 0 and 1 is simulated at least so far fr
 
 class Beta(Family):
     name, link, coefficient = "beta", "logit", "log odds ratio"
-    is_probability = has_atoms = True
+    is_probability = has_atoms = has_dispersion = True
     matches_mean = False
     noise_law = "between 0 and 1, variance = mean (1 - mean) / (1 + precision)"
     prior_variance = 2

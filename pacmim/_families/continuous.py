@@ -12,7 +12,7 @@ from .._contract.inputs import Observations, Specification
 class Continuous(Family):
     """The core sees the response standardised. Its first parameter is the noise's scale."""
 
-    is_continuous = True
+    is_continuous = has_dispersion = True
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:

@@ -12,7 +12,7 @@ from .positive import Positive, bounded_exp
 
 class Gamma(Positive):
     name, coefficient = "gamma", "log ratio of means"
-    matches_mean = False
+    has_dispersion, matches_mean = True, False
     noise_law = "variance = dispersion mean^2"
 
     @classmethod

@@ -13,7 +13,7 @@ from .positive import Count, bounded_exp
 
 class NegativeBinomial(Count):
     name = "negbinomial"
-    matches_mean = False
+    has_dispersion, matches_mean = True, False
     noise_law = "variance = mean + dispersion mean^2"
 
     def core(self) -> negbinomial.NegativeBinomial:

@@ -23,7 +23,7 @@ _TINY = 1e-9
 
 
 class Quasi(Family):
-    is_quasi = is_discrete = True
+    is_quasi = is_discrete = has_dispersion = True
 
     def core(self) -> quasi.Quasi:
         return quasi.Quasi(self.is_probability, *self.arguments[-3:-1])

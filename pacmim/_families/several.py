@@ -17,7 +17,7 @@ from .continuous import location_and_scale
 class Several(Family):
     name = "several"
     is_chosen_by_name = False
-    is_continuous = is_gaussian = True
+    is_continuous = is_gaussian = has_dispersion = True
 
     @classmethod
     def of(cls, data: Observations, specification: Specification, columns: int) -> Family:

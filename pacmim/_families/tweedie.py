@@ -22,7 +22,7 @@ _FIRST_POWER = 1.5
 class Tweedie(Positive):
     name, coefficient = "tweedie", "log ratio of means"
     matches_mean = False
-    has_atoms = may_be_tempered = True
+    has_atoms = has_dispersion = may_be_tempered = True
     noise_law = "variance = dispersion mean^power"
 
     @classmethod

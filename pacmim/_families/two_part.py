@@ -22,7 +22,7 @@ _LEAST_EXTRA = 0.2  # of the zeros, that a search starts by taking to be extra
 class TwoPart(Positive):
     coefficient = "log ratio"
     matches_mean = False
-    has_atoms = True
+    has_atoms = has_dispersion = True
     offset_shares: ClassVar[Any] = (1, 1)
     prior_variance = 2  # between that of a log mean and that of a log odds
 

@@ -47,7 +47,7 @@ def find_mode(
     if not suits_laplace(job):
         schedule = Schedule(chains=1, n_jobs=1, progress=shows_progress)
         with parallel_config("sequential"), Driver(job.beside(chosen.background), schedule) as driver:
-            around = driver.sample_around(seed.spawn(1)[0], chosen.found)
+            around = driver.sample_around(seed.spawn(1)[0], chosen.start)
     if job.problem.ways is not None:  # the search saw just one way to fill the gaps
         best = centre(around, job.family.is_continuous)
     return _posterior(job, chosen, around, _posterior(job, chosen, best))

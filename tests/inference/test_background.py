@@ -200,12 +200,19 @@ def test_nor_does_a_quantiles_temperature():
     assert np.mean((lower < f) & (f < upper)) > 0.95 - 4 * np.sqrt(0.95 * 0.05 / len(f))
 
 
-@pytest.mark.parametrize("family", ["gamma", "quasipoisson"])
-def test_nor_a_dispersion(family):
+SCATTERED = {
+    "gamma": lambda mean, dispersion, rng: rng.gamma(1 / dispersion, mean * dispersion),
+    "negbinomial": lambda mean, dispersion, rng: rng.poisson(rng.gamma(1 / dispersion, mean * dispersion)),
+    "quasipoisson": lambda mean, dispersion, rng: dispersion * rng.poisson(mean / dispersion),
+}
+
+
+@pytest.mark.parametrize(("family", "dispersion"), [("gamma", 0.01), ("negbinomial", 0.04), ("quasipoisson", 3)])
+@pytest.mark.parametrize("is_map", [True, False])
+def test_nor_a_dispersion(family, dispersion, is_map):
     X, f, rng = flexible(250, 30, 0)
-    mean = np.exp(5 + f / 2)
-    y, dispersion = (mean * rng.gamma(100, 0.01, 250), 0.01) if family == "gamma" else (3 * rng.poisson(mean / 3), 3)
-    res = MultiIndex(y, X, family=family).fit("map", rng=0)
+    model = MultiIndex(SCATTERED[family](np.exp(5 + f / 2), dispersion, rng), X, family=family)
+    res = model.fit("map", rng=0) if is_map else quick_fit(model, draws=150)
     assert res.background_share > 0
     assert dispersion / 4 < res.trace.dispersion.mean() < 4 * dispersion
 

@@ -202,10 +202,10 @@ cdef class Editor:
         with nogil:
             self.space.reweigh()
 
-    def draw(self):
-        """The current model with its best coefficients, as `Draws`."""
+    def draw(self, Rng rng=None):
+        """The current model with its best coefficients, or random ones, as `Draws`."""
         cdef Trace trace = self.space.blank_trace(1)
-        self.fit()
+        self.fit(rng)
         self.space.measure_evidence()
         self.space.record(trace)
         return trace.draws()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._base.progress import Progress
+from ..._core.draws import Draws
 from ..._model.background import Background
 from ..job import Job
 from ..search.stages import Found, Search
@@ -36,10 +37,15 @@ class Choice(NamedTuple):
     background: Background | None
     found: Found
     is_final: bool  # no other search is called for: there is a background, or one search took its whole budget
+    drawn: Draws | None = None  # that model with random coefficients, if its best ones would pull a dispersion to 0
+
+    @property
+    def start(self) -> Found:
+        return self.found if self.drawn is None else self.found._replace(model=self.drawn)
 
     def starts(self, job: Job, chains: int) -> list[Found]:
         """For a job that has this background. The other chains search for their own."""
-        return different_starts(job, self.found, chains if self.is_final else 1)
+        return different_starts(job, self.start, chains if self.is_final else 1)
 
 
 def choose(
@@ -61,7 +67,8 @@ def choose(
         background, search = finish(best, is_for_chains)
         if is_streamed:
             return Choice(replace(background, outliers=None), on_all_rows(search, job, draws), True)
-        return Choice(background, search.found(draws), True)
+        is_held = job.family.has_dispersion and not search.family.has_free_scale  # a free one is integrated out
+        return Choice(background, search.found(draws), True, search.draft.draw(search.space.rng) if is_held else None)
     if is_streamed:
         whole = Search(job, alone.generator, stop, progress)
         whole.resume(found.model)

@@ -14,9 +14,7 @@ _TURNS = 16
 
 def own(job: Job) -> Callable[[Draft], None]:
     """Under the job's family."""
-    family = job.family
-    has_dispersion = family.is_quasi or not (family.is_discrete or family.is_censored)
-    return _settle_at_a_draw if job.background is not None and has_dispersion else _settle
+    return _settle_at_a_draw if job.background is not None and job.family.has_dispersion else _settle
 
 
 def plain(job: Job, precision: np.ndarray | None) -> Callable[[Draft], None]:
