@@ -6,6 +6,7 @@ python benchmarks/stability.py FOLDER [TABLE ...], with FOLDER as for real.py.
 import sys
 from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from real import BEST_PEER
 
 import pacmim
 
-CHANGES = ["another seed", "columns reordered", "one row fewer"]
+CHANGES = ["another seed", "columns reordered", "one row fewer", "another search"]
 MOST_INCLUSION, MOST_EFFECT = 0.15, 0.3
 
 
@@ -25,7 +26,8 @@ def changed_fit(name, change):
         table = table[[response, *np.random.default_rng(0).permutation(others)]]
     if change == "one row fewer":
         table = table.drop((table[response] - table[response].median()).abs().idxmin())
-    res = pacmim.MultiIndex.from_formula(f"{response} ~ .", table).fit(rng=int(change == "another seed"), n_jobs=1)
+    with patch("pacmim._inference.fitting._FIXED_SEED", int(change == "another search")):
+        res = pacmim.MultiIndex.from_formula(f"{response} ~ .", table).fit(rng=int(change == "another seed"), n_jobs=1)
     effects = res.effects().sort_values("variable", kind="stable")
     effects["step"] = effects[["from", "to"]].astype(str).agg(" ".join, axis=1)
     converged = res.convergence[["predictions", "effects"]].all()
