@@ -41,8 +41,8 @@ class Learned(NormalMixture):
         return replace(family, arguments=(float(np.abs(y - family.centre).max() / family.scale), columns))
 
     def beside_background(self) -> Self:
-        """A background can follow single rows, which a narrow component or a variance of their own would then trap."""
-        return replace(self, arguments=(self.arguments[0], 0, _LIGHT_TAILS if self.resists_outliers else 1))
+        """A background can follow single rows, which a narrow component would then trap."""
+        return replace(self, arguments=(*self.arguments[:2], _LIGHT_TAILS if self.resists_outliers else 1))
 
     def by_least_squares(self) -> Self:
         return replace(self, arguments=(*self.arguments[:2], 1))

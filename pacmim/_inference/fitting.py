@@ -38,9 +38,9 @@ def find_mode(
     """The best model, and draws of all that is uncertain given its form."""
     from joblib import parallel_config
 
-    def search(job: Job) -> Choice:
+    def search(job: Job, is_alone: bool = False) -> Choice:
         count = _LAPLACE_DRAWS * suits_laplace(job)
-        return _choose(job, _may_have_background(job, specification), seed, count, shows_progress)
+        return _choose(job, _may_have_background(job, specification) and not is_alone, seed, count, shows_progress)
 
     job, chosen = _for_the_spread(*_for_the_mean(prepare(data, specification), data, search), data, search)
     best, around = chosen.found.model, chosen.found.around
@@ -63,8 +63,9 @@ def sample(
     job, starts = prepare(data, specification), []
     may_have_background = _may_have_background(job, specification)
 
-    def search(job: Job) -> Choice:
-        return _choose(job, may_have_background, np.random.SeedSequence(_FIXED_SEED), 0, schedule.progress, True)
+    def search(job: Job, is_alone: bool = False) -> Choice:
+        fixed = np.random.SeedSequence(_FIXED_SEED)
+        return _choose(job, may_have_background and not is_alone, fixed, 0, schedule.progress, True)
 
     if may_have_background or job.family.learns_noise or job.family.may_be_tempered:
         job, chosen = _for_the_spread(*_for_the_mean(job, data, search), data, search)
@@ -116,18 +117,24 @@ def _with_fair_power(whole: Job, data: Observations, search: Callable[[Job], Cho
     return job, chosen
 
 
-def _for_the_spread(
-    job: Job, chosen: Choice, data: Observations, search: Callable[[Job], Choice]
-) -> tuple[Job, Choice]:
-    """Searches again, if learned noise would change more than it may. Beside a background it follows no columns."""
-    if chosen.background is not None or (family := job.family.widened()) is None:
+def _for_the_spread(job: Job, chosen: Choice, data: Observations, search: Callable[..., Choice]) -> tuple[Job, Choice]:
+    """Searches again, if learned noise would change more than it may.
+
+    A background is chosen under noise that follows no columns, and may only have stood in for that. So the indices
+    alone get a turn too.
+    """
+    if (family := job.family.widened()) is None:
         return job, chosen
     if not is_cramped(usual := _posterior(job, chosen, chosen.found.model), data):
         return job, chosen
     wide = replace(job, frame=replace(job.frame, family=family))
-    other = search(wide)
-    wins = other.background is None and is_better(_posterior(wide, other, other.found.model), usual)
-    return (wide, other) if wins else (job, chosen)
+    for is_alone in (False, True):
+        other = search(wide, is_alone)
+        if is_better(_posterior(wide, other, other.found.model), usual):
+            return wide, other
+        if other.background is None:
+            break
+    return job, chosen
 
 
 def _best_model(data: Observations, specification: Specification) -> Posterior:

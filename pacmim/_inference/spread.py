@@ -17,7 +17,7 @@ _MOST_LOSS = 0.1  # in the logarithm of the mean squared residual
 
 def is_cramped(best: Posterior, data: Observations) -> bool:
     sd = best.noise_sd(data.X[:: -(-len(data.y) // _ROWS)], None, np.zeros(1, int))
-    return bool(np.ptp(np.log(sd)) > _BINDING)
+    return bool(best.variance_probs.any() and np.ptp(np.log(sd)) > _BINDING)
 
 
 def is_better(wide: Posterior, usual: Posterior) -> bool:

@@ -96,6 +96,17 @@ def test_the_default_noise_can_change_thirty_fold():
     assert_allclose(res.predict(np.array([[1.5], [8]]), which="sd"), [1, 30], rtol=0.3)
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_and_does_where_a_background_would_stand_in_for_that(seed):
+    """Quiet, and then two sharp peaks in much noise. Under the first seed the background stays."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(2, 58, 150)
+    f = 40 * np.exp(-(((x - 32) / 4) ** 2)) - 110 * np.exp(-(((x - 21) / 4.5) ** 2))
+    y = f + rng.normal(size=len(x)) * np.select([x < 14, x < 42], [1.3, 27], 13)
+    res = quick_fit(MultiIndex(y, x[:, None]), warmup=40)
+    assert_allclose(np.log(res.predict(np.array([[8], [30], [50]]), which="sd")), np.log([1.3, 27, 13]), atol=0.6)
+
+
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [

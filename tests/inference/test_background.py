@@ -175,6 +175,17 @@ def test_noise_that_grows_with_the_fit_is_learned():
     assert all(abs(third.mean() - 0.9) < 4 * np.sqrt(0.09 / len(third)) for third in np.array_split(covered, 3))
 
 
+@pytest.mark.parametrize("method", ["mcmc", "map"])
+def test_so_is_noise_that_changes_with_a_column_which_leaves_the_mean_alone(method):
+    noise = 0.3 * np.exp(0.5 * TABLE.x9.clip(-2, 2)) * np.random.default_rng(2).normal(size=len(TRUTH))
+    table = TABLE.assign(y=TRUTH + noise)
+    res, new = fit(table[:400], method), table[400:].sort_values("x9")
+    bands = res.get_prediction(new).summary_frame(0.1)
+    covered = new.y.between(bands.obs_ci_lower, bands.obs_ci_upper).to_numpy()
+    assert res.background_share > 0 and res.variance_probs.x9 > 0.9
+    assert all(abs(third.mean() - 0.9) < 4 * np.sqrt(0.09 / len(third)) for third in np.array_split(covered, 3))
+
+
 def flexible(rows, columns, seed):
     """Columns, a function of them for which a kernel could pass through every row, and the generator."""
     rng = np.random.default_rng(seed)
