@@ -55,9 +55,10 @@ class Case:
         return np.append(1, np.ravel(0.5 * weight + self.family.pin(y, given)[1]))
 
 
-def _learned(rng, has_level):
+def learned_prior(rng, has_level, beside_growth=0.1):
     priors = mixture.TAIL_PROBS, mixture.SKEW_PROBS, mixture.OUTLIER_PROBS
-    count, features, slopes = min(rng.geometric(0.7) - 1, 10), np.zeros(10), np.zeros(10)
+    further = 0.3 * (beside_growth if has_level else 1)
+    count, features, slopes = min(rng.geometric(1 - further) - 1, 10), np.zeros(10), np.zeros(10)
     features[:count], slopes[:count] = rng.permutation(10)[:count], rng.normal(0, 0.4, count)
     growth = rng.normal(0, [0.5, 0.2]) * has_level
     return [
@@ -83,7 +84,7 @@ CASES = {
     "several": Case(
         FAMILIES["several"]((), np.zeros(3), np.ones(3)), lambda rng, _: [toy.prior_sd(rng) for _ in "abc"], None, 3
     ),
-    "learned": Case(FAMILIES["auto"]((8, 5)), _learned),
+    "learned": Case(FAMILIES["auto"]((8, 5)), learned_prior),
     "student": Case(FAMILIES["student"](), lambda rng, _: [toy.prior_sd(rng), 2 + rng.exponential(10)]),
     "quantile": Case(FAMILIES["quantile"]((0.8,)), lambda rng, _: [0.4]),
     "binomial": Case(FAMILIES["binomial"]((True,)), _nothing, TRIALS),

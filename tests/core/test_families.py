@@ -1,6 +1,7 @@
 """Each family's updates, with weights, offsets, covariates and groups, leave the posterior invariant."""
 
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from scipy import stats
 
 from core import exactness, toy
-from core.cases import CASES
+from core.cases import CASES, learned_prior
 from core.test_moves import MOVES
 from pacmim._core.families import mixture, polya_gamma
 from pacmim._core.families.learned import Learned
@@ -45,6 +46,17 @@ def test_family_leaves_the_posterior_invariant(name):
     problem, replications = setting(name)
     change = largest_change(workspace(name, problem), replications)
     assert change[0] < exactness.PASSES, change
+
+
+@pytest.mark.parametrize(("odds", "planted"), [(2, 1), (2, 0), (1, 1)])
+def test_the_noises_features_trade_with_its_growth_exactly(odds, planted):
+    """At odds that make features common. A wrong Metropolis ratio is caught, and so are wrong odds."""
+    case = replace(CASES["learned"], prior=partial(learned_prior, beside_growth=2))
+    problem = case.problem(background=True)
+    space = workspace("learned", problem)
+    space.family.beside_growth, space.family.proposal_power = odds, planted
+    change = largest_change(space, exactness.replications(problem, case, 1500), sweeps=3)
+    assert change[0] < exactness.PASSES if (odds, planted) == (2, 1) else change[0] > exactness.FAILS, change
 
 
 def whole_sweep(name, is_full, planted=1):

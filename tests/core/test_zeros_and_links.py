@@ -8,7 +8,7 @@ import pytest
 from scipy import integrate, stats
 
 from core import exactness, toy
-from core.cases import ONES, TRIALS, Case, _cuts, _learned, _nothing
+from core.cases import ONES, TRIALS, Case, _cuts, _nothing, learned_prior
 from core.test_families import parameter_statistics
 from core.test_moves import MOVES
 from pacmim._contract.family import FAMILIES, Given
@@ -19,7 +19,7 @@ def _size(sd):
 
 
 def _wide(rng, has_level):
-    parameters = np.array(_learned(rng, has_level))
+    parameters = np.array(learned_prior(rng, has_level))
     parameters[5 : 5 + int(parameters[4])] = rng.permutation(5 * 13)[: int(parameters[4])]
     return parameters
 

@@ -7,7 +7,7 @@ import numpy as np
 from . import mixture
 
 from ..sizes cimport BLOCK
-from ..numerics.vectors cimport clip, dot, product, total
+from ..numerics.vectors cimport add, clip, dot, product, total
 from .family cimport Family
 from .noise_model cimport OUTLIER, SCALE, SKEW, TAIL, VARIANCE, NoiseModel
 from .variance cimport GROWTH, LEVELS, MAX_FEATURES, features_of_a_column, fill_feature, log_variance_prior
@@ -16,12 +16,13 @@ cdef double ADD_SHARE = 0.3, GROWTH_SHARE = 0.5
 cdef int ROUNDS = 3, FEW_ROWS = 5000  # of steps in a sweep, where a background can take up much of the noise
 cdef double WIDER = 1.2  # than Gaussian noise would make a slope's posterior
 
-# The Gaussian from which a feature's slope is proposed, and the feature's mean.
+# The Gaussian from which a feature's slope is proposed; then the feature's regression on 1 and a background's level.
 cdef struct Guess:
-    double slope, sd, mean
+    double slope, sd, mean, along_level
 
 cdef class Learned(NoiseModel):
     cdef public bint is_symmetric  # the search learns the skew last, since an unfinished fit looks like skew
+    cdef public double beside_growth  # times a feature's prior odds: growth already does what most would
     cdef int features
     cdef int sizes[VARIANCE]
     cdef const double* log_probs[VARIANCE]
@@ -34,7 +35,7 @@ cdef class Learned(NoiseModel):
         With just the Gaussian one, it has no outliers either.
         """
         super().__init__(outlier_sd, is_wide)
-        self.features = features_of_a_column(is_wide) * columns
+        self.features, self.beside_growth = features_of_a_column(is_wide) * columns, 0.1
         self.centres = <double*> self.hold(mixture.CENTRES, float)
         outlier_probs = mixture.OUTLIER_PROBS[:None if tails > 1 else 1]
         for slot, probs in ((TAIL, mixture.TAIL_PROBS[:tails]), (SKEW, mixture.SKEW_PROBS), (OUTLIER, outlier_probs)):
@@ -79,6 +80,8 @@ cdef class Learned(NoiseModel):
     cdef double log_prior(self, const double* value) noexcept nogil:
         cdef double result = Family.log_prior(self, value) + log_variance_prior(value + VARIANCE, self.features)
         cdef int slot
+        if self.design.level:
+            result += value[VARIANCE] * log(self.beside_growth)
         for slot in range(TAIL, VARIANCE):
             result += self.log_probs[slot][<int> value[slot]]
         return result + self.log_intercept_prior(self.shift)
@@ -98,20 +101,37 @@ cdef class Learned(NoiseModel):
     cdef void update(self) noexcept nogil:
         cdef double stride = 1 / sqrt(self.rows.n)
         cdef bint may_grow = self.design.level and self.rng.uniform() < GROWTH_SHARE
-        cdef int slot, _
+        cdef int _
         if self.is_gaussian():
             self.value[SCALE] = self.draw_sd(self.weighted_squares())
         self.begin()
         for _ in range(ROUNDS if self.design.level and self.rows.n < FEW_ROWS and not self.climbs else 1):
             self.update_shape(stride, may_grow)
+            self.update_features(stride)
+
+    cdef void update_features(self, double stride) noexcept nogil:
+        cdef double step
+        cdef Guess guess
+        cdef int slot, _
         for slot in range(1, 1 + <int> self.value[VARIANCE]):
-            self.trial[VARIANCE + MAX_FEATURES + slot] += self.jitter(2 * stride)
+            if self.design.level:
+                guess = self.guess(self.value, <int> self.value[VARIANCE + slot])
+                step = self.jitter(2 * guess.sd)
+                self.make_up_for(guess, step)
+            else:
+                step = self.jitter(2 * stride)
+            self.trial[VARIANCE + MAX_FEATURES + slot] += step
             self.decide(0)
         for _ in range(3 if self.features else 0):
             if self.rng.uniform() < ADD_SHARE:
                 self.add_feature(self.rng.choose(self.interest, self.features))
             elif self.value[VARIANCE]:
                 self.drop_feature(1 + self.rng.below(<int> self.value[VARIANCE]))
+
+    cdef void make_up_for(self, Guess guess, double slope) noexcept nogil:
+        """The scale and the growth give up what so much more of a feature takes over. That shear has Jacobian 1."""
+        self.trial[SCALE] *= exp(-slope * guess.mean)
+        self.trial[<int> VARIANCE + GROWTH] -= slope * guess.along_level
 
     cdef void update_shape(self, double stride, bint may_grow) noexcept nogil:
         """In Gaussian noise growth moves only if it `may_grow`: unchanged weights save the background a Gram matrix."""
@@ -144,9 +164,10 @@ cdef class Learned(NoiseModel):
             self.decide(0)
 
     cdef Guess guess(self, const double* value, int feature) noexcept nogil:
-        """From a regression of the squared residuals, bounded, on the feature."""
+        """From a regression of the squared residuals, bounded, on what the level leaves of the feature."""
         cdef double values[BLOCK]
         cdef double n = self.rows.n, squares = 0, mean = 0, spread = 0, cross = 0
+        cdef double along_level = self.along_level(feature) if self.design.level else 0
         cdef Py_ssize_t start
         cdef int rows
         for start from 0 <= start < self.rows.n by BLOCK:
@@ -154,10 +175,24 @@ cdef class Learned(NoiseModel):
             product(self.standard, 1, self.standard, self.standard, rows)
             clip(self.standard, self.standard, 0, 9, rows)
             fill_feature(self.design, feature, self.is_wide, start, rows, values)
+            if along_level:
+                add(values, -along_level, self.design.level + start, rows)
             squares, mean = squares + total(self.standard, rows), mean + total(values, rows) / n
             spread, cross = spread + dot(values, values, rows), cross + dot(values, self.standard, rows)
         spread = 2 * (spread - n * mean * mean) + 6
-        return Guess(n * (cross / squares - mean) / spread, WIDER / sqrt(spread), mean)
+        return Guess(n * (cross / squares - mean) / spread, WIDER / sqrt(spread), mean, along_level)
+
+    cdef double along_level(self, int feature) noexcept nogil:
+        cdef double values[BLOCK]
+        cdef const double* level = self.design.level
+        cdef double n = self.rows.n, centre = total(level, self.rows.n) / n, cross = 0
+        cdef Py_ssize_t start
+        cdef int rows
+        for start from 0 <= start < self.rows.n by BLOCK:
+            rows = min(BLOCK, self.rows.n - start)
+            fill_feature(self.design, feature, self.is_wide, start, rows, values)
+            cross += dot(values, level + start, rows) - centre * total(values, rows)
+        return cross / (dot(level, level, self.rows.n) - n * centre * centre + 1)  # the level may be constant
 
     cdef int best_feature(self) noexcept nogil:
         cdef double strongest = 0
@@ -184,7 +219,7 @@ cdef class Learned(NoiseModel):
         cdef double slope = guess.slope + (0 if self.climbs else guess.sd * self.rng.normal())
         cdef double* model = self.trial + VARIANCE
         model[0], model[count], model[count + MAX_FEATURES] = count, feature, slope
-        self.trial[SCALE] *= exp(-slope * guess.mean)  # keeps the mean log scale
+        self.make_up_for(guess, slope)
         return self.decide(self.log_choice_ratio(feature, count) - log_guess_density(guess, slope))
 
     cdef void drop_feature(self, int slot) noexcept nogil:
@@ -193,7 +228,7 @@ cdef class Learned(NoiseModel):
         cdef double slope = model[slot + MAX_FEATURES]
         model[slot], model[slot + MAX_FEATURES] = model[count], model[count + MAX_FEATURES]
         model[0], model[count], model[count + MAX_FEATURES] = count - 1, 0, 0
-        self.trial[SCALE] *= exp(slope * self.guess(self.value, feature).mean)
+        self.make_up_for(self.guess(self.value, feature), -slope)
         # The reverse move would guess from the residuals about the shifted intercept.
         self.shift = (self.value[SCALE] - self.trial[SCALE]) * self.centres[self.cell(self.value)]
         cdef Guess guess = self.guess(self.trial, feature)
