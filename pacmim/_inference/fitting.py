@@ -120,21 +120,16 @@ def _with_fair_power(whole: Job, data: Observations, search: Callable[[Job], Cho
 def _for_the_spread(job: Job, chosen: Choice, data: Observations, search: Callable[..., Choice]) -> tuple[Job, Choice]:
     """Searches again, if learned noise would change more than it may.
 
-    A background is chosen under noise that follows no columns, and may only have stood in for that. So the indices
-    alone get a turn too.
+    That search has no background. One is chosen under noise that follows no columns, and may only have stood in for
+    that; and chains mix badly where both are so free.
     """
     if (family := job.family.widened()) is None:
         return job, chosen
     if not is_cramped(usual := _posterior(job, chosen, chosen.found.model), data):
         return job, chosen
     wide = replace(job, frame=replace(job.frame, family=family))
-    for is_alone in (False, True):
-        other = search(wide, is_alone)
-        if is_better(_posterior(wide, other, other.found.model), usual):
-            return wide, other
-        if other.background is None:
-            break
-    return job, chosen
+    other = search(wide, is_alone=True)
+    return (wide, other) if is_better(_posterior(wide, other, other.found.model), usual) else (job, chosen)
 
 
 def _best_model(data: Observations, specification: Specification) -> Posterior:

@@ -98,7 +98,7 @@ def test_the_default_noise_can_change_thirty_fold():
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_and_does_where_a_background_would_stand_in_for_that(seed):
-    """Quiet, and then two sharp peaks in much noise. Under the first seed the background stays."""
+    """Quiet, and then two sharp peaks in much noise."""
     rng = np.random.default_rng(seed)
     x = rng.uniform(2, 58, 150)
     f = 40 * np.exp(-(((x - 32) / 4) ** 2)) - 110 * np.exp(-(((x - 21) / 4.5) ** 2))
