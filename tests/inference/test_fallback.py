@@ -30,7 +30,7 @@ def test_times_get_one_although_the_search_found_no_index():
 
 
 def test_it_gives_the_answers_of_the_indices_alone():
-    alone, beside = quick_fit(model(background=False)), quick_fit(model())
+    alone, beside = quick_fit(model(background=False)), quick_fit(model(), draws=1000)  # the share mixes slowly
     assert beside.dim == 1 and 0 < beside.background_share < 0.1
     for res in (alone, beside):
         arm = res.contrast({"arm": True}, {"arm": False})
